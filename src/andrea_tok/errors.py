@@ -1,0 +1,31 @@
+"""What the package raises and warns about."""
+
+import importlib
+from types import ModuleType
+
+
+class Error(ValueError):
+    """A mistake in the input, a file or an option. The message names the cause."""
+
+
+class InputWarning(UserWarning):
+    """The work went on, but the input may not be what was meant."""
+
+
+def require(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise Error(
+            f"{purpose} needs {module}, which comes with the extra andrea-tok[{extra}]: "
+            f"run `pip install '.[{extra}]'` in a clone of andrea-tok"
+        ) from error
+
+
+def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:
+    """Refuse an option that is not a whole number in its range."""
+    number = value.__index__() if hasattr(value, "__index__") and not isinstance(value, bool) else None
+    if number is None or number < least or (most is not None and number > most):
+        span = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
+        raise Error(f"{name} must be a whole number {span}, not {value!r}")

@@ -1,0 +1,60 @@
+"""Writing files so that a reader finds the old one or the whole new one."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from .errors import Error
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse, before any long work, a file that could not be written afterwards."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise Error(f"cannot write {path}: it is {'a folder' if target.is_dir() else 'not a regular file'}")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise Error(f"cannot write {path}: it is read-only")
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise Error(f"cannot write {path}: {error.strerror} ({target.parent})") from error
+
+
+def make_folder(path: PathLike) -> Path:
+    """Create a folder for output if need be, and check that it takes files."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
+    except OSError as error:
+        raise Error(f"cannot write in the folder {path}: {error.strerror}") from error
+    return Path(path)
+
+
+@contextmanager
+def atomic(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the name `path` only once it is whole and on disk."""
+    check_writable(path)
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name[:60]}.{secrets.token_hex(4)}.partial")
+    try:
+        with open(draft, "xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        error.filename = error.filename or os.fspath(path)  # a full disk names no file by itself
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_atomic(path: PathLike, data: bytes) -> None:
+    with atomic(path) as file:
+        file.write(data)

@@ -1,0 +1,33 @@
+"""Progress on stderr. The library is silent until the command line, or a caller, turns it on."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_shown = False
+
+
+def show_progress(shown: bool = True) -> None:
+    """Report long stages on stderr: bars on a terminal, one plain line a stage elsewhere."""
+    global _shown
+    _shown = shown
+
+
+def say(line: str) -> None:
+    if _shown:
+        from tqdm import tqdm
+
+        tqdm.write(line, file=sys.stderr)
+
+
+@contextmanager
+def stage(title: str, total: int | None = None, unit: str = "B") -> Iterator[Callable[[int], object]]:
+    """Announce a stage, and give the function that moves its bar on."""
+    if not _shown or not sys.stderr.isatty():
+        say(title)
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=title, total=total, unit=unit, unit_scale=unit == "B", leave=False) as bar:
+        yield bar.update

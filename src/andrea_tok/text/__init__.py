@@ -1,0 +1,1 @@
+"""Bytes into chunks, and chunks into ids."""

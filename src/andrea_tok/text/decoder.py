@@ -1,0 +1,101 @@
+"""Ids to bytes."""
+
+import array
+import codecs
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import Error
+from ..intrinsics import copy_16
+from ..jit import Bytes, Ids, as_text, kernel, unsigned
+from .encoder import id_type
+from .strings import Strings
+
+IdsLike: TypeAlias = Iterable[SupportsIndex] | NDArray[Any]
+_SLACK = 16  # tokens are copied 16 bytes at a time
+
+
+class Decoder:
+    def __init__(self, pieces: Sequence[bytes]) -> None:
+        exact = Strings.of(pieces)
+        self._pieces = Strings(as_text(exact.data.tobytes() + bytes(_SLACK)), exact.bounds)
+        self._dtype = id_type(len(pieces))
+
+    def decode(self, ids: IdsLike, skip_invalid: bool) -> memoryview:
+        valid = self._validate(ids, skip_invalid)
+        out = np.empty(_measure(valid, self._pieces) + _SLACK, np.uint8)
+        _copy_tokens(valid, self._pieces, out)
+        return out.data[:-_SLACK]
+
+    def _validate(self, ids: Any, skip_invalid: bool) -> Ids:
+        size = self._pieces.size
+        if hasattr(ids, "detach"):  # a PyTorch tensor, on any device
+            ids = ids.detach().cpu().numpy()
+        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+            raise Error(f"ids must be a sequence of integers, not {type(ids).__name__}")
+        if hasattr(ids, "__array__"):
+            ids = values = np.asarray(ids)
+            if values.ndim != 1:
+                raise Error(f"ids must have one dimension, not the shape {values.shape}: decode each row")
+        else:
+            ids = ids if isinstance(ids, list) else list(ids)
+            try:
+                values = np.asarray(array.array("I", ids))
+            except (TypeError, OverflowError):
+                values = np.empty(0, object)
+        if values.dtype.kind in "iu" and (not len(values) or 0 <= values.min() <= values.max() < size):
+            return np.require(values, self._dtype, "CAW")
+
+        valid = []
+        for position, value in enumerate(ids.tolist() if isinstance(ids, np.ndarray) else ids):
+            if isinstance(value, SupportsIndex) and np.ndim(value) == 0 and 0 <= int(value) == value < size:
+                valid.append(int(value))
+            elif not skip_invalid:
+                raise Error(f"id {value!r} at position {position} is not a whole number from 0 to {size - 1}")
+        return np.array(valid, self._dtype)
+
+
+class StreamDecoder:
+    """Turns ids into text as they arrive, holding back the bytes of an unfinished character.
+
+    >>> stream = tok.stream_decoder()
+    >>> [stream.decode(byte) for byte in "€".encode()]
+    ['', '', '€']
+    """
+
+    def __init__(self, decode_bytes: Callable[[IdsLike], bytes], errors: str) -> None:
+        self._decode_bytes = decode_bytes
+        self._utf8 = codecs.getincrementaldecoder("utf-8")(errors)
+
+    def decode(self, ids: SupportsIndex | IdsLike) -> str:
+        """The text that one more id, or several, complete."""
+        if not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0:
+            ids = [ids.item() if hasattr(ids, "item") else ids]
+        return self._utf8.decode(self._decode_bytes(ids))
+
+    def flush(self) -> str:
+        """What is still held back, which is not valid UTF-8. The decoder can then start anew."""
+        return self._utf8.decode(b"", final=True)
+
+
+@kernel
+def _measure(ids: Ids, pieces: Strings) -> int:
+    total = 0
+    for token in ids:
+        total += pieces.bounds[unsigned(token + 1)] - pieces.bounds[token]
+    return total
+
+
+@kernel
+def _copy_tokens(ids: Ids, pieces: Strings, out: Bytes) -> None:
+    to = 0
+    for token in ids:
+        at = pieces.bounds[token]
+        length = pieces.bounds[unsigned(token + 1)] - at
+        copy_16(out, to, pieces.data, at)
+        for done in range(16, length, 16):
+            copy_16(out, to + done, pieces.data, at + done)
+        to += length

@@ -1,0 +1,95 @@
+"""What a vocabulary is, and the rules that every one keeps."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .errors import Error
+from .jit import Flags
+from .text.scanner import RULE_NAME, are_single_chunks
+from .text.strings import Strings
+
+BYTES = 256
+BOS_NAME = "<|bos|>"
+BASE_COST = 1024  # costs lie in [BASE_COST, 2 * BASE_COST), so one token always beats two
+LONGEST_SEGMENT = 255
+MOST_ENTRIES = 1 << 20
+
+
+class Entry(NamedTuple):
+    """A byte or a segment has bytes and a cost. A special token has only a name."""
+
+    data: bytes = b""
+    cost: int = 0
+    name: str = ""
+
+    @property
+    def kind(self) -> str:
+        return "special" if not self.data else "byte" if len(self.data) == 1 else "segment"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    entries: tuple[Entry, ...]
+    bos_id: int
+    options: Mapping[str, Any] = field(default_factory=dict)
+    training: Mapping[str, Any] = field(default_factory=dict)
+    extended_from: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self._check_layout()
+        self._check_entries()
+
+    @staticmethod
+    def assemble(pieces: Sequence[bytes], costs: Sequence[int], **about: Any) -> "Vocabulary":
+        """The 256 bytes and the segments in `pieces`, then BOS."""
+        return Vocabulary((*map(Entry, pieces, costs), Entry(name=BOS_NAME)), len(pieces), **about)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """SHA-256 of what decides the ids: the split rule and the entries."""
+        lines = [f"special {e.name}" if e.name else f"{e.data.hex()} {e.cost}" for e in self.entries]
+        return hashlib.sha256("\n".join([RULE_NAME, *lines]).encode()).hexdigest()
+
+    def _check_layout(self) -> None:
+        entries = self.entries
+        if len(entries) > MOST_ENTRIES:
+            raise Error(f"a vocabulary can have at most {MOST_ENTRIES:,} entries")
+        if [entry.data for entry in entries[:BYTES]] != [bytes([value]) for value in range(BYTES)]:
+            raise Error("ids 0 to 255 are not the 256 bytes in order")
+        first_special = next((i for i, entry in enumerate(entries) if not entry.data), None)
+        if first_special != self.bos_id or entries[self.bos_id].name != BOS_NAME:
+            raise Error(f"bos_id is {self.bos_id}, but {BOS_NAME} is not the first special token at that id")
+
+    def _check_entries(self) -> None:
+        legal = are_legal_segments(Strings.of([entry.data for entry in self.entries])).tolist()
+        seen: dict[bytes | str, int] = {}
+        for i, (data, cost, name) in enumerate(self.entries):
+            if seen.setdefault(data or name, i) != i:
+                raise Error(f"entry {i} repeats entry {seen[data or name]}")
+            if not data:
+                check_special_name(name)
+            elif not BASE_COST <= cost < 2 * BASE_COST:
+                raise Error(f"entry {i} has the cost {cost}, outside {BASE_COST} to {2 * BASE_COST - 1}")
+            elif i >= BYTES and not legal[i]:
+                raise Error(f"entry {i} is not one chunk of 2 to {LONGEST_SEGMENT} bytes")
+
+
+def are_legal_segments(strings: Strings) -> Flags:
+    """For each string, whether the encoder could emit it as one segment."""
+    lengths = strings.lengths
+    return (lengths >= 2) & (lengths <= LONGEST_SEGMENT) & are_single_chunks(strings)
+
+
+def check_special_name(name: str) -> None:
+    """Other tools keep names among the segments, so a name must be one that no chunk can hold."""
+    if not re.fullmatch(r"[!-~]{2,255}", name):
+        raise Error(f"the special token {name!r} must be 2 to 255 printable ASCII characters, with no space")
+    if are_single_chunks(Strings.of([name.encode()]))[0]:
+        raise Error(
+            f"the special token {name!r} is one chunk, so text could spell it in an exported tokenizer: "
+            f"use a name such as <|{name.strip('<|>').lower()}|>"
+        )

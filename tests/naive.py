@@ -1,0 +1,69 @@
+"""Slow, obvious versions of the kernels, written from docs/method.md. They import nothing from the package."""
+
+import itertools
+from collections import Counter
+from functools import cache
+
+import regex
+import unicodedata2
+
+WHITE_SPACE = r"\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+
+
+@cache
+def members(categories):
+    """The inside of a regex class that lists the Unicode 16.0 characters of some general categories."""
+    ranges = []
+    for inside, run in itertools.groupby(
+        range(0x110000), lambda code: unicodedata2.category(chr(code))[0] in categories
+    ):
+        if inside:
+            codes = list(run)
+            ranges.append(rf"\U{codes[0]:08x}-\U{codes[-1]:08x}")
+    return "".join(ranges)
+
+
+@cache
+def split_rule():
+    letters, numbers, space = members("LM"), members("N"), WHITE_SPACE
+    blank = space.replace(r"\t-\r", r"\t\x0b\x0c")
+    return regex.compile(
+        rf"[^\r\n{letters}{numbers}]?[{letters}]{{1,64}}|[{numbers}]{{1,3}}"
+        rf"| ?[^{space}{letters}{numbers}]{{1,64}}[\r\n]{{0,64}}|[\r\n]{{1,64}}"
+        rf"|[{blank}]{{1,64}}(?![^{space}])|[{space}]"
+    )
+
+
+def split(data):
+    """The chunks. A byte that is not UTF-8 becomes a lone surrogate, which is punctuation to the rule."""
+    text = data.decode("utf-8", "surrogateescape")
+    return [chunk.encode("utf-8", "surrogateescape") for chunk in split_rule().findall(text)]
+
+
+def count(documents):
+    return Counter(chunk for document in documents for chunk in split(document))
+
+
+def spell(chunk, costs):
+    """The cheapest pieces for a chunk; on a tie, the longest last piece. `costs` maps bytes to a cost."""
+    best = [(0, [])]
+    for end in range(1, len(chunk) + 1):
+        ways = [
+            (best[start][0] + costs[chunk[start:end]], start)
+            for start in range(end)
+            if chunk[start:end] in costs
+        ]
+        cost, start = min(ways)
+        best.append((cost, [*best[start][1], chunk[start:end]]))
+    return best[-1][1]
+
+
+def encode(data, entries):
+    """The ids of a text, given the "entries" of a vocabulary file."""
+    rows = {
+        bytes.fromhex(row["hex"]) if "hex" in row else row["text"].encode(): row
+        for row in entries
+        if row["kind"] != "special"
+    }
+    costs = {piece: row["cost"] for piece, row in rows.items()}
+    return [rows[piece]["id"] for chunk in split(data) for piece in spell(chunk, costs)]
