@@ -1,6 +1,10 @@
 """What the package raises and warns about."""
 
 import importlib
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import ModuleType
 
 
@@ -10,6 +14,28 @@ class Error(ValueError):
 
 class InputWarning(UserWarning):
     """The work went on, but the input may not be what was meant."""
+
+
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+def warn(message: str) -> None:
+    collected = _collected.get()
+    if collected is None:
+        warnings.warn(message, InputWarning, stacklevel=2)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Gather this thread's warnings instead of giving them, so that a worker can send them home."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 def require(module: str, extra: str, purpose: str) -> ModuleType:

@@ -17,7 +17,9 @@ def say(line: str) -> None:
     if _shown:
         from tqdm import tqdm
 
-        tqdm.write(line, file=sys.stderr)
+        from .text.unicode import visible
+
+        tqdm.write(visible(line), file=sys.stderr)
 
 
 @contextmanager

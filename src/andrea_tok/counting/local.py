@@ -1,0 +1,38 @@
+"""Counting on this machine's threads."""
+
+from collections.abc import Callable, Iterable
+
+from ..reading.batches import Batch
+from ..reading.options import Budget
+from ..threads import thread_map
+from .census import Extent
+from .counter import Counter
+from .tally import Tally
+
+_LARGEST_TABLE = 1 << 27  # a larger one would keep Ctrl-C waiting while it is drained
+
+
+def count_batches(batches: Iterable[Batch], budget: Budget, tally: Tally, advance: Callable[[int], object]) -> Extent:
+    """Add batches to a tally, with one table for each thread."""
+    # A table may double once more after its limit, and draining it takes as much again.
+    limit = min(_LARGEST_TABLE, budget.working // 8 // budget.threads)
+    idle: list[Counter] = []
+
+    def work(batch: Batch) -> Extent:
+        try:
+            counter = idle.pop()
+        except IndexError:
+            counter = Counter(limit)
+        counter.add(batch)
+        if counter.is_full:
+            tally.add(counter.drain())
+        idle.append(counter)
+        return Extent.of(batch)
+
+    total = Extent()
+    for extent in thread_map(work, batches, budget.threads):
+        total += extent
+        advance(extent.bytes)
+    for counts in thread_map(Counter.drain, idle, budget.threads):
+        tally.add(counts)
+    return total

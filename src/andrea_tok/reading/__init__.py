@@ -1,0 +1,1 @@
+"""Inputs of every form, as batches of text. Every command that takes INPUT reads through here."""

@@ -1,0 +1,117 @@
+"""The bytes of a file, decompressed and decoded, a block at a time."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any, NamedTuple, TypeAlias
+
+from ..errors import Error, require, warn
+from ..text.unicode import utf8
+from .listing import STDIN, InputFile
+
+BLOCK = 1 << 20
+Fragment: TypeAlias = tuple[bytes, bool]  # part of a document or line, and whether it is the last part
+
+
+class Span(NamedTuple):
+    """A file, or a range of its bytes (of its row groups, for Parquet)."""
+
+    file: InputFile
+    start: int = 0
+    stop: int | None = None
+
+
+def blocks(span: Span) -> Iterator[bytes]:
+    """The text of a span, less the file's BOM."""
+    name = span.file.name
+    checker = None if span.file.parsing.encoding else codecs.getincrementaldecoder("utf-8")()
+    for number, block in enumerate(_read(span)):
+        is_head = number == 0 and span.start == 0
+        if checker and (fault := _fault(checker, block, is_head)):
+            checker = None
+            _warn_of_encoding(name, fault)
+        yield block.removeprefix(codecs.BOM_UTF8) if is_head else block
+    if checker and checker.getstate()[0]:
+        _warn_of_encoding(name, "is not valid UTF-8")
+
+
+def _fault(checker: codecs.IncrementalDecoder, block: bytes, is_head: bool) -> str | None:
+    try:
+        if not block.isascii() or checker.getstate()[0]:
+            checker.decode(block)
+    except UnicodeDecodeError:
+        return "is not valid UTF-8"
+    return "has NUL bytes, as UTF-16 does" if is_head and b"\0" in block[:4096] else None
+
+
+def _warn_of_encoding(name: str, fault: str) -> None:
+    advice = "If it has another encoding, name that with --encoding (such as utf-16 or cp1252)"
+    warn(f"{name} {fault}; its bytes are taken as they are. {advice}")
+
+
+def _read(span: Span) -> Iterator[bytes]:
+    file, encoding = span.file, span.file.parsing.encoding
+    faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, lzma.LZMAError)
+    lines = 0
+    with ExitStack() as stack:
+        stream: Any = sys.stdin.buffer if file.path == STDIN else stack.enter_context(open(file.path, "rb"))
+        if span.start:
+            stream.seek(span.start)
+        if file.compression.startswith(".zst"):
+            home = "compression" if sys.version_info >= (3, 14) else "backports"
+            zstd = require(f"{home}.zstd", "zstd", f"reading {file.name}")
+            stream, faults = zstd.open(stream), (*faults, zstd.ZstdError)
+        elif file.compression:
+            stream = {".gz": gzip, ".bz2": bz2, ".xz": lzma}[file.compression].open(stream)
+        if encoding:
+            stream = io.TextIOWrapper(stream, encoding, newline="")
+        left = sys.maxsize if span.stop is None else span.stop - span.start
+        try:
+            while block := utf8(stream.read(min(BLOCK, left))):
+                left -= len(block)
+                lines += block.count(b"\n") if file.compression else 0
+                yield block
+        except UnicodeError as error:
+            raise Error(f"{file.name} is not {encoding} text: {error}") from error
+        except faults as error:
+            fault = f"is cut off or damaged, at or after line {lines + 1:,}" if file.compression else "is unreadable"
+            raise Error(f"{file.name} {fault}: {error}") from error
+
+
+def cut_at(separator: bytes, source: Iterable[bytes]) -> Iterator[Fragment]:
+    """A stream cut at a separator, which is dropped."""
+    held = b""  # the end of a block, which may begin a separator
+    for block in source:
+        *whole, rest = (held + block).split(separator)
+        for part in whole:
+            yield part, True
+        keep = max(0, len(rest) - len(separator) + 1)
+        held = rest[keep:]
+        yield rest[:keep], False
+    yield held, True
+
+
+def lines(span: Span, longest: int) -> Iterator[bytes]:
+    """The lines of a span, without their LF."""
+    parts: list[bytes] = []
+    size = 0
+    for part, is_last in cut_at(b"\n", blocks(span)):
+        if is_last and not parts:
+            yield part
+            continue
+        parts.append(part)
+        size += len(part)
+        if size > longest:
+            raise Error(
+                f"{span.file.name} has a line of over {longest:,} bytes, a sixteenth of the memory limit: "
+                "raise --max-memory, or give the text as a plain file"
+            )
+        if is_last:
+            yield b"".join(parts)
+            parts, size = [], 0
