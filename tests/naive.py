@@ -48,11 +48,7 @@ def spell(chunk, costs):
     """The cheapest pieces for a chunk; on a tie, the longest last piece. `costs` maps bytes to a cost."""
     best = [(0, [])]
     for end in range(1, len(chunk) + 1):
-        ways = [
-            (best[start][0] + costs[chunk[start:end]], start)
-            for start in range(end)
-            if chunk[start:end] in costs
-        ]
+        ways = [(best[start][0] + costs[chunk[start:end]], start) for start in range(end) if chunk[start:end] in costs]
         cost, start = min(ways)
         best.append((cost, [*best[start][1], chunk[start:end]]))
     return best[-1][1]

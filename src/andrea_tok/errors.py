@@ -1,11 +1,13 @@
 """What the package raises and warns about."""
 
 import importlib
+import operator
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import ModuleType
+from typing import Any
 
 
 class Error(ValueError):
@@ -49,9 +51,17 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
         ) from error
 
 
-def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:
+def is_whole(value: Any) -> bool:
+    """Whether a value is an integer of any library."""
+    try:
+        operator.index(value)
+    except TypeError:
+        return False
+    return not isinstance(value, bool)
+
+
+def check_whole(name: str, value: Any, least: int, most: int | None = None) -> None:
     """Refuse an option that is not a whole number in its range."""
-    number = value.__index__() if hasattr(value, "__index__") and not isinstance(value, bool) else None
-    if number is None or number < least or (most is not None and number > most):
+    if not is_whole(value) or value < least or (most is not None and value > most):
         span = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise Error(f"{name} must be a whole number {span}, not {value!r}")

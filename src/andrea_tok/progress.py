@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _shown = False
+_quiet = False  # of stages, but not of what `say` says
 
 
 def show_progress(shown: bool = True) -> None:
@@ -15,21 +16,38 @@ def show_progress(shown: bool = True) -> None:
 
 def say(line: str) -> None:
     if _shown:
-        from tqdm import tqdm
+        write(line)
 
-        from .text.unicode import visible
 
-        tqdm.write(visible(line), file=sys.stderr)
+def write(line: str) -> None:
+    """A line on stderr, above any bar. A file's name in it cannot drive the terminal."""
+    from tqdm import tqdm
+
+    from .text.unicode import visible
+
+    tqdm.write(visible(line), file=sys.stderr, nolock=True)
 
 
 @contextmanager
 def stage(title: str, total: int | None = None, unit: str = "B") -> Iterator[Callable[[int], object]]:
     """Announce a stage, and give the function that moves its bar on."""
-    if not _shown or not sys.stderr.isatty():
-        say(title)
+    if _quiet or not _shown or not sys.stderr.isatty():
+        if not _quiet:
+            say(title)
         yield lambda _: None
         return
     from tqdm import tqdm
 
     with tqdm(desc=title, total=total, unit=unit, unit_scale=unit == "B", leave=False) as bar:
         yield bar.update
+
+
+@contextmanager
+def hidden() -> Iterator[None]:
+    """Announce no stages for a while: they are details of a larger one."""
+    global _quiet
+    before, _quiet = _quiet, True
+    try:
+        yield
+    finally:
+        _quiet = before

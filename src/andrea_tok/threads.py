@@ -21,9 +21,7 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
-def in_order(
-    submit: Callable[[_Item], "Future[_Result]"], items: Iterable[_Item], ahead: int
-) -> Iterator[_Result]:
+def in_order(submit: Callable[[_Item], "Future[_Result]"], items: Iterable[_Item], ahead: int) -> Iterator[_Result]:
     """The results of submitted items in their order, with at most `ahead` of them in flight."""
     pending: deque[Future[_Result]] = deque()
     try:
@@ -43,5 +41,8 @@ def thread_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads
     if threads == 1:
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         yield from in_order(lambda item: pool.submit(work, item), items, 3 * threads)
+    finally:
+        pool.shutdown(wait=False)  # Ctrl-C need not wait for a thread that is compiling

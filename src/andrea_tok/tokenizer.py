@@ -1,6 +1,7 @@
 """The Tokenizer, and loading one."""
 
 import copy
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
@@ -93,9 +94,7 @@ class Tokenizer:
             return self.encode_batch([data], bos, threads=threads)[0]
         return self._encoder.encode_one(data, self.bos_id if bos else NO_BOS)
 
-    def encode_batch(
-        self, texts: Iterable[str | bytes], bos: bool = False, *, threads: int | None = None
-    ) -> list[Ids]:
+    def encode_batch(self, texts: Iterable[str | bytes], bos: bool = False, *, threads: int | None = None) -> list[Ids]:
         """An array of ids for each text, encoded on all cores."""
         if isinstance(texts, str | bytes):
             raise Error("encode_batch takes several texts: put a single one in a list")
@@ -114,7 +113,7 @@ class Tokenizer:
         """The ids, and the span of the text's UTF-8 bytes that each one covers. BOS has no width."""
         ids = self.encode_to_numpy(text, bos)
         bounds = running_total(self.token_lengths[ids]).tolist()
-        return ids.tolist(), list(zip(bounds, bounds[1:], strict=False))
+        return ids.tolist(), list(itertools.pairwise(bounds))
 
     def decode(self, ids: IdsLike, errors: str = "replace", *, skip_invalid: bool = False) -> str:
         """The text of a list, array or tensor of ids. `errors` is as for `bytes.decode`."""
@@ -146,8 +145,7 @@ class Tokenizer:
     def _encode_job(encoder: Encoder, bos: int, job: tuple[bool, Strings]) -> tuple[bool, list[Ids]]:
         continues, (data, bounds) = job
         ids, cuts = encoder.encode(data, bounds[:-1], bounds[1:], NO_BOS if continues else bos)
-        edges = cuts.tolist()
-        return continues, [ids[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+        return continues, [ids[start:end] for start, end in itertools.pairwise(cuts.tolist())]
 
 
 def _jobs(documents: list[bytes]) -> Iterator[tuple[bool, Strings]]:

@@ -69,9 +69,7 @@ def loads(data: bytes, name: str) -> Vocabulary:
         raise OtherFormatError(f"{name} is not an andrea-tok vocabulary: it {origin}")
     version = document.get("version")
     if type(version) is int and version > VERSION:
-        raise Error(
-            f"{name} has a later format (version {version}; this release reads {VERSION}): upgrade andrea-tok"
-        )
+        raise Error(f"{name} has a later format (version {version}; this release reads {VERSION}): upgrade andrea-tok")
     try:
         return _vocabulary(document)
     except ValueError as error:

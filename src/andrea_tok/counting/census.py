@@ -1,16 +1,18 @@
 """The counts of a whole corpus, with where they came from."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from ..errors import Error
+from ..jit import Ints
 from ..reading.batches import Batch
 from ..reading.options import Budget
-from .counts import PARTITIONS, Counts
+from ..text.strings import Strings
+from .counts import OCCURRENCES, PARTITIONS, Counts
 from .tally import Tally
 
 MOST_BYTES = 1 << 60
@@ -22,14 +24,13 @@ class Extent:
 
     bytes: int = 0
     documents: int = 0
-    stretches: int = 0
 
     @staticmethod
     def of(batch: Batch) -> "Extent":
-        return Extent(batch.size, int(batch.opens.sum()), len(np.unique(batch.stretches)))
+        return Extent(batch.size, int(batch.opens.sum()))
 
     def __add__(self, other: "Extent") -> "Extent":
-        return Extent(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Extent(self.bytes + other.bytes, self.documents + other.documents)
 
 
 @dataclass
@@ -77,6 +78,20 @@ class Census:
         step = 1 if any(pool.tally.has_spilled for pool in self.pools.values()) else PARTITIONS
         for first in range(0, PARTITIONS, step):
             yield [(pool, pool.tally.partitions(first, first + step)) for pool in self.pools.values()]
+
+    def occurrences(self) -> Iterator[tuple[Strings, Ints]]:
+        """The chunks in parts, and how often a model would meet each: scaled by a mix's weights, rounded up."""
+        for pools in self.parts():
+            part = Counts.merge([self._scaled(pool, counts) for pool, counts in pools])
+            if part.size:
+                yield part.chunks, part.sums[:, OCCURRENCES]
+
+    def _scaled(self, pool: Pool, counts: Counts) -> Counts:
+        if not pool.share:
+            return counts
+        sums = counts.sums.copy()
+        sums[:, OCCURRENCES] = np.ceil(sums[:, OCCURRENCES] * self.scale(pool))
+        return counts._replace(sums=sums)
 
     def summary(self) -> dict[str, Any]:
         """What was read: `share` is a source's real part of the bytes, `weight` the part that it was given."""

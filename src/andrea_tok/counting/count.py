@@ -19,7 +19,7 @@ from ..text.scanner import split
 from ..text.strings import Strings
 from ..text.unicode import utf8
 from .census import Census, Extent, Pool
-from .counts import Counts
+from .counts import EVERYWHERE, Counts
 from .counts_file import read_counts, write_counts
 from .local import count_batches
 from .remote import count_on_cluster
@@ -77,13 +77,12 @@ def count_texts(texts: Iterable[str | bytes], budget: Budget) -> Census:
 
 
 def _count_table(file: InputFile, name: str, pool: Pool) -> None:
-    """Each word follows a space. Every occurrence gets a stretch of its own, so nothing looks like a burst."""
+    """Each word follows a space. Every occurrence has a passage of its own, so nothing looks like a burst."""
     rows = ((b" " + word, times) for word, times in word_counts(file) if times)
     while some := list(itertools.islice(rows, _TABLE_ROWS)):
-        occurrences = sum(times for _, times in some)
-        pool.note(name, Extent(sum(len(word) * times for word, times in some), 0, occurrences))
+        pool.note(name, Extent(sum(len(word) * times for word, times in some)))
         words = Strings.of([word for word, _ in some])
         chunks = split(words.data)  # no word ends in a blank, so no chunk spans two
         owners = np.searchsorted(words.bounds, chunks.bounds[:-1], "right") - 1
         times = np.array([times for _, times in some], np.int64)[owners]
-        pool.tally.add(Counts.of(chunks, np.repeat(times[:, None], 3, axis=1)))
+        pool.tally.add(Counts.of(chunks, np.stack([times, times, np.full_like(times, EVERYWHERE)], axis=1)))

@@ -6,17 +6,18 @@ import numpy as np
 
 from ..jit import Bytes, Ids, Ints, aligned_zeros, as_text, helper, inline, kernel, unsigned
 from ..reading.batches import PASSAGE, Batch
-from ..text.keys import LONG, SLOT, home_slot, key_room, prepare
+from ..text.keys import LONG, SLOT, hash_bytes, home_slot, key_room, prepare
 from ..text.scanner import SCAN_ROOM, scan
 from ..text.strings import Strings, copy_bytes
-from .counts import OCCURRENCES, PASSAGES, STRETCHES, Counts
+from .counts import OCCURRENCES, PASSAGES, SPREAD_BITS, Counts
 
 # A slot is a key, then four 32-bit fields: the three sums, and the last passage that held the chunk.
 # The key of a long chunk is its hash, and ~(where its bytes are in the arena << 9 | its length).
-_FIELDS, _LAST = 4, 3
+_FIELDS, _SPREAD, _LAST = 4, 2, 3
 _LENGTH_BITS = 9
-_USED, _ARENA_USED, _SERIAL, _STRETCH_SERIAL = range(4)
+_USED, _ARENA_USED, _SERIAL, _STRETCH_BIT = range(4)
 _HEADROOM = PASSAGE + 1024  # a passage adds at most this many chunks, or bytes
+_NAME_BYTES = 256  # a stretch is known by the end of its first passage; many files start alike
 _FIRST_SLOTS = 1 << 16
 _MOST_BYTES = 1 << 31  # between drains, so that no 32-bit field overflows
 
@@ -52,7 +53,9 @@ class Counter:
     def add(self, batch: Batch) -> None:
         self._bytes += len(batch.data)
         done = 0
-        while (done := _count(batch.data, batch.starts, batch.ends, batch.stretches, done, self._table)) < len(batch.starts):
+        while (done := _count(batch.data, batch.starts, batch.ends, batch.stretches, done, self._table)) < len(
+            batch.starts
+        ):
             self._grow()
 
     def _grow(self) -> None:
@@ -66,7 +69,7 @@ class Counter:
 
     def drain(self) -> Counts:
         """All that was counted, leaving the table empty."""
-        slots, arena = self._table.slots.reshape(-1, SLOT), self._table.arena[: self._table.state[_ARENA_USED]]
+        slots, arena = (self._table.slots.reshape(-1, SLOT), self._table.arena[: self._table.state[_ARENA_USED]])
         self._reset()
         rows = slots.take(np.flatnonzero(slots[:, 1]), axis=0)
         del slots
@@ -93,7 +96,9 @@ def _find(table: _Table, slot: int, low: int, high: int, data: Bytes, at: int, e
     """The slot of a chunk, which is added if it is new."""
     slots, state = table.slots, table.state
     while slots[slot + 1]:
-        if slots[slot] == low and (_holds_long(table, slot, data, at, end) if high == LONG else slots[slot + 1] == high):
+        if slots[slot] == low and (
+            _holds_long(table, slot, data, at, end) if high == LONG else slots[slot + 1] == high
+        ):
             return slot
         slot = (slot + SLOT) & (len(slots) - 1)
     if high == LONG:
@@ -108,16 +113,15 @@ def _find(table: _Table, slot: int, low: int, high: int, data: Bytes, at: int, e
 @inline
 def _count_scanned(data: Bytes, found: int, table: _Table) -> None:
     slots, fields, _, state, bounds, keys = table
-    serial, stretch_serial = state[_SERIAL], state[_STRETCH_SERIAL]
+    serial, stretch_bit = state[_SERIAL], state[_STRETCH_BIT]
     for i in range(found):
         low, high, slot = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], keys[unsigned(3 * i + 2)]
         if (slots[unsigned(slot)] ^ low) | (slots[unsigned(slot + 1)] ^ high):
             slot = _find(table, slot, low, high, data, bounds[i], bounds[i + 1])
         field = 2 * slot + _FIELDS
-        last = fields[unsigned(field + _LAST)]
         fields[unsigned(field + OCCURRENCES)] += 1
-        fields[unsigned(field + PASSAGES)] += last < serial
-        fields[unsigned(field + STRETCHES)] += last < stretch_serial
+        fields[unsigned(field + PASSAGES)] += fields[unsigned(field + _LAST)] != serial
+        fields[unsigned(field + _SPREAD)] |= stretch_bit
         fields[unsigned(field + _LAST)] = serial
 
 
@@ -131,7 +135,8 @@ def _count(data: Bytes, starts: Ints, ends: Ints, stretches: Ints, first: int, t
             return passage
         state[_SERIAL] += 1
         if passage == 0 or stretches[passage] != stretches[passage - 1]:
-            state[_STRETCH_SERIAL] = state[_SERIAL]
+            name = hash_bytes(data, max(starts[passage], ends[passage] - _NAME_BYTES), ends[passage])
+            state[_STRETCH_BIT] = 1 << (name >> 40) % SPREAD_BITS
         at = starts[passage]
         while at < ends[passage]:
             found = scan(data, at, ends[passage], table.bounds)

@@ -10,7 +10,11 @@ from ..text.keys import hash_bytes
 from ..text.scanner import LONGEST_CHUNK
 from ..text.strings import Strings, running_total
 
-OCCURRENCES, PASSAGES, STRETCHES = range(3)  # how often a chunk occurs, and in how many of each
+# The columns of the sums: how often a chunk occurs, in how many passages, and where. Each stretch
+# sets one of the 32 bits of the last, chosen by its text, so the bits tell a burst from a wide spread.
+OCCURRENCES, PASSAGES, SPREAD = 0, 1, -1
+SPREAD_BITS = 32
+EVERYWHERE = (1 << SPREAD_BITS) - 1
 PARTITIONS = 256  # by the top bits of the hash
 _HASH_BITS = 62
 _PARTITION_SHIFT = _HASH_BITS - 8
@@ -36,7 +40,7 @@ class Counts(NamedTuple):
         if len(parts) <= 1:
             return parts[0] if parts else Counts(Strings.of([]), np.empty(0, np.int64), np.empty((0, 3), np.int64))
         hashes = np.concatenate([part.hashes for part in parts])
-        chunks, sums = Strings.join([part.chunks for part in parts]), np.concatenate([part.sums for part in parts])
+        chunks, sums = (Strings.join([part.chunks for part in parts]), np.concatenate([part.sums for part in parts]))
         return _combined(chunks, hashes, sums, np.argsort(hashes, kind="stable"))  # fast on sorted runs
 
     @property
@@ -113,6 +117,7 @@ def _combine(chunks: Strings, hashes: Ints, sums: Ints, order: Ints, totals: Int
         if last < 0 or hashes[last] != hashes[row] or _compare(chunks, last, row):
             order[distinct] = last = row
             distinct += 1
-        for column in range(sums.shape[1]):
+        for column in range(sums.shape[1] - 1):
             totals[distinct - 1, column] += sums[row, column]
+        totals[distinct - 1, SPREAD] |= sums[row, SPREAD]
     return distinct

@@ -1,7 +1,7 @@
 """Documents cut into passages, and packed into batches for the kernels.
 
 A passage is about 16 KiB of one document: it starts at the first place, at or after a multiple of
-that size, where the text can be split apart. A stretch is 32 passages. Both depend on the document
+that size, where the text can be split apart. A stretch is 16 passages. Both depend on the document
 alone, never on buffers or threads, and so does all that is counted, sampled or held out by them.
 """
 
@@ -15,7 +15,7 @@ from ..text.scanner import LONGEST_CHUNK, cut_after
 from .blocks import Fragment
 
 PASSAGE = 1 << 14
-STRETCH = 32 * PASSAGE
+STRETCH = 16 * PASSAGE
 BATCH = 1 << 20
 LOOK_AHEAD = 3 * LONGEST_CHUNK  # a cut is less than two chunks past its mark, and must see what follows
 _MOST_DOCUMENTS = 1 << 14  # in a batch
@@ -40,7 +40,7 @@ class Batch(NamedTuple):
     def texts(self) -> list[bytes]:
         """The passages, with neighbours from one document joined again."""
         apart = np.flatnonzero(self.opens[1:] | (self.starts[1:] != self.ends[:-1]))
-        starts, ends = np.append(self.starts[:1], self.starts[apart + 1]), np.append(self.ends[apart], self.ends[-1:])
+        starts, ends = (np.append(self.starts[:1], self.starts[apart + 1]), np.append(self.ends[apart], self.ends[-1:]))
         return [self.data[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
@@ -82,7 +82,7 @@ def _cut(text: bytes, ends: list[int], offset: int) -> tuple[Batch, int]:
     data = as_text(text)
     found = _cut_passages(data, np.array(ends, np.int64), offset, bounds, places)
     places = places[:found]
-    stretches = np.cumsum(places % STRETCH < PASSAGE)
+    stretches = np.cumsum(places % STRETCH < PASSAGE, dtype=np.int64)
     return Batch(data, bounds[:found], bounds[1 : found + 1], places == 0, stretches), int(bounds[found])
 
 

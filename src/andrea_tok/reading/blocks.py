@@ -8,8 +8,8 @@ import lzma
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from typing import Any, NamedTuple, TypeAlias
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 from ..errors import Error, require, warn
 from ..text.unicode import utf8
@@ -25,6 +25,10 @@ class Span(NamedTuple):
     file: InputFile
     start: int = 0
     stop: int | None = None
+
+
+def open_binary(path: str) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
 
 
 def blocks(span: Span) -> Iterator[bytes]:
@@ -59,8 +63,8 @@ def _read(span: Span) -> Iterator[bytes]:
     file, encoding = span.file, span.file.parsing.encoding
     faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, lzma.LZMAError)
     lines = 0
-    with ExitStack() as stack:
-        stream: Any = sys.stdin.buffer if file.path == STDIN else stack.enter_context(open(file.path, "rb"))
+    with open_binary(file.path) as raw:
+        stream: Any = raw
         if span.start:
             stream.seek(span.start)
         if file.compression.startswith(".zst"):

@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,10 +13,11 @@ from typing import TypeAlias
 
 from .. import progress
 from ..cluster import Cluster, connect
-from ..errors import Error, check_whole
+from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..text.unicode import utf8
 from .batches import Batch
+from .blocks import open_binary
 from .listing import STDIN, InputFile, Listing
 from .mix import read_mix
 from .options import Budget, Parsing, ReadOptions, parse_size
@@ -91,6 +91,27 @@ class Corpus:
             sources.append(dataclasses.replace(source, units=tuple(units)))
         return dataclasses.replace(self, sources=tuple(sources))
 
+    def unweighted(self, purpose: str) -> "Corpus":
+        """The same text, for a job that can follow a mix's weights only by sampling."""
+        if any(source.share for source in self.sources) and not any(unit.selections for unit in self.units):
+            warn(f"{purpose} takes all of each source, whatever its weight; add --sample SIZE to follow the weights")
+        sources = tuple(dataclasses.replace(source, share=None) for source in self.sources)
+        return dataclasses.replace(self, sources=sources)
+
+    def held_out(self) -> tuple["Corpus", "Corpus"] | None:
+        """The text to train on, and a tenth of the passages to measure on; None if it cannot be split."""
+        if any(source.counted for source in self.sources):
+            return None
+        sizes = self.measure()
+        passages = [sum(count for count, _ in units) for units in sizes]
+        if not sum(passages):
+            raise self.no_text()
+        counts = [own if source.share else sum(passages) for source, own in zip(self.sources, passages, strict=True)]
+        if min(counts) < 2:
+            return None
+        held = [Selection(Fraction(1, min(10, count)), self.seed) for count in counts]
+        return self.narrowed([~selection for selection in held], sizes), self.narrowed(held, sizes)
+
     def sampled(self, size: int) -> "Corpus":
         """About `size` bytes, spread over all the text; in a mix, each source's share of them."""
         self.need_text("--sample")
@@ -106,14 +127,16 @@ class Corpus:
 
 
 @contextmanager
-def open_corpus(inputs: Inputs, options: ReadOptions, *, rereads: bool = False) -> Iterator[Corpus]:
+def open_corpus(
+    inputs: Inputs, options: ReadOptions, *, rereads: bool = False, held_out: Iterable[str] = ()
+) -> Iterator[Corpus]:
     """Find and plan the inputs. With `rereads`, a pipe is first copied to a temporary file."""
     if unknown := options.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     budget, seed, sample = Budget.of(options), options.get("seed", 0), options.get("sample")
     check_whole("the seed", seed, 0)
     sample = None if sample is None else parse_size("the sample", sample)
-    listing = Listing(options.get("exclude", ()))
+    listing = Listing(options.get("exclude", ()), held_out)
     groups = _groups(inputs, options, listing)
     with ExitStack() as stack:
         cluster = None if options.get("scheduler") is None else stack.enter_context(connect(options["scheduler"]))
@@ -176,6 +199,6 @@ def _spooled(file: InputFile, stack: ExitStack) -> InputFile:
     if file.size is not None:
         return file
     copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(prefix="andrea-tok-")), "input")
-    with open(copy, "wb") as target:
-        shutil.copyfileobj(sys.stdin.buffer if file.path == STDIN else stack.enter_context(open(file.path, "rb")), target)
+    with open(copy, "wb") as target, open_binary(file.path) as source:
+        shutil.copyfileobj(source, target)
     return dataclasses.replace(file, path=copy, size=os.path.getsize(copy))

@@ -43,8 +43,9 @@ class InputFile:
 class Listing:
     """Finds the files of inputs, and remembers what it passed over."""
 
-    def __init__(self, exclude: Iterable[PathLike]) -> None:
+    def __init__(self, exclude: Iterable[PathLike], held_out: Iterable[str] = ()) -> None:
         self._outputs = {os.path.realpath(path) for path in exclude}
+        self._held_out = {os.path.realpath(path) for path in held_out}
         self.skipped: dict[str, list[str]] = {}  # names, by reason
 
     def files(self, name: str, parsing: Parsing, folder: str = "") -> list[InputFile]:
@@ -56,7 +57,7 @@ class Listing:
             return self._found(self._walk(path, ()), parsing)
         if name and os.path.exists(path):
             if os.path.realpath(path) in self._outputs:
-                raise Error(f"{path} is both an input and the output")
+                raise Error(f"{path} is an input, but it is also the output or excluded")
             if _suffixes(path)[0] in _ARCHIVES and not parsing.input_format and not _is_counts(path):
                 raise Error(f"{path} is an archive: unpack it, and give the folder")
             return [_describe(path, parsing)]
@@ -81,16 +82,18 @@ class Listing:
             elif not os.path.isdir(path):
                 yield path
             elif os.path.realpath(path) in self._outputs:
-                self._skip(path, "the output")
+                self._skip(path, "the output, or excluded")
             else:
                 yield from self._walk(path, (*parents, real))
 
     def _found(self, paths: Iterable[str], parsing: Parsing, named: str = "") -> list[InputFile]:
         """Sift files that the user did not name one by one. `named` is the suffix of a glob."""
-        files = []
+        files: list[InputFile] = []
+        held: list[InputFile] = []
         for path in paths:
-            if os.path.realpath(path) in self._outputs:
-                self._skip(path, "the output")
+            real = os.path.realpath(path)
+            if real in self._outputs:
+                self._skip(path, "the output, or excluded")
             elif not os.path.isfile(path):
                 self._skip(path, "not a regular file")
             else:
@@ -99,7 +102,10 @@ class Listing:
                 if reason:
                     self._skip(path, reason)
                 else:
-                    files.append(file)
+                    (held if real in self._held_out else files).append(file)
+        for file in held if files else []:  # if all are held out, the user means to measure on the training text
+            self._skip(file.name, "held out")
+        files = files or held
         texts = [file for file in files if file.form != "counts"]
         for file in files if texts else []:
             if file.form == "counts":  # most likely the counts of the text beside it

@@ -96,6 +96,6 @@ def format_size(size: int) -> str:
     return f"{size} bytes"
 
 
-def excluding(options: ReadOptions, *outputs: PathLike | None) -> ReadOptions:
+def excluding(options: Any, *outputs: PathLike | None) -> Any:
     """The options, with files that the job writes kept out of its inputs."""
     return {**options, "exclude": [*options.get("exclude", []), *(path for path in outputs if path)]}

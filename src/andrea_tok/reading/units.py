@@ -94,10 +94,10 @@ def _cuts(file: InputFile) -> Iterator[tuple[int, int]]:
                 yield start + cut, 0
 
 
-def _after_separator(probe: bytes, separator: bytes) -> int | None:
-    """The end of a separator that no other one overlaps, so that it counts whatever came before."""
+def _after_separator(probe: bytes, separator: bytes) -> int:
+    """The end of a separator that no other one overlaps, so that it counts whatever came before; or 0."""
     size = len(separator)
     at = probe.find(separator, size)
     while at >= 0 and separator in probe[at - size + 1 : at + size - 1]:
         at = probe.find(separator, at + 1)
-    return at + size if at >= 0 else None
+    return at + size if at >= 0 else 0

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import Error
+from ..errors import Error, is_whole
 from ..intrinsics import copy_16
 from ..jit import Bytes, Ids, as_text, kernel, unsigned
 from .encoder import id_type
@@ -24,13 +24,14 @@ class Decoder:
         self._pieces = Strings(as_text(exact.data.tobytes() + bytes(_SLACK)), exact.bounds)
         self._dtype = id_type(len(pieces))
 
-    def decode(self, ids: IdsLike, skip_invalid: bool) -> memoryview:
-        valid = self._validate(ids, skip_invalid)
+    def decode(self, ids: IdsLike, skip_invalid: bool = False, first: int = 0) -> memoryview:
+        """The bytes of some ids. For messages, the first one has the position `first`."""
+        valid = self._validate(ids, skip_invalid, first)
         out = np.empty(_measure(valid, self._pieces) + _SLACK, np.uint8)
         _copy_tokens(valid, self._pieces, out)
         return out.data[:-_SLACK]
 
-    def _validate(self, ids: Any, skip_invalid: bool) -> Ids:
+    def _validate(self, ids: Any, skip_invalid: bool, first: int) -> Ids:
         size = self._pieces.size
         if hasattr(ids, "detach"):  # a PyTorch tensor, on any device
             ids = ids.detach().cpu().numpy()
@@ -47,11 +48,11 @@ class Decoder:
             except (TypeError, OverflowError):
                 values = np.empty(0, object)
         if values.dtype.kind in "iu" and (not len(values) or 0 <= values.min() <= values.max() < size):
-            return np.require(values, self._dtype, "CAW")
+            return np.require(values, self._dtype, ("C", "A", "W"))
 
         valid = []
-        for position, value in enumerate(ids.tolist() if isinstance(ids, np.ndarray) else ids):
-            if isinstance(value, SupportsIndex) and np.ndim(value) == 0 and 0 <= int(value) == value < size:
+        for position, value in enumerate(ids.tolist() if isinstance(ids, np.ndarray) else ids, first):
+            if is_whole(value) and 0 <= value < size:
                 valid.append(int(value))
             elif not skip_invalid:
                 raise Error(f"id {value!r} at position {position} is not a whole number from 0 to {size - 1}")
@@ -72,9 +73,9 @@ class StreamDecoder:
 
     def decode(self, ids: SupportsIndex | IdsLike) -> str:
         """The text that one more id, or several, complete."""
-        if not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0:
-            ids = [ids.item() if hasattr(ids, "item") else ids]
-        return self._utf8.decode(self._decode_bytes(ids))
+        is_single = not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0
+        several: Any = [ids] if is_single else ids
+        return self._utf8.decode(self._decode_bytes(several))
 
     def flush(self) -> str:
         """What is still held back, which is not valid UTF-8. The decoder can then start anew."""

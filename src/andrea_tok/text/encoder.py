@@ -39,12 +39,15 @@ class Encoder:
         self._trie = build_trie(pieces, costs)
         self._idle: list[_Workspace] = []  # pop and append are atomic, so there is no lock to fork
 
-    def encode(self, data: Bytes, starts: Ints, ends: Ints, bos: int = NO_BOS) -> tuple[Ids, Ints]:
-        """The ids of the texts data[starts[i] : ends[i]], end to end, and the bounds of each one's ids."""
+    def encode(self, data: Bytes, starts: Ints, ends: Ints, bos: int | Ints = NO_BOS) -> tuple[Ids, Ints]:
+        """The ids of the texts data[starts[i] : ends[i]], end to end, and the bounds of each one's ids.
+
+        `bos` is the id to put first, for all the texts or for each.
+        """
         out = np.empty(len(data) + len(starts) + SLACK, self.dtype)
         bounds = np.empty(len(starts) + 1, np.int64)
         space = self._borrow()
-        _encode_texts(data, starts, ends, bos, self._trie, space, out, bounds)
+        _encode_texts(data, starts, ends, np.full(len(starts), bos), self._trie, space, out, bounds)
         self._idle.append(space)
         out.resize(bounds[-1], refcheck=False)
         return out, bounds
@@ -70,9 +73,7 @@ class Encoder:
             return self._idle.pop()
         except IndexError:
             cache = aligned_zeros(SLOT * CACHE_SLOTS)
-            return _Workspace(
-                cache, cache.view(self.dtype), np.empty(SCAN_ROOM, np.int64), key_room(), path_room()
-            )
+            return _Workspace(cache, cache.view(self.dtype), np.empty(SCAN_ROOM, np.int64), key_room(), path_room())
 
 
 @inline
@@ -121,11 +122,11 @@ def _encode_text(data: Bytes, at: int, end: int, bos: int, trie: Ints32, space: 
 
 @kernel
 def _encode_texts(
-    data: Bytes, starts: Ints, ends: Ints, bos: int, trie: Ints32, space: _Workspace, out: Ids, bounds: Ints
+    data: Bytes, starts: Ints, ends: Ints, bos: Ints, trie: Ints32, space: _Workspace, out: Ids, bounds: Ints
 ) -> None:
     bounds[0] = 0
     for i in range(len(starts)):
-        bounds[i + 1] = _encode_text(data, starts[i], ends[i], bos, trie, space, out, bounds[i])
+        bounds[i + 1] = _encode_text(data, starts[i], ends[i], bos[i], trie, space, out, bounds[i])
 
 
 @kernel

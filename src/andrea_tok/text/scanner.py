@@ -1,7 +1,4 @@
-r"""The split rule as a byte scanner.
-
-    [^\r\n\p{L}\p{M}\p{N}]?[\p{L}\p{M}]{1,64}|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]{1,64}[\r\n]{0,64}
-    |[\r\n]{1,64}|[^\S\r\n]{1,64}(?!\S)|\s
+"""The split rule as a byte scanner.
 
 `chunk_end` follows the rule one character at a time. `scan` gives the same chunks several times
 faster, a window of bytes at once, and leaves the rare cases to `chunk_end`.
@@ -15,6 +12,10 @@ from .strings import Strings
 from .unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER, PAGE, PAGE_OF, PAGED_CLASSES
 
 RULE_NAME = "andrea-1"
+RULE = (
+    r"[^\r\n\p{L}\p{M}\p{N}]?[\p{L}\p{M}]{1,64}|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]{1,64}[\r\n]{0,64}"
+    r"|[\r\n]{1,64}|[^\S\r\n]{1,64}(?!\S)|\s"
+)
 LONGEST_RUN = 64
 LONGEST_NUMBER = 3
 LONGEST_CHUNK = 321

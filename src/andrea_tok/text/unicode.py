@@ -34,7 +34,7 @@ def classes() -> NDArray[np.uint8]:
 def folds() -> NDArray[np.int32]:
     """The simple case folding of every code point."""
     shifts = np.repeat(np.array(_TABLES["fold"]["values"], np.int32), _TABLES["fold"]["lengths"])
-    return shifts + np.arange(len(shifts), dtype=np.int32)
+    return (shifts + np.arange(len(shifts))).astype(np.int32)
 
 
 @cache

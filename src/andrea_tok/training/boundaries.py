@@ -1,0 +1,134 @@
+"""How strong a morpheme boundary is at each place in a word, seen before or not."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..jit import Ints, Ints32, helper, kernel, number
+from ..threads import thread_map
+from .fixed_point import ONE, log2
+from .variety import (
+    ANYWHERE,
+    ATTACHED,
+    BEGINNING,
+    ENDS,
+    ENTROPY,
+    LONGEST_LOCAL,
+    SEEN,
+    SHORTEST_STEM,
+    UNSEEN,
+    VARIETY,
+    Variety,
+    child,
+    successor_variety,
+)
+from .words import Words
+
+# Each direction gives these signs of a boundary after the letters read so far.
+SIGNS = (
+    "entropy of what follows this beginning, less the mean at its length",
+    "rise in that entropy since the last letter",
+    "log of the variety",
+    "share of the words with this beginning whose rest is a word",
+    "log of their number",
+    "entropy after the last few letters, wherever they stand, less its mean",
+    "root of how often those letters end a word",
+    "length of the longest word that ends here",
+    "only one letter was read",
+    "surprise at the next letter, after this beginning",
+    "surprise at the next letter, after the last few",
+)
+_EXCESS, _RISE, _VARIETY, _PRODUCTIVE, _ATTACHED, _LOCAL_EXCESS, _LOCAL_END, _WORD, _EDGE = range(9)
+_SURPRISE, _LOCAL_SURPRISE = 9, 10
+_ENOUGH = 8  # sights of a run of letters; with fewer, a shorter run speaks for it
+_DOUBT = 3  # added to the divisor of a share, so that one sight does not make it 100%
+_LONGEST_WORD = 10
+
+# Fixed-point weights, forwards then backwards, and the sum at which a boundary is as likely as not.
+# One set serves every language; benchmarks/tune_boundaries.py shows how it was chosen.
+WEIGHTS = np.array(
+    [[92, 172, -41, 492, 28, 67, -241, 38, -67, 23, 20], [64, 151, -3, -118, 79, 10, -69, 61, 146, -33, 64]]
+)
+THRESHOLD = 1085
+
+
+class Boundaries(NamedTuple):
+    """Successor and predecessor variety of one set of words."""
+
+    forward: Variety
+    backward: Variety
+
+    @staticmethod
+    def of(words: Words, threads: int) -> "Boundaries":
+        return Boundaries(*thread_map(successor_variety, [words, words.reversed()], min(2, threads)))
+
+    def strengths(self, words: Words, threads: int, weights: Ints = WEIGHTS) -> Ints32:
+        """For each letter, the strength of a cut before it in fixed point; above 0 is a boundary.
+
+        The value for a word's first letter means nothing.
+        """
+
+        def weigh(side: int) -> Ints32:
+            out = np.zeros(len(words.letters) + 1, np.int32)
+            _weigh_signs(
+                words.reversed() if side else words, self[side], weights[side], np.empty((3, 66), np.int64), out
+            )
+            return out
+
+        forward, backward = thread_map(weigh, (0, 1), min(2, threads))
+        return (forward + backward[::-1])[:-1] // ONE - THRESHOLD
+
+
+@helper
+def _find_contexts(letters: Ints32, table: Variety, found: Ints) -> None:
+    """For each cut in one word: the longest word that ends there, and its local context with its length."""
+    for cut in range(len(letters)):
+        found[0, cut] = found[1, cut] = found[2, cut] = 0
+    for start in range(len(letters) - 2, -1, -1):  # backwards, so that longer contexts replace shorter ones
+        word, run, cut = number(BEGINNING), number(ANYWHERE), start + 1
+        while cut < len(letters) and (word != UNSEEN or cut - start <= LONGEST_LOCAL):
+            word = child(table, word, number(letters[cut - 1]))
+            if cut - start > SHORTEST_STEM and table.nodes[word, ENDS]:
+                found[0, cut] = cut - start
+            if cut - start <= LONGEST_LOCAL:
+                run = child(table, run, number(letters[cut - 1]))
+                if table.nodes[run, SEEN] >= _ENOUGH:
+                    found[1, cut], found[2, cut] = run, cut - start
+            cut += 1
+
+
+@helper
+def _surprise(nodes: Ints32, context: int, longer: int) -> int:
+    return log2(1 + nodes[context, SEEN]) - log2(1 + nodes[longer, SEEN])
+
+
+@kernel
+def _weigh_signs(words: Words, table: Variety, weights: Ints, found: Ints, out: Ints32) -> None:
+    nodes, means = table.nodes, table.means
+    for word in range(len(words.bounds) - 1):
+        letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
+        _find_contexts(letters, table, found)
+        node = following = number(BEGINNING)
+        for cut in range(len(letters)):
+            earlier, node = nodes[node, ENTROPY], following
+            following = child(table, node, number(letters[cut]))
+            if cut == 0:
+                continue
+            total = weights[_WORD] * ONE * min(found[0, cut], _LONGEST_WORD)
+            total += weights[_SURPRISE] * _surprise(nodes, node, following)
+            if cut == 1:
+                total += weights[_EDGE] * ONE
+            else:
+                total += weights[_RISE] * max(0, nodes[node, ENTROPY] - earlier)
+            if nodes[node, SEEN] > 1:
+                total += weights[_EXCESS] * (nodes[node, ENTROPY] - means[BEGINNING, cut])
+                total += weights[_VARIETY] * log2(number(nodes[node, VARIETY]))
+            if nodes[node, ATTACHED]:
+                total += weights[_PRODUCTIVE] * (ONE * nodes[node, ATTACHED] // (nodes[node, SEEN] + _DOUBT))
+                total += weights[_ATTACHED] * log2(1 + nodes[node, ATTACHED])
+            run = found[1, cut]
+            if run:
+                total += weights[_LOCAL_SURPRISE] * _surprise(nodes, run, child(table, run, number(letters[cut])))
+                total += weights[_LOCAL_EXCESS] * (nodes[run, ENTROPY] - means[ANYWHERE, found[2, cut]])
+                total += weights[_LOCAL_END] * int(np.sqrt(ONE * ONE * nodes[run, ENDS] // (nodes[run, SEEN] + _DOUBT)))
+            out[words.bounds[word] + cut] = total

@@ -1,0 +1,94 @@
+"""The chunks that a vocabulary learns from, with their weights. Its size is bounded, whatever the corpus."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..counting.census import Census
+from ..counting.counts import OCCURRENCES, PASSAGES, SPREAD, Counts
+from ..jit import Ints
+from ..text.strings import Strings
+from .candidates import MOST_WEIGHT
+from .fixed_point import ONE
+
+LARGEST = 12_000_000  # bytes of chunks, plus _CHUNK_OVERHEAD for each: more costs time and gains little
+_CHUNK_OVERHEAD = 16
+_MEMORY_PER_BYTE = 120  # what the later stages need at worst
+_LOT_BITS = 20
+_RAW, _SCALED, _DAMPED = range(3)  # columns, before the spread
+
+
+class Diet(NamedTuple):
+    chunks: Strings
+    counts: Ints  # occurrences in fixed point, scaled by the weights of a mix
+    weights: Ints  # the same, with bursts damped
+    spreads: Ints
+    occurrences: Ints  # as they were read
+    distinct: int  # how many chunks the corpus has
+    threshold: float  # the weight, in occurrences, under which chunks were thinned; 0 if none were
+
+    def at_least(self, occurrences: int) -> "Diet":
+        rows = np.flatnonzero(self.occurrences >= occurrences)
+        if len(rows) == self.chunks.size:
+            return self
+        return Diet(
+            self.chunks.take(rows), self.counts[rows], self.weights[rows], self.spreads[rows],
+            self.occurrences[rows], self.distinct, self.threshold,
+        )  # fmt: skip
+
+
+def select_diet(census: Census) -> Diet:
+    """Weigh the chunks, and thin the rarest if there are too many.
+
+    Thinning is priority sampling (Duffield, Lund and Thorup): a chunk under the threshold stays with
+    a chance of weight / threshold, drawn from its hash, and then weighs as much as the threshold. So
+    every substring keeps its expected weight, even in unspaced text, where most chunks occur once.
+    """
+    limit = min(LARGEST, census.budget.working // _MEMORY_PER_BYTE)
+    unit = min(float(ONE), MOST_WEIGHT / 4 / census.extent.bytes)
+    kept: list[Counts] = []
+    distinct = threshold = 0
+    for pools in census.parts():
+        part = Counts.merge([_weighed(counts, unit * census.scale(pool)) for pool, counts in pools if counts.size])
+        if part.size:
+            distinct += part.size
+            kept.append(part.select(_priorities(part) > threshold) if threshold else part)
+            if sum(map(_size, kept)) > 2 * limit:
+                kept, threshold = _thinned(kept, limit, threshold)
+    (diet,), threshold = _thinned(kept, limit, threshold)
+    weights = np.maximum(diet.sums[:, _DAMPED], threshold)
+    counts = (diet.sums[:, _SCALED] * (weights / diet.sums[:, _DAMPED])).astype(np.int64)
+    spreads, occurrences = diet.sums[:, SPREAD].copy(), diet.sums[:, _RAW]
+    return Diet(diet.chunks, counts, weights, spreads, occurrences, distinct, round(threshold / unit, 3))
+
+
+def _weighed(counts: Counts, scale: float) -> Counts:
+    """Damp repeats within a passage: the weight is occurrences^(1/4) * passages^(3/4).
+
+    IEEE 754 fixes every bit of a product or a square root, so this is the same on all machines.
+    """
+    raw, passages = counts.sums[:, OCCURRENCES], counts.sums[:, PASSAGES].astype(np.float64)
+    scaled, damped = (np.ceil(scale * x).astype(np.int64) for x in (raw, np.sqrt(passages * np.sqrt(passages * raw))))
+    return counts._replace(sums=np.stack([raw, scaled, damped, counts.sums[:, SPREAD]], axis=1))
+
+
+def _size(counts: Counts) -> int:
+    return len(counts.chunks.data) + _CHUNK_OVERHEAD * counts.size
+
+
+def _priorities(counts: Counts) -> Ints:
+    lots = 1 + (counts.hashes >> 16) % (1 << _LOT_BITS)
+    priorities: Ints = (counts.sums[:, _DAMPED] << _LOT_BITS) // lots
+    return priorities
+
+
+def _thinned(parts: list[Counts], limit: int, threshold: int) -> tuple[list[Counts], int]:
+    """The parts as one, under the lowest threshold that fits the limit."""
+    counts = Counts.merge(parts)
+    if _size(counts) <= limit:
+        return [counts], threshold
+    priorities = _priorities(counts)
+    order = np.argsort(-priorities)
+    sizes = np.cumsum(counts.chunks.lengths[order] + _CHUNK_OVERHEAD)
+    threshold = int(priorities[order[np.searchsorted(sizes, limit, "right")]])
+    return [counts.select(priorities > threshold)], threshold

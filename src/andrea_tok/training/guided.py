@@ -1,0 +1,119 @@
+"""The default assembler: keep the segments that save the most tokens and cut at the best boundaries."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import progress
+from ..jit import Flags, Ints, Ints32
+from ..text.strings import Strings
+from ..vocabulary import BASE_COST
+from .assembly import Assembly, SaturationError
+from .candidates import Candidates, find_candidates
+from .costs import count_uses, fit_costs, frequency_costs
+from .diet import Diet
+from .faults import cut_faults
+from .worth import Lattice, measure_worth
+
+CANDIDATES_PER_SEGMENT = 8
+ROUNDS = 16
+SHRINKING_ROUNDS = 12  # the rest only swap
+# At morphology = 1, a whole fault in a chunk counts as these shares of a token in the average chunk and
+# in that chunk. The first is the same for every word, so it speaks for rare and unseen ones.
+MEAN_PERCENT, OWN_PERCENT = 16, 30
+DOUBT = 7  # a segment that helps in s stretches is believed to be worth (s / (s + DOUBT))^2 of what it seems
+
+
+@dataclass
+class Guided:
+    """Assembles vocabularies of any size from one diet."""
+
+    diet: Diet
+    morphology: float
+    threads: int
+
+    @cached_property
+    def _faults(self) -> Ints32:
+        if not self.morphology:
+            return np.zeros(len(self.diet.chunks.data), np.int32)
+        with progress.stage("Finding boundaries"):
+            return cut_faults(self.diet.chunks, self.threads)
+
+    @cached_property
+    def _fault_weights(self) -> Ints:
+        chunks, weights = self.diet.chunks, self.diet.weights
+        mean = int(weights @ chunks.lengths) // len(chunks.data)
+        return (mean * MEAN_PERCENT + weights * OWN_PERCENT) * round(100 * self.morphology) // 100**2
+
+    def assemble(self, size: int) -> Assembly:
+        candidates, _ = self._prune(size, Strings.of([]))
+        lattice = self._lattice(candidates)
+        uses = count_uses(lattice, self.diet.counts, np.full(len(candidates.weights), BASE_COST))
+        costs = frequency_costs(uses)
+        if self.morphology:
+            costs = fit_costs(lattice, costs, self.threads)
+        return Assembly.ranked(candidates.strings.tolist(), uses, costs)
+
+    def additions(self, size: int, given: Strings) -> list[bytes]:
+        """The best `size` segments to add to the given ones, the most useful first. Each one is used."""
+        wanted = size
+        while wanted:
+            try:
+                candidates, is_fixed = self._prune(wanted, given)
+            except SaturationError as error:
+                wanted = error.available
+                continue
+            uses = count_uses(self._lattice(candidates), self.diet.counts, np.full(len(is_fixed), BASE_COST))
+            useful = _ranked(uses, ~is_fixed & (uses > 0))
+            if len(useful) == size:
+                return candidates.strings.take(useful).tolist()
+            if len(useful) == wanted:
+                break
+            wanted = len(useful)  # make sure of the number that the error will offer
+        raise SaturationError(size, wanted)
+
+    def _lattice(self, candidates: Candidates) -> Lattice:
+        diet, lengths = self.diet, candidates.strings.lengths.astype(np.int32)
+        return Lattice(
+            diet.chunks.bounds, diet.weights, diet.spreads, self._fault_weights, self._faults,
+            candidates.longest, candidates.shorter, lengths,
+        )  # fmt: skip
+
+    def _prune(self, size: int, given: Strings) -> tuple[Candidates, Flags]:
+        """Start with every candidate chosen. Each round drops the least valuable, and lets back in
+        those that have become worth more; two that stand in for each other often go out together."""
+        wanted = CANDIDATES_PER_SEGMENT * max(size, 256)
+        candidates, is_fixed = find_candidates(self.diet.chunks, self.diet.weights, wanted, size, given)
+        if (available := int((~is_fixed).sum())) < size:
+            raise SaturationError(size, available)
+        chosen = np.ones(len(is_fixed), np.bool_)
+        lattice = self._lattice(candidates)
+        with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
+            for done in range(ROUNDS):
+                values = self._values(lattice, chosen)
+                inside, outside = _ranked(values, chosen & ~is_fixed), _ranked(values, ~chosen)
+                left = max(0, SHRINKING_ROUNDS - done)
+                target = min(len(inside), size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3))
+                swaps = min(len(outside), target, 1 + size * (ROUNDS - done) ** 2 // (5 * ROUNDS**2))
+                swaps = int((values[outside[:swaps]] > values[inside[target - swaps : target][::-1]]).sum())
+                in_play = chosen.copy()
+                chosen[inside[target - swaps :]] = False
+                chosen[outside[:swaps]] = True
+                if done >= 2:  # forget those that are far from coming back, so that later rounds are quick
+                    in_play[outside[: 256 + size * (2 * SHRINKING_ROUNDS + 4 * left) // SHRINKING_ROUNDS]] = True
+                    candidates, chosen, is_fixed = (candidates.only(in_play), chosen[in_play], is_fixed[in_play])
+                    lattice = self._lattice(candidates)
+                advance(1)
+        return candidates.only(chosen), is_fixed[chosen]
+
+    def _values(self, lattice: Lattice, chosen: Flags) -> Ints:
+        """What each candidate saves, less a doubt that new text will need one from only a few stretches."""
+        values, spreads = measure_worth(lattice, chosen, self.threads)
+        halves = 2 * np.bitwise_count(spreads).astype(np.int64) + 1
+        return values * halves**2 // (halves + 2 * DOUBT) ** 2
+
+
+def _ranked(values: Ints, among: Flags) -> Ints:
+    rows = np.flatnonzero(among)
+    return rows[np.argsort(-values[rows], kind="stable")]
