@@ -1,0 +1,1 @@
+"""Measuring vocabularies on text: audit, compare and sweep."""

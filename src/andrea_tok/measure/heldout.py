@@ -1,0 +1,34 @@
+"""Text to train on and text to measure on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..errors import Error
+from ..reading.corpus import Corpus, Inputs, open_corpus
+from ..reading.options import ReadOptions
+
+
+@contextmanager
+def open_split(
+    inputs: Inputs, heldout: Inputs | None, options: ReadOptions, *, or_same: bool = False
+) -> Iterator[tuple[Corpus, Corpus, str]]:
+    """The two corpora, and in words where the second came from.
+
+    With `or_same`, counts and very short texts, which cannot be split, serve as both.
+    """
+    if heldout is None:
+        with open_corpus(inputs, options, rereads=True) as corpus:
+            halves = corpus.held_out()
+            if halves:
+                yield *halves, f"split off from the input: one passage in ten, seed {corpus.seed}"
+            elif or_same:
+                yield corpus, corpus, "the training text itself, which flatters large sizes: give --heldout"
+            else:
+                corpus.need_text("holding text out")
+                raise Error("a document of under 16 KiB is too little to hold some out: give more, or --heldout")
+        return
+    with open_corpus(heldout, {**options, "sample": None}, rereads=True) as held:
+        paths = {span.file.path for unit in held.units for span in unit.spans}
+        # Held-out files that lie inside an input folder must not be trained on.
+        with open_corpus(inputs, options, rereads=True, held_out=paths) as corpus:
+            yield corpus, held, "given"
