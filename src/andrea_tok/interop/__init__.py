@@ -1,0 +1,1 @@
+"""Taking a vocabulary into model training code."""
