@@ -138,9 +138,9 @@ def extend(vocabulary: str, output: str, **options: Any) -> None:
         display.line(f"special    {name} is id {token}")
     for label, change in (("new text", result.new_text), ("old text", result.old_text)):
         if change:
+            before, after = change.bytes / change.tokens_before, change.bytes / change.tokens_after
             display.line(
-                f"{label}   {change.bytes / change.tokens_before:.3f} -> {change.bytes / change.tokens_after:.3f} bytes per "
-                f"token, {1 - change.tokens_after / change.tokens_before:.1%} fewer tokens; "
+                f"{label}   {before:.3f} -> {after:.3f} bytes per token, {1 - before / after:.1%} fewer tokens; "
                 f"{change.recut_bytes / change.bytes:.1%} of it is cut differently"
             )
     display.line(f"saved to   {output}")

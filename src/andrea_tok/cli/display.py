@@ -54,9 +54,8 @@ def text_read(summary: dict[str, Any]) -> None:
     line(f"text read        {format_size(summary['bytes'])} in {summary['documents']:,} documents")
     for source in summary["sources"] if len(summary["sources"]) > 1 else []:
         weight = f", weighted to {source['weight']:.1%}" if "weight" in source else ""
-        line(
-            f"                 {source['name']}: {format_size(source['bytes'])}, {source['share']:.1%} of the text{weight}"
-        )
+        share = f"{format_size(source['bytes'])}, {source['share']:.1%} of the text"
+        line(f"                 {source['name']}: {share}{weight}")
 
 
 def pieces(tokenizer: Tokenizer, text: bytes) -> None:

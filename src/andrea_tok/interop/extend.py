@@ -75,20 +75,10 @@ def extend(
     if add and new_census:
         guided = Guided(select_diet(new_census), 1.0, new_census.budget.threads)
         segments += guided.additions(add, Strings.of([piece for piece in known + segments if len(piece) > 1]))
-    new = Tokenizer(
-        dataclasses.replace(
-            base,
-            entries=(
-                *base.entries,
-                *(Entry(data, NEW_COST) for data in segments),
-                *(Entry(name=name) for name in names),
-            ),
-            extended_from=(*base.extended_from, base.fingerprint),
-        )
-    )
-    return Extension(
-        new, segments, *(_change(old, new, census) if census else None for census in (new_census, old_census))
-    )
+    entries = (*base.entries, *(Entry(data, NEW_COST) for data in segments), *(Entry(name=name) for name in names))
+    new = Tokenizer(dataclasses.replace(base, entries=entries, extended_from=(*base.extended_from, base.fingerprint)))
+    changes = [_change(old, new, census) if census else None for census in (new_census, old_census)]
+    return Extension(new, segments, *changes)
 
 
 def _census(inputs: Inputs, options: ReadOptions) -> Census:

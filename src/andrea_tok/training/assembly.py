@@ -17,9 +17,7 @@ class SaturationError(Error):
 
     def __str__(self) -> str:
         advice = "ask for no more than that, or give more text" if self.available else "give more text"
-        return (
-            f"the largest number of segments that this text supports is {self.available}, not {self.wanted}: {advice}"
-        )
+        return f"this text supports at most {self.available} segments, not {self.wanted}: {advice}"
 
 
 class Assembly(NamedTuple):
