@@ -1,9 +1,11 @@
 """Training, encoding and start-up beside the fastest BPE tools, as medians of interleaved runs."""
 
+import hashlib
 import os
 import pickle
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -114,7 +116,13 @@ def threading(args, scratch):
         with open_corpus([novels] * 10, {"threads": threads}) as corpus:
             return count_corpus(corpus)
 
-    for name, work in (("count 640 MB", count), ("encode 256 MB", lambda n: tokenizer.encode_batch(data, threads=n))):
+    def control(threads):
+        """Arithmetic that shares no lock and no memory, to show what this machine's second core can give."""
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(lambda _: hashlib.pbkdf2_hmac("sha512", b"", b"", 100_000), range(4)))
+
+    works = {"count 640 MB": count, "encode 256 MB": lambda threads: tokenizer.encode_batch(data, threads=threads)}
+    for name, work in {**works, "control: work that shares nothing": control}.items():
         times = interleaved(3 * args.rounds, *(partial(seconds, partial(work, threads)) for threads in (2, 1)))
         race(f"{name} on two threads", "one thread", *times)
 

@@ -12,6 +12,8 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 from ..errors import Error, require, warn
+from ..jit import as_text
+from ..text.scanner import valid_utf8_length
 from ..text.unicode import utf8
 from .listing import STDIN, InputFile
 
@@ -33,25 +35,19 @@ def open_binary(path: str) -> AbstractContextManager[BinaryIO]:
 
 def blocks(span: Span) -> Iterator[bytes]:
     """The text of a span, less the file's BOM."""
-    name = span.file.name
-    checker = None if span.file.parsing.encoding else codecs.getincrementaldecoder("utf-8")()
+    name, is_checked = span.file.name, not span.file.parsing.encoding
+    held = b""  # the start of a character that the last block cut off
     for number, block in enumerate(_read(span)):
         is_head = number == 0 and span.start == 0
-        if checker and (fault := _fault(checker, block, is_head)):
-            checker = None
-            _warn_of_encoding(name, fault)
+        if is_checked:
+            text = held + block
+            held = text[valid_utf8_length(as_text(text)) :]
+            if len(held) > 3 or (is_head and b"\0" in block[:4096]):
+                _warn_of_encoding(name, "is not valid UTF-8" if len(held) > 3 else "has NUL bytes, as UTF-16 does")
+                is_checked = False
         yield block.removeprefix(codecs.BOM_UTF8) if is_head else block
-    if checker and checker.getstate()[0]:
+    if is_checked and held:
         _warn_of_encoding(name, "is not valid UTF-8")
-
-
-def _fault(checker: codecs.IncrementalDecoder, block: bytes, is_head: bool) -> str | None:
-    try:
-        if not block.isascii() or checker.getstate()[0]:
-            checker.decode(block)
-    except UnicodeDecodeError:
-        return "is not valid UTF-8"
-    return "has NUL bytes, as UTF-16 does" if is_head and b"\0" in block[:4096] else None
 
 
 def _warn_of_encoding(name: str, fault: str) -> None:

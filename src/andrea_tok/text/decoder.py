@@ -44,7 +44,9 @@ class Decoder:
         else:
             ids = ids if isinstance(ids, list) else list(ids)
             try:
-                values = np.asarray(array.array("I", ids))
+                packed = array.array("I")  # the quickest way out of a list, and it refuses floats
+                packed.fromlist(ids)
+                values = np.asarray(packed)
             except (TypeError, OverflowError):
                 values = np.empty(0, object)
         if values.dtype.kind in "iu" and (not len(values) or 0 <= values.min() <= values.max() < size):

@@ -50,6 +50,21 @@ def character(data: Bytes, at: int, end: int) -> tuple[int, int]:
     return INVALID, 1
 
 
+@kernel
+def valid_utf8_length(data: Bytes) -> int:
+    """How far the bytes are valid UTF-8. Unlike `bytes.decode`, it builds nothing and does not hold the GIL."""
+    at = 0
+    while at < len(data):
+        if data[at] < 0x80:
+            at += lowest_bit(bytes_between(data, at, 0x80, 0xFF)) if at + 64 <= len(data) else 1
+        else:
+            code, width = character(data, at, len(data))
+            if code == INVALID:
+                break
+            at += width
+    return at
+
+
 @inline
 def class_of(code: int) -> int:
     return number(PAGED_CLASSES[number(PAGE_OF[code >> 8]) * PAGE + (code & 0xFF)])

@@ -47,9 +47,9 @@ _LONGEST_WORD = 10
 # Fixed-point weights, forwards then backwards, and the sum at which a boundary is as likely as not.
 # One set serves every language; benchmarks/tune_boundaries.py shows how it was chosen.
 WEIGHTS = np.array(
-    [[92, 172, -41, 492, 28, 67, -241, 38, -67, 23, 20], [64, 151, -3, -118, 79, 10, -69, 61, 146, -33, 64]]
+    [[91, 173, -42, 493, 29, 66, -240, 38, -66, 24, 20], [65, 151, -3, -117, 79, 10, -68, 61, 146, -34, 65]]
 )
-THRESHOLD = 1085
+THRESHOLD = 1091
 
 
 class Boundaries(NamedTuple):

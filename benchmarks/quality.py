@@ -1,0 +1,129 @@
+"""Compression, waste and morphology beside BPE, Unigram and Morfessor, with an ablation."""
+
+import random
+import warnings
+from unittest import mock
+
+import numpy as np
+from common import LANGUAGES, arguments, dataset, heading, row
+
+import andrea_tok
+from andrea_tok.counting.count import count_corpus
+from andrea_tok.measure.baselines import train_baseline
+from andrea_tok.measure.figures import Model, figures
+from andrea_tok.measure.gold import cuts_between, read_gold, score_cuts, score_subject
+from andrea_tok.measure.subject import OwnSubject
+from andrea_tok.measure.usage import measure_usage
+from andrea_tok.reading.corpus import open_corpus
+from andrea_tok.training import guided
+from andrea_tok.training.train import Recipe, Trainer
+from andrea_tok.training.words import words_in
+
+WORDS = ("unbelievably", "unkindness", "disagreements", "hopelessly", "reopening", "misunderstandings")
+
+
+def undamped(census, segments):
+    trainer = Trainer(census, Recipe())
+    trainer.diet = trainer.diet._replace(weights=trainer.diet.counts)
+    with mock.patch.object(guided, "DOUBT", 0):
+        return trainer.train(segments)
+
+
+def contestants(corpus, census, segments, is_full):
+    """BPE first, since the others are given as ratios to it."""
+
+    def baseline(name):
+        return train_baseline(name, (text for batch in corpus.batches() for text in batch.texts()), segments)
+
+    def ours(**recipe):
+        return OwnSubject(Trainer(census, Recipe(**recipe)).train(segments))
+
+    yield "BPE", baseline("bpe")
+    yield "guided", ours()
+    if is_full:
+        yield "guided, no Harris signal", ours(morphology=0)
+        yield "guided, no damping", OwnSubject(undamped(census, segments))
+        yield "guided, morphology 3", ours(morphology=3)
+        yield "classic", ours(method="classic")
+        yield "Unigram", baseline("unigram")
+
+
+def f1(gold, score):
+    """On all the words, and on the half that no setting was tuned on."""
+    return [f"{score(words).f1:.1f}" for words in (gold, gold[1::2])] if gold else ["", ""]
+
+
+def vocabularies(language, folder, gold, sizes):
+    with open_corpus(folder / "train", {}) as corpus, open_corpus(folder / "heldout", {}) as held:
+        census, held_census = count_corpus(corpus), count_corpus(held)
+        for segments in sizes:
+            for name, subject in contestants(corpus, census, segments, segments == 8192):
+                found = figures(subject, measure_usage(subject, held_census, held), Model(), b"")
+                if name == "BPE":
+                    bpe = found["bytes_per_token"]
+                row(
+                    language,
+                    segments,
+                    name,
+                    f"{found['bytes_per_token']:.3f}",
+                    f"{found['bytes_per_token'] / bpe:.4f}",
+                    f"{found['unused_segments'] / found['segments']:.2%}",
+                    *f1(gold, lambda words, subject=subject: score_subject(subject, words)),
+                )
+                if (language, segments) == ("en", 8192) and name in ("BPE", "guided"):
+                    yield name, [" + ".join(subject.cut(f" {word}".encode())).lstrip(" +") for word in WORDS]
+
+
+def morfessor_splitter(folder):
+    """Morfessor Baseline at its default settings, on the distinct lower-case words of the training text."""
+    import morfessor
+
+    with open_corpus(folder, {}) as corpus:
+        distinct = set()
+        for chunks, _ in count_corpus(corpus).occurrences():
+            letters, bounds = words_in(chunks)[0]
+            distinct.update("".join(map(chr, word)) for word in np.split(letters, bounds[1:-1]) if len(word))
+    random.seed(0)
+    morfessor.utils.show_progress_bar = False
+    model = morfessor.BaselineModel()
+    model.load_data((1, word) for word in sorted(distinct))
+    model.train_batch()
+    return lambda word: model.viterbi_segment(word.lower())[0]
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--languages", nargs="*", default=LANGUAGES)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[8192, 4096])
+    parser.add_argument("--no-morfessor", action="store_true", help="it takes most of the time")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore", andrea_tok.InputWarning)  # the standard library has tests of bad encodings
+    folders = {language: folder for language in args.languages if (folder := dataset(args, language))}
+    golds = {name: read_gold(path) for name in folders if (path := args.data / "gold" / f"{name}.tsv").exists()}
+
+    heading("text", "N", "tokenizer", "bytes per token", "to BPE", "unused", "F1", "F1, untuned half")
+    cuts = {}
+    for language, folder in folders.items():
+        cuts.update(vocabularies(language, folder, golds.get(language), args.sizes))
+
+    heading("text", "splitter", "F1", "F1, untuned half")
+    for language, gold in golds.items():
+        splitters = {"MorphSplitter": andrea_tok.MorphSplitter.fit(folders[language] / "train").split}
+        if language == "en":
+            cuts["MorphSplitter"] = [" + ".join(splitters["MorphSplitter"](word)) for word in WORDS]
+        if not args.no_morfessor:
+            splitters["Morfessor"] = morfessor_splitter(folders[language] / "train")
+        for name, split in splitters.items():
+
+            def score(words, split=split):
+                return score_cuts(words, (cuts_between(split("".join(morphemes))) for morphemes in words))
+
+            row(language, name, *f1(gold, score))
+
+    heading("word", *cuts)
+    for cells in zip(WORDS, *cuts.values(), strict=True):
+        row(*cells)
+
+
+if __name__ == "__main__":
+    main()
