@@ -1,6 +1,7 @@
 """Slow, obvious versions of the kernels, written from docs/method.md. They import nothing from the package."""
 
 import itertools
+import math
 from collections import Counter
 from functools import cache
 
@@ -42,6 +43,19 @@ def split(data):
 
 def count(documents):
     return Counter(chunk for document in documents for chunk in split(document))
+
+
+def successors(words, beginning):
+    """What follows a beginning in the distinct words, and how often. The end of a word is ""."""
+    return Counter(word[len(beginning) :][:1] for word in set(words) if word.startswith(beginning))
+
+
+def entropy(counter):
+    return -sum(n / counter.total() * math.log2(n / counter.total()) for n in counter.values())
+
+
+def fewest_tokens(chunk, segments):
+    return len(spell(chunk, dict.fromkeys([*segments, *(bytes([value]) for value in chunk)], 1)))
 
 
 def spell(chunk, costs):

@@ -1,0 +1,68 @@
+import hashlib
+import io
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+# Numba does not rebuild a cached kernel when a function that it calls from another file changes.
+_sources = b"".join(text for path in sorted(ROOT.glob("src/**/*.py")) if b"jit import" in (text := path.read_bytes()))
+_state = hashlib.sha256(_sources + (ROOT / "src/andrea_tok/intrinsics.py").read_bytes()).hexdigest()[:12]
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{_state}-{os.getenv('NUMBA_BOUNDSCHECK', 0)}")
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def documents():
+    from texts import prose
+
+    return [prose(seed, 40_000) for seed in range(6)]
+
+
+@pytest.fixture(scope="session")
+def tok(documents):
+    import andrea_tok
+
+    return andrea_tok.train_from_iterator(documents, 300)
+
+
+@pytest.fixture(scope="session")
+def vocab_file(tok, tmp_path_factory):
+    path = tmp_path_factory.mktemp("vocabulary") / "v.json"
+    tok.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def entries(vocab_file):
+    return json.loads(vocab_file.read_bytes())["entries"]
+
+
+@pytest.fixture
+def books(documents, tmp_path):
+    folder = tmp_path / "books"
+    folder.mkdir()
+    for number, text in enumerate(documents):
+        (folder / f"{number}.txt").write_bytes(text.encode())
+    return folder
+
+
+@pytest.fixture
+def cli(capsysbinary, monkeypatch):
+    """Run a command in this process. Gives its status, the bytes of stdout and the text of stderr."""
+    from andrea_tok.cli import run
+
+    def call(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        status = run(list(map(str, arguments)))
+        out, err = capsysbinary.readouterr()
+        return status, out, err.decode()
+
+    return call

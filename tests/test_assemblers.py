@@ -1,0 +1,109 @@
+import itertools
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from texts import PREFIXES, STEMS, SUFFIXES, prose
+
+import andrea_tok
+from andrea_tok.measure.gold import score_subject
+from andrea_tok.measure.subject import OwnSubject
+from andrea_tok.text.strings import Strings
+from andrea_tok.training.candidates import find_candidates
+from andrea_tok.training.costs import count_uses
+from andrea_tok.training.worth import Lattice, measure_worth
+
+weighted_chunks = st.dictionaries(
+    st.text("abc", min_size=1, max_size=10).map(str.encode), st.integers(1, 50), min_size=1, max_size=12
+)
+
+
+def lattice_of(chunks):
+    strings, weights = Strings.of(list(chunks)), np.array(list(chunks.values()))
+    found, _ = find_candidates(strings, weights, 10_000, 0, Strings.of([]))
+    zeros, faults = np.zeros_like(weights), np.zeros(len(strings.data), np.int32)
+    lengths = found.strings.lengths.astype(np.int32)
+    return found, Lattice(strings.bounds, weights, zeros, zeros, faults, found.longest, found.shorter, lengths)
+
+
+def segments_of(tok):
+    return [tok.token_bytes(token) for token in range(256, tok.bos_id)]
+
+
+@given(weighted_chunks)
+def test_candidates_are_the_substrings_that_vary_at_both_ends(chunks):
+    contexts, weights = {}, {}
+    for chunk, weight in chunks.items():
+        for i, j in itertools.combinations(range(len(chunk) + 1), 2):
+            contexts.setdefault(chunk[i:j], []).append((chunk[:i][-1:], chunk[j:][:1]))
+            weights[chunk[i:j]] = weights.get(chunk[i:j], 0) + weight
+    expected = [
+        piece
+        for piece, pairs in contexts.items()
+        if len(piece) > 1 and all(b"" in side or len(set(side)) > 1 for side in zip(*pairs, strict=True))
+    ]
+    found, _ = lattice_of(chunks)
+    assert found.strings.tolist()[256:] == sorted(expected, key=lambda piece: (len(piece), piece))
+    assert found.weights.tolist()[256:] == [weights[piece] for piece in found.strings.tolist()[256:]]
+
+
+@given(weighted_chunks, st.randoms(use_true_random=False))
+def test_losses_are_exact_and_gains_never_too_high(chunks, random):
+    found, lattice = lattice_of(chunks)
+    pieces = found.strings.tolist()
+    chosen = np.array([len(piece) == 1 or random.random() < 0.6 for piece in pieces])
+    inside = set(itertools.compress(pieces[256:], chosen[256:]))
+
+    def tokens(segments):
+        return sum(weight * naive.fewest_tokens(chunk, segments) for chunk, weight in chunks.items())
+
+    for piece, value in zip(pieces[256:], measure_worth(lattice, chosen, 2)[0][256:], strict=True):
+        change = abs(tokens(inside ^ {piece}) - tokens(inside))
+        is_exact = piece in inside or all(chunk.count(piece) < 2 for chunk in chunks)
+        assert value == change if is_exact else 0 <= value <= change
+
+
+@given(weighted_chunks, st.randoms(use_true_random=False))
+def test_uses_are_those_of_the_encoder(chunks, random):
+    found, lattice = lattice_of(chunks)
+    costs = {piece: 1024 + random.randrange(3) if len(piece) > 1 else 1024 for piece in found.strings.tolist()}
+    expected = dict.fromkeys(costs, 0)
+    for chunk, weight in chunks.items():
+        for piece in naive.spell(chunk, costs):
+            expected[piece] += weight
+    assert count_uses(lattice, lattice.weights, np.array(list(costs.values()))).tolist() == list(expected.values())
+
+
+def test_classic_keeps_the_commonest_pieces_between_peaks():
+    text = " walk walks walked walking talk talks talked talking" * 3 + " walking"
+    assert segments_of(andrea_tok.train_from_iterator([text], 4, "classic")) == [b" walk", b" talk", b"ing", b"ed"]
+
+
+def test_a_burst_loses_to_a_word_that_is_spread_out():
+    texts = [f"{number} often" * 5 for number in range(40)] + [" Zebedee" * 600]
+    tok = andrea_tok.train_from_iterator([text.replace(" ", "\n ") for text in texts], 1)
+    assert segments_of(tok) == [b" often"]
+
+
+def test_morphology_trades_compression_for_boundaries(documents):
+    gold = [[part for part in parts if part] for parts in itertools.product(PREFIXES[3:], STEMS, SUFFIXES[1:])]
+    blind, keen = (andrea_tok.train_from_iterator(documents, 300, morphology=m) for m in (0, 8))
+    assert score_subject(OwnSubject(keen), gold).f1 > score_subject(OwnSubject(blind), gold).f1 + 3
+    assert keen.training["bytes_per_token"] < blind.training["bytes_per_token"]
+
+
+def test_guided_compresses_better_than_classic(documents):
+    guided, classic = (andrea_tok.train_from_iterator(documents, 200, method) for method in ("guided", "classic"))
+    text = prose(77, 20_000)
+    assert len(guided.encode(text)) < 0.97 * len(classic.encode(text))
+
+
+def test_min_count():
+    text = " common common common seldom"
+    assert segments_of(andrea_tok.train_from_iterator([text], 1, min_count=2)) == [b" common"]
+    with pytest.raises(andrea_tok.Error, match="at most 1 segments"):
+        andrea_tok.train_from_iterator([text], 2, min_count=2)
+    with pytest.raises(andrea_tok.Error, match="lower --min-count"):
+        andrea_tok.train_from_iterator([text], 1, min_count=4)

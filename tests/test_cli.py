@@ -1,0 +1,149 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from texts import by_hand, prose
+
+import andrea_tok
+from andrea_tok.cli import streams
+
+COMMAND = [sys.executable, "-m", "andrea_tok"]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+
+
+def modules_after(code):
+    done = subprocess.run(
+        [sys.executable, "-c", f"import sys\n{code}\nprint(*sys.modules)"], capture_output=True, check=True
+    )
+    return done.stdout.decode().split()
+
+
+def test_help_and_encoding_import_little():
+    assert "numba" not in modules_after("from andrea_tok.cli import run\ntry: run(['--help'])\nexcept SystemExit: pass")
+    loaded = modules_after("import andrea_tok; andrea_tok.load('andrea-4353').encode('x')")
+    assert not {"andrea_tok.training", "andrea_tok.measure", "andrea_tok.cli", "torch"} & set(loaded)
+
+
+def test_every_public_name_exists():
+    assert all(getattr(andrea_tok, name).__name__ == name for name in andrea_tok.__all__)
+
+
+def test_train_prints_a_summary_and_plain_stage_lines(cli, books, tok, tmp_path):
+    status, out, err = cli("train", books, "-n", 300, "-o", tmp_path / "v.json")
+    assert status == 0 and andrea_tok.load(tmp_path / "v.json").fingerprint == tok.fingerprint
+    assert all(word in out for word in (b"text read", b"distinct words", b"557", b"bytes per token", b"time"))
+    assert err.splitlines() == ["Counting", "Finding boundaries", "Choosing 300 segments"]
+    assert cli("train", books, "-n", 300, "-o", tmp_path / "v.json", "-q")[2] == ""
+
+
+def test_demo(cli):
+    status, out, _ = cli("train", "--demo", "-n", 1000)
+    assert status == 0 and b"The unbuffered readers" in out.replace(b"|", b"") and b"1257 = " in out
+
+
+@pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbfone\r\ntwo\r\xff\0", prose(1, 1_400_000).encode()], ids=len)
+def test_encode_and_decode_are_exact(cli, tok, vocab_file, monkeypatch, data):
+    monkeypatch.setattr(streams, "BLOCK", 100_003)
+    for bos in ([], ["--bos"]):
+        ids = cli("encode", vocab_file, *bos, stdin=data)[1]
+        assert ids == " ".join(map(str, tok.encode(data, bool(bos)))).encode() + b"\n"
+    assert cli("decode", vocab_file, stdin=ids)[1] == data
+
+
+def test_decode_takes_lists_and_names_bad_ids(cli, vocab_file):
+    assert cli("decode", vocab_file, stdin=b"\xef\xbb\xbf[104, 105]\r\n")[1] == b"hi"
+    for bad in ("4400", "-1", "1.5"):
+        status, _, err = cli("decode", vocab_file, stdin=f"104 {bad} 105".encode())
+        assert status == 1 and bad in err and "position 1" in err
+        assert cli("decode", vocab_file, "--skip-invalid", stdin=f"104 {bad} 105".encode())[1] == b"hi"
+
+
+def test_show_and_morphs(cli, books, tmp_path):
+    by_hand(" cat").save(tmp_path / "v.json")
+    assert cli("show", tmp_path / "v.json", " cats\x1b")[1].splitlines()[:2] == [rb" cat|s|\x1b", b"256 115 27"]
+    out = cli("morphs", books, "-w", "unlocked", "42")[1].decode()
+    assert "unlocked = un + lock + ed" in out and "█" in out and out.count(" cut") == 2
+
+
+def test_the_other_commands(cli, vocab_file, books, tmp_path):
+    new = tmp_path / "new.json"
+    assert b"6 documents" in cli("count", books, "-o", tmp_path / "counts", "--separator", r"\x00")[1]
+    out = cli("extend", vocab_file, tmp_path / "counts", "-o", new, "--add", 5, "--token", "Zed", "--special", "<|a|>")[
+        1
+    ]
+    assert b"557 -> 565" in out and b"<|a|> is id 564" in out and b"fewer tokens" in out
+    assert b"vocab_size 565" in cli("pack", new, books, "-o", tmp_path / "out", "--format", "llmc", "--val", 0.1)[1]
+    assert b"tokenizer.json" in cli("export", new, "-o", tmp_path / "hf", "--format", "hf")[1]
+
+
+def test_a_mistake_gets_one_line_before_any_work(cli, books, vocab_file, tmp_path):
+    nowhere = books / "0.txt" / "out"
+    for command, message in [
+        (["train", books, "-o", nowhere], "cannot write"),
+        (["train", books, "-o", tmp_path], "it is a folder"),
+        (["train", books], "-o VOCAB"),
+        (["train", "-o", tmp_path / "v"], "INPUT or --demo"),
+        (["count", books, "-o", nowhere], "cannot write"),
+        (["audit", vocab_file, books, "--html", nowhere], "cannot write"),
+        (["pack", vocab_file, books, "-o", nowhere, "--format", "llmc"], "cannot write"),
+        (["encode", tmp_path / "absent\x1b.json"], r"absent\x1b.json: No such file"),
+    ]:
+        status, out, err = cli(*command)
+        assert (status, out, err.count("\n")) == (1, b"", 1) and message in err
+
+
+@posix
+@pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGKILL", None)])
+def test_a_stopped_run_leaves_the_earlier_output(tok, vocab_file, books, tmp_path, kind):
+    out = tmp_path / "out"
+    andrea_tok.pack(tok, books, out)
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    command = [*COMMAND, "pack", vocab_file, "-", "-o", out, "--format", "nanogpt", "--threads", "1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdin.write(b"more text " * 600_000)  # the pipe stays open, so the run cannot finish
+        while not list(out.glob(".*/train.bin")):
+            time.sleep(0.01)
+        process.send_signal(kind)
+        assert b"Traceback" not in process.communicate(timeout=60)[1] and process.returncode != 0
+    assert {path: path.read_bytes() for path in out.glob("[!.]*")} == before
+    andrea_tok.pack(tok, books, out)
+    assert set(out.iterdir()) == set(before)
+
+
+@posix
+def test_a_full_disk(tok, vocab_file, books, tmp_path):
+    import resource
+
+    (tmp_path / "v.json").write_text("earlier")
+    done = subprocess.run(
+        [*COMMAND, "extend", vocab_file, "--token", "Zed", "-o", tmp_path / "v.json"],
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )
+    assert done.returncode == 1 and b"too large" in done.stderr and b"Traceback" not in done.stderr
+    assert (tmp_path / "v.json").read_text() == "earlier" and not list(tmp_path.glob(".*"))
+
+
+@posix
+def test_a_closed_pipe(vocab_file, tmp_path):
+    (tmp_path / "text").write_text("walk " * 900_000)
+    command = [*COMMAND, "encode", vocab_file, tmp_path / "text", "-q"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.read(10)
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_nowhere_to_cache_kernels(vocab_file):
+    """As in a read-only install with no home folder: numba's test of every folder fails."""
+    code = (
+        "import sys, tempfile\n"
+        "def refuse(*_, **__): raise PermissionError\n"
+        "tempfile.TemporaryFile = refuse\n"
+        "from andrea_tok.cli import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, "show", vocab_file, "hi"], capture_output=True, check=True)
+    assert b"104 105" in done.stdout and b"Compiling" in done.stderr

@@ -1,0 +1,104 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import os
+import socket
+import sys
+import types
+
+import pytest
+from distributed import Client, LocalCluster
+from texts import prose
+
+import andrea_tok
+from andrea_tok import cluster
+from andrea_tok.counting import remote
+from andrea_tok.reading import units
+
+
+@pytest.fixture(scope="module")
+def client():
+    local = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50)
+    with local, Client(local, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def corpus(books, monkeypatch):
+    """Enough units for ranges, shards and a tree of merges."""
+    (books / "large.txt").write_bytes(prose(8, 900_000).encode())
+    monkeypatch.setattr(units, "UNIT", 50_000)
+    for name, value in (("FAN_IN", 2), ("UNITS_PER_TASK", 2), ("UNITS_PER_SHARD", 4)):
+        monkeypatch.setattr(remote, name, value)
+    return books
+
+
+def results(tok, corpus, folder, **options):
+    folder.mkdir()
+    andrea_tok.count(corpus, folder / "counts", **options)
+    andrea_tok.train(corpus, 200, sample="500kB", **options).save(folder / "v.json")
+    andrea_tok.pack(tok, corpus, folder, "megatron", val=0.1, **options)
+    return {path.name: path.read_bytes() for path in folder.iterdir()}, andrea_tok.audit(tok, corpus, **options)
+
+
+def test_identical_to_a_local_run(client, tok, corpus, tmp_path):
+    assert results(tok, corpus, tmp_path / "there", scheduler=client) == results(tok, corpus, tmp_path / "here")
+
+
+def test_an_address_and_messages_from_workers(client, cli, tmp_path):
+    command = "count", tmp_path / "d.jsonl", "-o", tmp_path / "counts", "--scheduler", client.scheduler.address
+    (tmp_path / "d.jsonl").write_bytes(b'{"text": "caf\xe9"}\n')
+    status, _, err = cli(*command)
+    assert status == 0 and "d.jsonl is not valid UTF-8" in err
+    (tmp_path / "d.jsonl").write_bytes(b'{"text": "a"}\n{"te')
+    status, _, err = cli(*command)
+    assert status == 1 and "d.jsonl, line 2" in err
+
+
+@pytest.mark.parametrize("job", ["count", "pack"])
+def test_a_worker_killed_midway(client, tok, corpus, tmp_path, job):
+    def run(name, **options):
+        if job == "pack":
+            return andrea_tok.pack(tok, corpus, tmp_path / name, val=0.1, **options)
+        andrea_tok.count(corpus, tmp_path / name, **options)
+        return (tmp_path / name).read_bytes()
+
+    def die_once(marker):
+        """The first worker to read its third batch dies there, with work half done and results unsent."""
+        original, seen = getattr(units.Unit.batches, "original", units.Unit.batches), []
+
+        def batches(unit):
+            for batch in original(unit):
+                yield batch
+                seen.append(1)
+                if len(seen) == 3 and not marker.exists():
+                    marker.touch()
+                    os._exit(1)
+
+        batches.original, units.Unit.batches = original, batches
+
+    client.wait_for_workers(2)
+    client.run(die_once, tmp_path / "died")
+    assert run("there", scheduler=client) == run("here")
+    assert (tmp_path / "died").exists()
+
+
+def test_workers_that_cannot_do_the_job(client, books, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(cluster, "__version__", "9.9")
+        with pytest.raises(andrea_tok.Error, match=r"has andrea-tok .*, not 9\.9"):
+            andrea_tok.train(books, scheduler=client)
+    with pytest.raises(andrea_tok.Error, match="cannot see /absent"):
+        cluster.Cluster(client).check([types.SimpleNamespace(path="/absent", size=1)])
+    with pytest.raises(andrea_tok.Error, match="workers cannot read standard input"):
+        andrea_tok.train("-", scheduler=client)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(andrea_tok.Error, match=r"andrea-tok\[dask\]"):
+        andrea_tok.train(books, scheduler="tcp://127.0.0.1:1")
+
+
+def test_an_unreachable_scheduler(books, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(andrea_tok.Error, match="cannot reach the scheduler"):
+            andrea_tok.train(books, scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")

@@ -1,0 +1,74 @@
+import pickle
+
+import pytest
+from texts import by_hand
+
+import andrea_tok
+from andrea_tok import TokenDataset
+from andrea_tok.interop import layouts
+
+
+@pytest.fixture(params=["nanogpt", "llmc"])
+def packed(tok, books, tmp_path, monkeypatch, request):
+    monkeypatch.setattr(layouts, "LLMC_SHARD", 1000)
+    andrea_tok.pack(tok, books / "0.txt", tmp_path / "out", request.param)
+    return tmp_path / "out"
+
+
+def inputs(dataset):
+    return [tuple(window.tolist()) for window, _ in dataset]
+
+
+def test_windows_tile_the_tokens(tok, packed, documents):
+    ids = tok.encode(documents[0], bos=True)
+    for bos in (False, True):
+        data = TokenDataset(packed, tok, 64, shuffle=False, bos=bos, verify=True)
+        assert len(data) == (len(ids) - 1) // 64
+        for i, (window, targets) in enumerate(data):
+            assert window.tolist() == [tok.bos_id if bos else ids[64 * i], *ids[64 * i + 1 : 64 * i + 64]]
+            assert targets.tolist() == ids[64 * i + 1 : 64 * i + 65]
+
+
+def test_shuffling_ranks_and_resuming(tok, packed):
+    ordered, data = inputs(TokenDataset(packed, tok, 50, shuffle=False)), TokenDataset(packed, tok, 50, seed=1)
+    first = inputs(data)
+    assert sorted(first) == sorted(ordered) and ordered != first != inputs(TokenDataset(packed, tok, 50, seed=2))
+    for rank in range(3):
+        share = inputs(TokenDataset(packed, tok, 50, seed=1, rank=rank, world_size=3))
+        assert share == first[rank::3][: len(first) // 3]
+    data.set_epoch(1)
+    second = inputs(data)
+    data.set_epoch(1, start=20)
+    assert second != first and inputs(data) == second[20:] == inputs(pickle.loads(pickle.dumps(data)))
+
+
+def test_what_it_refuses(tok, packed):
+    assert len(TokenDataset(packed, andrea_tok.extend(tok, specials=["<|x|>"]).tokenizer, 8)) > 0
+    with pytest.raises(andrea_tok.Error, match="another vocabulary"):
+        TokenDataset(packed, by_hand("ab"), 8)
+    with pytest.raises(andrea_tok.Error, match="pack with --val"):
+        TokenDataset(packed, tok, 8, split="val")
+    file = max(packed.glob("*train*.bin"))
+    file.write_bytes(file.read_bytes()[:-2] + b"\xff\xff")
+    with pytest.raises(andrea_tok.Error, match="does not match the manifest"):
+        TokenDataset(packed, tok, 8, verify=True)
+    file.write_bytes(b"")
+    with pytest.raises(andrea_tok.Error, match="cut off"):
+        TokenDataset(packed, tok, 8)
+    (packed / "manifest.json").unlink()
+    with pytest.raises(andrea_tok.Error, match="did not finish"):
+        TokenDataset(packed, tok, 8)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("packed", ["llmc"], indirect=True)
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_data_loader_workers(tok, packed, start):
+    torch = pytest.importorskip("torch")
+    data = TokenDataset(packed, tok, 128)
+    expected = inputs(data)
+    loader = torch.utils.data.DataLoader(data, 8, num_workers=2, multiprocessing_context=start)
+    rows = torch.cat([windows for windows, _ in loader])
+    assert list(map(tuple, rows.tolist())) == expected
+    assert tok.decode(rows[0]) == tok.decode(expected[0])
+    assert tok.stream_decoder().decode(torch.tensor(104)) == "h"

@@ -1,0 +1,72 @@
+"""`.ci/run` runs this file again with tokenizers 1.0."""
+
+import struct
+
+import pytest
+import tokenizers
+import unicodedata2
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from texts import awkward_bytes, by_hand
+
+import andrea_tok
+
+IS_OLD = tokenizers.__version__.startswith("0.")
+any_text = st.text() | awkward_bytes.map(lambda data: data.decode("utf-8", "ignore"))
+
+
+def exported(tok, folder):
+    andrea_tok.export(tok, folder)
+    theirs = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    return theirs if IS_OLD else theirs.compile()
+
+
+def ids(theirs, text):
+    return list(theirs.encode(text, add_special_tokens=False).ids)
+
+
+@pytest.fixture(scope="module")
+def extended(tok):
+    first = andrea_tok.extend(tok, tokens=["Zebedee"], specials=["<|user|>"]).tokenizer
+    return andrea_tok.extend(first, tokens=["🦉", "aa", "  "], specials=["<pad>"]).tokenizer
+
+
+@pytest.fixture(scope="module", params=["andrea-8449", "extended"])
+def pair(request, extended, tmp_path_factory):
+    ours = extended if request.param == "extended" else andrea_tok.load(request.param)
+    return ours, exported(ours, tmp_path_factory.mktemp("hf"))
+
+
+@settings(max_examples=400)
+@given(any_text)
+def test_the_same_ids(pair, text):
+    ours, theirs = pair
+    assert ids(theirs, text) == ours.encode(text)
+    assert theirs.decode(ours.encode(text)) == text
+
+
+def test_prose_bos_and_every_character(pair, documents):
+    ours, theirs = pair
+    assigned = [chr(code) for code in range(0x110000) if unicodedata2.category(chr(code)) not in ("Cn", "Co", "Cs")]
+    for text in (documents[0] + " Zebedee aaa 🦉 pad <pad", "".join(f" the{c}the " for c in assigned[::7])):
+        assert list(theirs.encode(text).ids) == ours.encode(text, bos=True)
+
+
+@pytest.mark.skipif(not IS_OLD, reason="transformers needs tokenizers 0.x")
+def test_transformers(extended, tmp_path):
+    from transformers import AutoTokenizer
+
+    andrea_tok.export(extended, tmp_path)
+    theirs = AutoTokenizer.from_pretrained(tmp_path)
+    text = "Zebedee , walked <|bos|> <|user|> <pad>\r\n"
+    assert theirs(text).input_ids == extended.encode(text, bos=True)
+    assert theirs.decode(extended.encode(text)) == text
+    assert (len(theirs), theirs.bos_token_id) == (extended.vocab_size, extended.bos_id)
+    assert theirs.convert_tokens_to_ids("<pad>") == extended.special_tokens["<pad>"]
+
+
+def test_llmc(tmp_path):
+    (path,) = andrea_tok.export(by_hand(" cat"), tmp_path, "llmc")
+    data = path.read_bytes()
+    assert struct.unpack("<256I", data[:1024]) == (20240328, 2, 258, 257, *[0] * 252)
+    assert data[1024:] == b"".join(bytes([1, value]) for value in range(256)) + b"\x04 cat\x07<|bos|>"

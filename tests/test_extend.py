@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from texts import by_hand
+
+import andrea_tok
+from andrea_tok.interop.extend import Change
+
+
+def test_old_ids_stay_and_the_gain_is_reported(tmp_path):
+    old = by_hand(" cat", " enzym")
+    (tmp_path / "new").write_text(" cat" * 90 + " kinase" * 10 + " enzyme" * 20 + " ox")
+    (tmp_path / "old").write_text(" cat enzyme")
+    result = andrea_tok.extend(old, tmp_path / "new", add=2, specials=["<|end|>"], old_text=tmp_path / "old")
+    result.tokenizer.save(tmp_path / "v.json")
+    new = andrea_tok.load(tmp_path / "v.json")
+    assert result.segments == [b" enzyme", b" kinase"]  # they save 20 and 60 tokens; " ox" would save 2
+    assert [new.token_bytes(token) for token in range(259)] == [old.token_bytes(token) for token in range(259)]
+    assert (new.bos_id, new.special_tokens) == (258, {"<|bos|>": 258, "<|end|>": 261})
+    assert (result.new_text, result.old_text) == (Change(573, 203, 123, 210), Change(11, 3, 2, 7))
+    assert 261 not in new.encode("<|end|>") and new.decode([256, 261]) == " cat"
+    with pytest.raises(andrea_tok.Error, match="at most 3 segments"):
+        andrea_tok.extend(old, tmp_path / "new", add=50)
+
+
+def test_more_segments_from_the_same_text(tok, books):
+    result = andrea_tok.extend(tok, books, add=100)
+    new = result.tokenizer
+    assert new.vocab_size == tok.vocab_size + 100
+    assert [new.encode(segment) for segment in result.segments] == [[tok.vocab_size + i] for i in range(100)]
+    assert result.new_text.tokens_after < 0.97 * result.new_text.tokens_before
+
+
+def test_named_tokens():
+    tokens = ["cat", " dog", "123", "x", "cat"]
+    assert andrea_tok.extend(by_hand(" cat"), tokens=tokens).segments == [b"cat", b" dog", b"dog", b"123", b" x"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"tokens": ["New York"]}, 'spans the chunks "New", " York"'),
+        ({"tokens": ["\U00011f04" * 64]}, "at most 255"),
+        ({"tokens": [""]}, "empty"),
+        ({"specials": ["PAD"]}, r"such as <\|pad\|>"),
+        ({"specials": ["<|é|>"]}, "printable ASCII"),
+        ({"specials": ["<|bos|>"]}, "already has"),
+        ({"add": 5}, "needs a corpus"),
+        ({}, "nothing to add"),
+    ],
+)
+def test_refusals(tok, options, message):
+    with pytest.raises(andrea_tok.Error, match=message):
+        andrea_tok.extend(tok, **options)
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_growing_embeddings(library):
+    old = by_hand(" cat")
+    new = andrea_tok.extend(old, tokens=[" cats"], specials=["<|x|>"]).tokenizer
+    matrix = np.arange(320, dtype=np.float32)[:, None] * np.ones(2, np.float32)  # padded: row i holds i
+    if library == "torch":
+        torch = pytest.importorskip("torch")
+        matrix = torch.nn.Parameter(torch.from_numpy(matrix))
+    grown = andrea_tok.grow_embeddings(matrix, old, new, rows=262)
+    assert grown[:, 0].tolist() == [*range(258), (256 + ord("s")) / 2, sum(b"cats") / 4, 128.5, 128.5]
+    with pytest.raises(andrea_tok.Error, match="does not extend"):
+        andrea_tok.grow_embeddings(matrix, new, old)

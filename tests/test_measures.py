@@ -1,0 +1,168 @@
+import json
+import math
+import sys
+from html.parser import HTMLParser
+
+import pytest
+from texts import by_hand, prose
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+import andrea_tok
+from andrea_tok.measure.figures import Missing, Ratio, unused_by_chance
+from andrea_tok.measure.gold import read_gold, score_subject
+from andrea_tok.measure.subject import OwnSubject
+from andrea_tok.text.byte_alphabet import LETTERS, to_alphabet
+
+
+def text_file(tmp_path, text):
+    (tmp_path / "text.txt").write_bytes(text.encode())
+    return tmp_path / "text.txt"
+
+
+def test_audit_by_hand(tmp_path):
+    tok = by_hand(" cat", " dog", " emu", "ing")
+    # " cat" three times; " dog", "s"; " ", and two bytes of "ж"; "."
+    text = text_file(tmp_path, " cat cat cat dogs ж.")
+    report = andrea_tok.audit(tok, text, d_model=1000, tied=False, rare_below=2)
+    assert (report.segments, report.unused_segments, report.rare_segments, report.unreachable_segments) == (4, 2, 1, 0)
+    assert report.examples == {"unreachable": [], "unused": [" emu", "ing"], "rare": [" dog"]}
+    assert (report.byte_tokens, report.unused_byte_tokens, report.special_tokens) == (256, 251, 1)
+    assert (report.costs["unused"].parameters, report.costs["unused"].megabytes) == (4000, 0.016)
+    assert (report.bytes, report.tokens, report.bytes_per_token) == (21, 9, 21 / 9)
+    assert report.tokens_per_word == Ratio(8, 5)
+    assert (report.split_word_tokens, report.split_word_types) == (Ratio(2, 5), Ratio(2, 3))
+    assert report.single_bytes_by_script == {"Latin": Ratio(1, 17), "Cyrillic": Ratio(3, 3), "Common": Ratio(1, 1)}
+    assert report.missing == [Missing(" ж", 1, 2), Missing(" dogs", 1, 1)]
+    entropy = math.log((3 / 9) ** 2.5 + 6 * (1 / 9) ** 2.5) / -1.5
+    assert report.renyi_efficiency == pytest.approx(entropy / math.log(261))
+
+
+def test_audit_equals_encoding_the_text(tok, books, documents):
+    ids = [token for text in documents for token in tok.encode(text)]
+    report = andrea_tok.audit(tok, books)
+    assert (report.tokens, report.unused_segments) == (len(ids), len(set(range(256, tok.bos_id)) - set(ids)))
+    assert "Little is wasted" in report.verdict
+
+
+def test_chance_and_the_verdict(tok, tmp_path):
+    assert (unused_by_chance(8449, 8192, 0), unused_by_chance(8449, 8192, 10**7)) == (8192, 0)
+    assert "too little text" in andrea_tok.audit(tok, text_file(tmp_path, prose(50, 400))).verdict
+    assert "does not suit" in andrea_tok.audit(tok, text_file(tmp_path, "ภาษาไทย " * 9000)).verdict
+
+
+def test_diet_overlap_and_saturation(tok, books, tmp_path):
+    assert andrea_tok.audit(tok, books, overlap=True).diet_overlap == Ratio(300, 300)
+    report = andrea_tok.audit(by_hand(" red", " fox", "ox", " emu"), text_file(tmp_path, "red fox " * 40), overlap=True)
+    assert (report.diet_overlap, report.unused_segments, report.saturates_at) == (Ratio(2, 4), 2, 3)
+
+
+def test_audit_fails_a_pipeline(cli, tmp_path):
+    by_hand(" cat", " emu").save(tmp_path / "v.json")
+    command = "audit", tmp_path / "v.json", text_file(tmp_path, " cat"), "--json", "--max-unused"
+    assert cli(*command, 50)[0] == 0
+    status, out, err = cli(*command, "49.9%")
+    assert status == 1 and "above --max-unused" in err
+    assert json.loads(out).items() >= {"segments": 2, "unused_segments": 1, "bytes_per_token": 4.0}.items()
+
+
+def test_audit_of_a_wordpiece_file(tmp_path):
+    names = ["[UNK]", "[CLS]", "q", "##s", "cat", "dog", "##ing", "Upper", "[unused0]", "##?!"]
+    other = Tokenizer(models.WordPiece({name: i for i, name in enumerate(names)}, unk_token="[UNK]"))
+    other.normalizer, other.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.BertPreTokenizer()
+    other.add_special_tokens(["[UNK]", "[CLS]"])
+    other.enable_truncation(2)
+    other.save(str(tmp_path / "tokenizer.json"))
+    report = andrea_tok.audit(tmp_path / "tokenizer.json", text_file(tmp_path, "Cats cat emu"))
+    assert (report.segments, report.unused_segments, report.unknown_tokens) == (6, 5, Ratio(1, 4))
+    assert report.examples["unreachable"] == ["Upper", "[unused0]", "##?!"]
+
+
+def test_audit_of_a_byte_level_file(tmp_path):
+    merges = [(b"a", b"b"), (b"b", b"c"), (b"a", b"bc"), (b"\xe4", b"\xb8"), (b"\x9f", b"\xa6"), (b"\xff", b"\xfe")]
+    names = [*LETTERS, *(to_alphabet(left + right) for left, right in merges)]
+    other = Tokenizer(
+        models.BPE({name: i for i, name in enumerate(names)}, [tuple(map(to_alphabet, m)) for m in merges])
+    )
+    other.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    other.save(str(tmp_path / "tokenizer.json"))
+    report = andrea_tok.audit(tmp_path / "tokenizer.json", text_file(tmp_path, "abc"))
+    assert (report.segments, report.unused_segments, report.tokens) == (6, 5, 2)
+    assert report.examples["unreachable"] == ["abc", r"\xff\xfe"]  # "ab" merges first; and no text has those bytes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cats\tcat @@s\t100\nžáci\tž @@áci\nredo\tre @@do\nran\trun @@ed\nx-y\tx @@-y\n",
+        '\ufeffGold;\r\nword;morphemes\r\n"cats";"cat @@s"\r\n;\r\nžáci;ž @@áci\r\nredo ;re @@do',
+    ],
+)
+def test_boundary_f1_by_hand(tmp_path, text):
+    gold = read_gold(text_file(tmp_path, text))
+    assert gold == [["cat", "s"], ["ž", "áci"], ["re", "do"]]
+    # cat|s is right. ž|á|ci has a right cut, a wrong one, and one inside "á". " ", redo misses its cut.
+    score = score_subject(OwnSubject(by_hand(" cat", " ž", "ci", "redo")), gold)
+    assert score == pytest.approx((100 * 2 / 4, 100 * 2 / 3, 200 * 2 / 7))
+
+
+def test_compare_with_everything(books, tmp_path, cli):
+    (tmp_path / "gold.tsv").write_text("unwalked\tun @@walk @@ed\nrelocking\tre @@lock @@ing\n")
+    held = text_file(books, prose(40, 40_000) + " ☃")  # inside the input folder, yet not trained on
+    others = "unigram,wordpiece,word,char,byte"
+    command = "compare", books, "--heldout", held, "-n", 300, "--against", others, "--gold", tmp_path / "gold.tsv"
+    result = json.loads(cli(*command, "--json", "--html", tmp_path / "page.html")[1])
+    scores = result["tokenizers"]
+    assert list(scores) == ["guided", "classic", "bpe", *others.split(",")]
+    assert result["training_text"]["documents"] == 6
+    assert [name for name in scores if not scores[name]["round_trip_exact"]] == ["wordpiece", "word", "char"]
+    assert all((score["unknown_tokens"]["part"] == 0) == score["round_trip_exact"] for score in scores.values())
+    assert {scores[name]["vocab_size"] for name in ("guided", "bpe", "wordpiece", "word")} == {557}
+    assert (scores["byte"]["bytes_per_token"], scores["byte"]["boundary_recall"]) == (1, 100)
+    gap = result["differences"]["bpe"]
+    assert gap["value"] == pytest.approx(scores["guided"]["bytes_per_token"] - scores["bpe"]["bytes_per_token"])
+    assert gap["low"] <= gap["value"] <= gap["high"] and gap["value"] > 0
+
+
+def test_compare_splits_a_single_file(tmp_path, cli):
+    text = prose(0, 330_000)
+    result = andrea_tok.compare(text_file(tmp_path, text), segments=200)
+    assert result.training_text["bytes"] + result.heldout_text["bytes"] == len(text.encode())
+    assert result.heldout_text["bytes"] == pytest.approx(len(text.encode()) / 10, rel=0.5)
+    assert "split off" in result.verdict
+    assert b"bytes per token" in cli("compare", tmp_path / "text.txt", "-n", 200)[1]
+    assert "too little to hold some out" in cli("compare", text_file(tmp_path, "short text"), "-n", 1)[2]
+
+
+def test_compare_says_what_to_install(books, monkeypatch):
+    with pytest.raises(andrea_tok.Error, match="choose from"):
+        andrea_tok.compare(books, against=["gpt"])
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    with pytest.raises(andrea_tok.Error, match=r"andrea-tok\[compare\]"):
+        andrea_tok.compare(books)
+
+
+def test_sweep(books, tmp_path, cli):
+    held = text_file(tmp_path, prose(40, 100_000))
+    result = andrea_tok.sweep(books, held, sizes=[400, 100, 90_000, 99_000], d_model=64)
+    small, large, full, past = result.sizes
+    assert (small.segments, large.segments) == (100, 400)
+    assert result.saturates_at == full.segments == past.segments < 90_000
+    assert large.bytes_per_token == andrea_tok.audit(andrea_tok.train(books, 400), held).bytes_per_token
+    assert small.compute_per_byte == (12 * 64 * 64 + 357 * 64) / small.bytes_per_token
+    assert result.recommended == min(small, large, key=lambda step: step.compute_per_byte).segments
+    status, out, _ = cli("sweep", text_file(tmp_path, "red fox " * 40), "--html", tmp_path / "page.html")
+    assert status == 0 and b"saturates at 3 segments" in out
+
+
+def test_segments_stay_text(cli, tmp_path):
+    by_hand("<script", "\x1b[", "=+", "[bold", "</").save(tmp_path / "v.json")
+    text = text_file(tmp_path, "<script>alert(1)</script> =1+1 \x1b]0;title\x07 [red]x[/red] <img src=x> " * 3)
+    _, out, _ = cli("audit", tmp_path / "v.json", text, "--html", tmp_path / "page.html")
+    assert b"\x1b" not in out and rb'"\x1b["' in out and b'"[bold"' in out
+
+    tags, words = [], []
+    parser = HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda *tag: tags.append(tag), words.append
+    parser.feed((tmp_path / "page.html").read_text("utf-8"))
+    assert "script" not in dict(tags) and "<script>alert(1)</script> =1+1 \\x1b]" in "".join(words)
+    assert [dict(attributes)["src"][:10] for name, attributes in tags if name == "img"] == ["data:image"] * 2

@@ -1,0 +1,106 @@
+"""Mixes, samples and word-count tables."""
+
+import pytest
+from texts import prose
+
+import andrea_tok
+
+MIX = '[[source]]\npath = "cats.txt"\nweight = {}\n\n[[source]]\nname = "dogs"\npath = ["dogs.txt"]\nweight = {}\n'
+
+
+@pytest.fixture
+def pets(tmp_path):
+    (tmp_path / "cats.txt").write_text(" cat" * 90_000)
+    (tmp_path / "dogs.txt").write_text(" dog" * 10_000)
+
+    def mix(text):
+        (tmp_path / "mix.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / "mix.toml"
+
+    return mix
+
+
+def test_a_weight_is_a_share_of_the_bytes(pets):
+    assert andrea_tok.train(pets(MIX.format(0.9, 0.1)), 1).token_bytes(256) == b" cat"
+    tok = andrea_tok.train(pets(MIX.format(1, 4)), 1)
+    assert tok.token_bytes(256) == b" dog"
+    assert tok.training["sources"] == [
+        {"name": "cats.txt", "bytes": 360_000, "documents": 1, "share": 0.9, "weight": 0.2},
+        {"name": "dogs", "bytes": 40_000, "documents": 1, "share": 0.1, "weight": 0.8},
+    ]
+    assert andrea_tok.audit(tok, pets(MIX.format(1, 4))).split_word_tokens.value == pytest.approx(0.2)
+
+
+def test_the_counts_of_a_mix_keep_its_weights(pets, tmp_path):
+    mix = pets(MIX.format(1, 4))
+    andrea_tok.count(mix, tmp_path / "counts")
+    direct, later = andrea_tok.train(mix, 2), andrea_tok.train(tmp_path / "counts", 2)
+    assert (direct.fingerprint, direct.training) == (later.fingerprint, later.training)
+    with pytest.raises(andrea_tok.Error, match="counts of a mix"):
+        andrea_tok.train([tmp_path / "counts", tmp_path / "cats.txt"], 1)
+
+
+def test_a_mix_as_windows_saves_it(pets):
+    text = "\ufeff" + MIX.format(1, 4).replace("\n", "\r\n").replace('"cats.txt"', r"'.\cats.txt'")
+    assert andrea_tok.train(pets(text), 1).token_bytes(256) == b" dog"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (MIX.format("0,5", 1), "not valid TOML.*line 3"),
+        (MIX.format(1, 1).encode("utf-16"), "save it as UTF-8"),
+        (MIX.format(1, 0), "source 2: weight must be a number above 0"),
+        (MIX.format('"60%"', 1), "source 1: weight must be a number"),
+        (MIX.format(1, 1).replace("weight", "wieght"), "'wieght' is not a key"),
+        (MIX.format(1, 1).replace("cats", "birds"), "birds.txt"),
+        (MIX.format(1, 1).replace('"dogs"', '"cats.txt"'), "another source has the name"),
+        ("[project]\nname = 'x'", "is not a mix"),
+    ],
+)
+def test_bad_mixes(pets, text, message):
+    with pytest.raises(andrea_tok.Error, match=message):
+        andrea_tok.train(pets(text), 1)
+
+
+def test_a_sample_is_spread_over_all_the_text(tok, tmp_path):
+    (tmp_path / "text").write_bytes(b"plain English words " * 135_000 + "ภาษาไทย ".encode() * 13_600)
+    report = andrea_tok.audit(tok, tmp_path / "text", sample="600kB")
+    assert report.bytes == pytest.approx(600_000, rel=0.05)
+    assert report.single_bytes_by_script["Thai"].whole / report.bytes == pytest.approx(0.1, abs=0.03)
+
+
+def test_a_sample_is_seeded(tmp_path):
+    (tmp_path / "text").write_bytes(prose(0, 400_000).encode())
+    runs = [{"seed": 1, "threads": 1}, {"seed": 1, "threads": 3}, {"seed": 2}]
+    prints = [andrea_tok.train(tmp_path / "text", 200, sample=100_000, **run).fingerprint for run in runs]
+    assert prints[0] == prints[1] != prints[2]
+
+
+def test_a_sample_of_a_mix_follows_its_weights(pets, tmp_path):
+    (tmp_path / "dogs.txt").write_text(" dog" * 200_000)
+    sources = andrea_tok.train(pets(MIX.format(3, 1)), 1, sample="400kB").training["sources"]
+    assert [source["share"] for source in sources] == pytest.approx([0.75, 0.25], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "walk\t1200\ndon't\t30\n\"\t5\n",
+        '\ufeffword,count\r\nwalk,"1,200"\r\n\r\ndon\'t,30\r\n"""",5\r\n,\r\n',
+        'sep=;\nWord list;;\n\nWord;Count;\nwalk;1 200;\ndon\'t;30,0;\n"""";5;',
+        "walk 1000\rdon't   30\rwalk 200\r\" 5\runseen 0",
+    ],
+)
+def test_word_counts_as_spreadsheets_save_them(tmp_path, text):
+    (tmp_path / "words.csv").write_bytes(text.encode())
+    tok = andrea_tok.train(tmp_path / "words.csv", 3)
+    assert [tok.token_bytes(token) for token in (256, 257, 258)] == [b" walk", b" don", b"'t"]
+    assert tok.training["bytes"] == 1200 * 5 + 30 * 6 + 5 * 2
+
+
+@pytest.mark.parametrize("row", ["cat\t1.234", "cat\t-4", "cat\t5E+09", "cat", "cat\t1\t2", "cat\t" + "9" * 20])
+def test_counts_that_are_in_doubt(tmp_path, row):
+    (tmp_path / "words.tsv").write_text(f"dog\t1\nfox\t2\n{row}\n")
+    with pytest.raises(andrea_tok.Error, match=r"words\.tsv, line 3"):
+        andrea_tok.train(tmp_path / "words.tsv", 1)

@@ -1,0 +1,68 @@
+import naive
+import pytest
+import unicodedata2
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from texts import any_bytes, awkward_bytes
+
+from andrea_tok.jit import as_text
+from andrea_tok.text import unicode
+from andrea_tok.text.scanner import LONGEST_CHUNK, find_cut, split, valid_utf8_length
+
+
+def chunks(data):
+    return split(as_text(data)).tolist()
+
+
+@settings(max_examples=600)
+@given(any_bytes)
+def test_scanner_equals_the_regex(data):
+    assert chunks(data) == naive.split(data)
+    assert chunks(data + b"\n" + b"x" * 70) == naive.split(data + b"\n" + b"x" * 70)  # short texts skip the window
+
+
+@pytest.mark.parametrize("text", ["किताब", "น้ำ", "e\u0301", "£5", "100°c", "¹⁄₂", "中文", "👩‍👩‍👧 🦉", "x\U00011f04y"])
+def test_other_scripts(text):
+    for data in (text.encode(), f" {text}".encode() * 40):
+        assert chunks(data) == naive.split(data)
+
+
+def test_marks_stay_with_their_letters_and_unicode_is_frozen():
+    for word in ("किताब", "น้ำ", "e\u0301", "x\U00011f04y"):  # the last has a letter that is new in Unicode 15
+        assert len(chunks(word.encode())) == 1
+    assert len(chunks("x\U0001e6c0y".encode())) == 2  # a letter only from Unicode 17
+
+
+def test_every_code_point_has_its_class():
+    text = "".join(f"a{chr(code)}1" for code in range(0x110000) if unicodedata2.category(chr(code)) not in ("Cn", "Co"))
+    data = text.encode("utf-8", "surrogatepass")
+    assert chunks(data) == naive.split(data)
+    expected = [unicodedata2.category(chr(code))[0] in "LM" for code in range(0x110000)]
+    assert (unicode.classes() == unicode.LETTER).tolist() == expected
+
+
+def test_case_folding():
+    assert "".join(chr(unicode.folds()[ord(letter)]) for letter in "AIČΣςДa中") == "aičσσдa中"
+
+
+def test_the_longest_chunk():
+    assert len(chunks((" " + "🦉" * 64 + "\n" * 70).encode())[0]) == LONGEST_CHUNK
+
+
+@settings(max_examples=400)
+@given(awkward_bytes, st.floats(0, 1), st.sampled_from([0, -1]))
+def test_text_split_in_parts_gives_the_same_chunks(data, where, known):
+    target = min(int(len(data) * where), max(0, len(data) - 1))
+    cut = find_cut(as_text(data), known, target)
+    if cut >= 0 or known == 0:
+        assert target <= cut < target + 2 * LONGEST_CHUNK
+        assert naive.split(data[:cut]) + naive.split(data[cut:]) == naive.split(data)
+
+
+@given(any_bytes)
+def test_validity_equals_pythons(data):
+    try:
+        valid = len(data.decode().encode())
+    except UnicodeDecodeError as error:
+        valid = error.start
+    assert valid_utf8_length(as_text(data)) == valid

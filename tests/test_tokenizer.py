@@ -1,0 +1,130 @@
+import itertools
+import multiprocessing
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from texts import any_bytes, by_hand, prose
+
+import andrea_tok
+from andrea_tok import tokenizer
+from andrea_tok.text import encoder
+
+
+@given(any_bytes)
+def test_encoder_equals_the_slow_one_and_round_trips(tok, entries, data):
+    ids = tok.encode(data)
+    assert ids == naive.encode(data, entries)
+    assert tok.decode_bytes(ids) == data
+    assert tok.bos_id not in ids
+
+
+@given(st.dictionaries(st.text("abc", min_size=2, max_size=5), st.sampled_from([1024, 1025, 2047])), st.text("abc"))
+def test_cheapest_path_and_ties(segments, word):
+    tok = by_hand(*segments, costs=list(segments.values()))
+    costs = {piece.encode(): cost for piece, cost in {"a": 1024, "b": 1024, "c": 1024, **segments}.items()}
+    assert [tok.token_bytes(token) for token in tok.encode(word[:64])] == naive.spell(word[:64].encode(), costs)
+
+
+def test_a_crowded_cache_changes_nothing(monkeypatch, vocab_file, entries):
+    monkeypatch.setattr(encoder, "CACHE_SLOTS", 4)
+    text = prose(9, 20_000).encode()
+    assert andrea_tok.load(vocab_file).encode(text) == naive.encode(text, entries)
+
+
+@pytest.mark.parametrize("name", ["andrea-4353", "andrea-8449", None])
+def test_every_entry_comes_back_as_its_own_id(tok, name):
+    tok = andrea_tok.load(name) if name else tok
+    assert [tok.encode(tok.token_bytes(token)) for token in range(tok.bos_id)] == [[i] for i in range(tok.bos_id)]
+    assert (tok.bos_id, tok.token_bytes(tok.bos_id)) == (tok.vocab_size - 1, b"")
+
+
+@given(st.lists(any_bytes, max_size=6), st.booleans())
+def test_batches_equal_single_calls(tok, texts, bos):
+    expected = [[tok.bos_id] * bos + tok.encode(text) for text in texts]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tokenizer, "_JOB_BYTES", 20)
+        patch.setattr(tokenizer, "_PART_BYTES", 50)
+        arrays = tok.encode_batch(iter(texts), bos, threads=3)
+    assert [array.tolist() for array in arrays] == expected
+    assert all(array.dtype == np.uint16 for array in arrays)
+
+
+def test_ids_beyond_16_bits():
+    words = ["".join(letters) for letters in itertools.product("abcdefghijklmnopq", repeat=4)][:70_000]
+    tok = by_hand(*words)
+    text = f"{words[-1]}\n{words[0]}{words[-2]}\n" * 3
+    assert tok.encode_to_numpy(text).dtype == np.uint32
+    assert tok.encode(text) == [70_255, 10, 256, 70_254, 10] * 3
+    assert tok.decode(tok.encode(text)) == text
+
+
+def test_lone_surrogates(tok):
+    data = b"p\xed\xa6\xaaq"
+    assert tok.encode("p\ud9aaq") == tok.encode(data) == tok.encode_batch(["p\ud9aaq"])[0].tolist()
+    assert tok.decode(tok.encode(data)) == "p\ufffd\ufffd\ufffdq"
+    assert tok.decode(tok.encode(data), errors="surrogatepass") == "p\ud9aaq"
+
+
+def test_the_name_of_bos_is_ordinary_text(tok):
+    ids = tok.encode("<|bos|>", bos=True)
+    assert ids.count(tok.bos_id) == 1 and tok.decode(ids) == "<|bos|>"
+
+
+@pytest.mark.parametrize("bad", [4400, -1, 65601, 1.5, 2**70])
+@pytest.mark.parametrize("form", [list, tuple, iter, lambda ids: np.array(ids, object if ids[1] == 1.5 else None)])
+def test_ids_that_do_not_exist(bad, form):
+    tok = andrea_tok.load("andrea-4353")
+    with pytest.raises(andrea_tok.Error, match=f"id {bad} at position 1"):
+        tok.decode(form([104, bad, 105]))
+    assert tok.decode(form([104, bad, 105]), skip_invalid=True) == "hi"
+
+
+def test_other_mistakes(tok):
+    for call, message in [
+        (lambda: tok.decode(np.zeros((2, 2), int)), "one dimension"),
+        (lambda: tok.decode(np.array([1.5])), "id 1.5 at position 0"),
+        (lambda: tok.decode("abc"), "sequence of integers"),
+        (lambda: tok.encode(None), "str or bytes"),
+        (lambda: tok.encode_batch("one text"), "several texts"),
+        (lambda: tok.token_bytes(-1), "from 0 to 556"),
+    ]:
+        with pytest.raises(andrea_tok.Error, match=message):
+            call()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.int32, np.int64, ">u2"])
+def test_decoding_arrays(tok, dtype):
+    assert tok.decode(np.array([104, 0, 105], dtype)[::2]) == "hi"
+    assert tok.decode(np.array([])) == ""
+
+
+def test_streaming_decoder(tok):
+    stream = tok.stream_decoder()
+    assert [stream.decode(byte) for byte in "🦉".encode()] == ["", "", "", "🦉"]
+    assert stream.decode(np.array([104, 0xE2])) == "h"
+    assert stream.decode(np.int64(0x82)) == ""
+    assert stream.flush() == "\ufffd"
+
+
+def test_offsets_and_lengths():
+    tok = by_hand("ab")
+    ids, spans = tok.encode_with_offsets("a€b ab", bos=True)
+    assert spans == [(0, 0), (0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 6), (6, 8)]
+    assert tok.token_lengths[ids].tolist() == [0, 1, 1, 1, 1, 1, 1, 2]
+    assert [andrea_tok.load(name).padded_vocab_size() for name in tokenizer.SHIPPED] == [4416, 8512]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("start", multiprocessing.get_all_start_methods()[:2])
+def test_workers_and_threads_give_the_same_ids(tok, documents, start):
+    expected = [tok.encode(text) for text in documents]
+    assert pickle.loads(pickle.dumps(tok)).encode(documents[0]) == expected[0]
+    with multiprocessing.get_context(start).Pool(1) as pool:
+        assert pool.map(tok.encode, documents) == expected
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(tok.encode, documents * 5)) == expected * 5

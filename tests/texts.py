@@ -1,0 +1,51 @@
+"""Text for the tests. The frozen fingerprints depend on `prose`, so it draws from a hash, not from `random`."""
+
+import hashlib
+import itertools
+
+from hypothesis import strategies as st
+
+from andrea_tok import Tokenizer
+from andrea_tok.vocabulary import Vocabulary
+
+PREFIXES = ["", "", "", "", "un", "re", "mis", "over"]
+STEMS = (  # noqa: SIM905
+    "walk talk jump look paint count print fold lock pack load trust mark plant light work cook kick wash "
+    "call fill form help hunt lift melt mend open pick pour rest roll seal sort test turn view wish yield "
+    "čist žák λόγ дом"
+).split()
+SUFFIXES = ["", "", "s", "ed", "ing", "er", "able", "ment"]
+GAPS = [" "] * 12 + [", ", ". ", ".\n", "\n\n", " 42 ", " — ", " 中文，"]
+
+# Pieces that meet at every joint of the split rule.
+AWKWARD = [
+    *(text.encode() for text in [" ", " ", "\t", "\n", "\r", "\x0b", "\x1c", "\x85", "\xa0", "\u3000", "\u2028"]),
+    *(text.encode() for text in ["a", "Z", "walk", "é", "e\u0301", "中", "किताब", "น้ำ", "\U00011f04", "\U0001e6c0"]),
+    *(text.encode() for text in ["1", "234", "²", "٣", ".", "'", "—", "£", "🦉", "\0", "\ufeff", "@", "[", "`", "{"]),
+    *[b"\xff", b"\x80", b"\xc3", b"\xe4\xb8", b"\xed\xa0\x80", b"\xc0\xaf", b"\xf4\x90\x80\x80", b"\xf8\x90\x80\x80"],
+]
+_runs = st.tuples(st.sampled_from(AWKWARD), st.sampled_from([1] * 12 + [2, 2, 3, 4, 59, 63, 64, 65, 130]))
+awkward_bytes = st.lists(_runs, max_size=60).map(lambda runs: b"".join(piece * times for piece, times in runs))
+any_bytes = awkward_bytes | st.binary(max_size=200) | st.text(max_size=100).map(str.encode)
+
+
+def draws(seed):
+    for block in itertools.count():
+        yield from hashlib.shake_128(b"%d %d" % (seed, block)).digest(4096)
+
+
+def prose(seed, size):
+    """About `size` characters of words that are a prefix, a stem and a suffix."""
+    draw, parts, length = draws(seed), [], 0
+    while length < size:
+        stem = STEMS[min(next(draw), next(draw)) * len(STEMS) // 256]
+        word = PREFIXES[next(draw) % 8] + stem + SUFFIXES[next(draw) % 8]
+        parts.append((word.title() if next(draw) < 20 else word) + GAPS[next(draw) % len(GAPS)])
+        length += len(parts[-1])
+    return "".join(parts)
+
+
+def by_hand(*segments, costs=None):
+    """A tokenizer with just these segments, at ids 256, 257, ..."""
+    pieces = [bytes([value]) for value in range(256)] + [s if isinstance(s, bytes) else s.encode() for s in segments]
+    return Tokenizer(Vocabulary.assemble(pieces, [1024] * 256 + (costs or [1024] * len(segments))))
