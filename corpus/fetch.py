@@ -58,8 +58,7 @@ def members(archive):
 
 def novels(archive):
     """The English benchmark text, as train/ and heldout/."""
-    rows = (line.split() for line in (HERE / "novels.sha256").read_text().splitlines())
-    wanted = {digest: name for digest, name in rows}
+    wanted = dict(line.split() for line in (HERE / "novels.sha256").read_text().splitlines())
     for _, data in members(archive):
         text = data.replace(b"\r\n", b"\n")
         for form in (data, text):

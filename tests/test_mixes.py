@@ -89,6 +89,8 @@ def test_a_sample_of_a_mix_follows_its_weights(pets, tmp_path):
         "walk\t1200\ndon't\t30\n\"\t5\n",
         '\ufeffword,count\r\nwalk,"1,200"\r\n\r\ndon\'t,30\r\n"""",5\r\n,\r\n',
         'sep=;\nWord list;;\n\nWord;Count;\nwalk;1 200;\ndon\'t;30,0;\n"""";5;',
+        ',count,word,note\n0,1.2E+03,walk,\n1,30,don\'t,checked\n2,5,"""",\n3,1235,Total,\n',
+        "   1200 walk\n     30 don't\n      5 \"\n",
         "walk 1000\rdon't   30\rwalk 200\r\" 5\runseen 0",
     ],
 )
@@ -99,8 +101,23 @@ def test_word_counts_as_spreadsheets_save_them(tmp_path, text):
     assert tok.training["bytes"] == 1200 * 5 + 30 * 6 + 5 * 2
 
 
-@pytest.mark.parametrize("row", ["cat\t1.234", "cat\t-4", "cat\t5E+09", "cat", "cat\t1\t2", "cat\t" + "9" * 20])
+@pytest.mark.parametrize("row", ["cat\t1.234", "cat\t-4", "cat\tNaN", "cat", "cat\t1\t2", "cat\t" + "9" * 20])
 def test_counts_that_are_in_doubt(tmp_path, row):
     (tmp_path / "words.tsv").write_text(f"dog\t1\nfox\t2\n{row}\n")
     with pytest.raises(andrea_tok.Error, match=r"words\.tsv, line 3"):
         andrea_tok.train(tmp_path / "words.tsv", 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("word,count\ncat,\ndog,1\n", "line 2"),
+        ("cat,NaN\ndog,1\n", "line 1"),
+        ("cat,1,9\ndog,2,8\n", "name that one 'count'"),
+        ("Some prose, with a comma.\nAnd more.\n", "--input-format text"),
+    ],
+)
+def test_no_row_is_dropped_in_silence(tmp_path, text, message):
+    (tmp_path / "words.csv").write_text(text)
+    with pytest.raises(andrea_tok.Error, match=message):
+        andrea_tok.train(tmp_path / "words.csv", 1)

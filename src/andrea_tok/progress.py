@@ -29,17 +29,18 @@ def write(line: str) -> None:
 
 
 @contextmanager
-def stage(title: str, total: int | None = None, unit: str = "B") -> Iterator[Callable[[int], object]]:
-    """Announce a stage, and give the function that moves its bar on."""
-    if _quiet or not _shown or not sys.stderr.isatty():
+def stage(title: str, total: int | None = None, unit: str = "") -> Iterator[Callable[[int], object]]:
+    """Announce a stage, and give the function that moves its bar on. With no unit there is only the title."""
+    if _shown and not _quiet and sys.stderr.isatty():
+        from tqdm import tqdm
+
+        layout = None if unit else "{desc}..."
+        with tqdm(desc=title, total=total, unit=unit, unit_scale=unit == "B", bar_format=layout, leave=False) as bar:
+            yield bar.update
+    else:
         if not _quiet:
             say(title)
         yield lambda _: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(desc=title, total=total, unit=unit, unit_scale=unit == "B", leave=False) as bar:
-        yield bar.update
 
 
 @contextmanager

@@ -38,7 +38,7 @@ def count(inputs: Inputs, output: PathLike, **options: Unpack[ReadOptions]) -> d
 
 def count_corpus(corpus: Corpus) -> Census:
     census = Census(corpus.budget)
-    with progress.stage("Counting", corpus.size) as advance:
+    with progress.stage("Counting", corpus.size, "B") as advance:
         for source in corpus.sources:
             if source.share or source.units or any(file.form == "table" for file in source.counted):
                 pool = census.pool(source.name, source.share, len(corpus.sources))
@@ -68,7 +68,7 @@ def count_texts(texts: Iterable[str | bytes], budget: Budget) -> Census:
         raise Error("the texts must be an iterable of documents: put a single one in a list")
     census = Census(budget)
     pool = census.pool("texts", None, 1)
-    with progress.stage("Counting") as advance:
+    with progress.stage("Counting", unit="B") as advance:
         stream = batches((utf8(text), True) for text in texts)
         pool.note("texts", count_batches(stream, budget, pool.tally, advance))
     if not census.extent.bytes:

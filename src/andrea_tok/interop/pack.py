@@ -74,7 +74,7 @@ def pack(
         for writer in writers:
             stack.callback(writer.close)
         stream = _on_cluster(tokenizer, corpus, stage) if corpus.cluster else _on_threads(tokenizer, corpus)
-        with progress.stage("Packing", corpus.size) as advance:
+        with progress.stage("Packing", corpus.size, "B") as advance:
             sizes = _deal(stream, Selection(Fraction(str(val)), corpus.seed), tokenizer.bos_id, writers, advance)
         if not sum(sizes):
             raise corpus.no_text()

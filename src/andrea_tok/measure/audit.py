@@ -33,8 +33,9 @@ class AuditReport(Figures, Report):
     def verdict(self) -> str:
         cost, excess = self.costs["unused"], self.excess_percent
         lines = [
-            f"{self.unused_segments:,} of {self.segments:,} segments ({self.unused_percent:.1f}%) are never used on this "
-            f"text: {cost.parameters:,} parameters, or {cost.megabytes:.1f} MB, at d_model {self.model.d_model}."
+            f"{self.unused_segments:,} of {self.segments:,} segments ({self.unused_percent:.1f}%) are never used",
+            f"on this text: {cost.parameters:,} parameters, or {cost.megabytes:.1f} MB,",
+            f"at d_model {self.model.d_model}.",
         ]
         is_small = self.unused_by_chance > self.segments * GOOD_PERCENT / 100
         if self.unused_by_chance:

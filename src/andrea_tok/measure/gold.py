@@ -32,12 +32,15 @@ def read_gold(path: PathLike, encoding: str | None = None) -> list[list[str]]:
     """The morphemes of each usable word: one that is all letters, and that its morphemes spell exactly."""
     class_of = classes().tobytes()
 
-    def is_usable(cells: list[str]) -> bool:
-        is_spelt = len(cells) > 1 and _JOINT.sub("", cells[1]) == cells[0]
-        return is_spelt and all(class_of[ord(letter)] == LETTER for letter in cells[0])
+    def morphemes_in(cells: list[str]) -> list[str]:
+        for word, parts in itertools.pairwise(filter(None, cells)):
+            if _JOINT.sub("", parts) == word and all(class_of[ord(letter)] == LETTER for letter in word):
+                return list(filter(None, _JOINT.split(parts)))
+        return []
 
     file = InputFile(os.fspath(path), os.fspath(path), "table", Parsing(encoding=encoding), None)
-    words = [list(filter(None, _JOINT.split(cells[1]))) for _, cells in rows(file, is_usable) if is_usable(cells)]
+    table = rows(file, lambda cells: bool(morphemes_in(cells)))
+    words = [morphemes for _, cells in table if (morphemes := morphemes_in(cells))]
     if not any(len(morphemes) > 1 for morphemes in words):
         raise Error(f"{path} has no usable row: each needs a word, then its morphemes, as in 'cats<TAB>cat @@s'")
     return words

@@ -74,7 +74,7 @@ def _jobs(census: Census) -> Iterator[tuple[Strings, Ints]]:
 def _uses_in_text(subject: Subject, census: Census, corpus: Corpus) -> Ints:
     """A tokenizer with a split rule of its own has to see the text itself."""
     total = np.zeros(len(subject.pieces), np.int64)
-    with progress.stage("Encoding", corpus.size) as advance:
+    with progress.stage("Encoding", corpus.size, "B") as advance:
         for source in corpus.sources:
             uses = np.zeros_like(total)
             for unit in source.units:

@@ -62,6 +62,7 @@ def _json_lines(span: Span, longest: int) -> Iterator[Fragment]:
             if isinstance(error, json.JSONDecodeError):
                 fault = f"it is not valid JSON ({error.msg}: column {error.colno})"
                 fault += "; if the file is UTF-16, set --encoding utf-16" if b"\0" in line else ""
+                fault += "; JSON Lines has one object a line, in no list" if line.startswith(b"[") else ""
             if span.start:
                 number += sum(block.count(b"\n") for block in blocks(Span(span.file, 0, span.start)))
             raise Error(f"{span.file.name}, line {number}: {fault}") from error
