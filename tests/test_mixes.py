@@ -31,6 +31,13 @@ def test_a_weight_is_a_share_of_the_bytes(pets):
     assert andrea_tok.audit(tok, pets(MIX.format(1, 4))).split_word_tokens.value == pytest.approx(0.2)
 
 
+def test_a_short_source_is_no_burst(pets, tmp_path):
+    (tmp_path / "cats.txt").write_text("".join(f"{number}\n cat cat<END>" for number in range(500)))
+    (tmp_path / "dogs.txt").write_text(" dog dog")
+    mix = pets(MIX.format('1\nseparator = "<END>"', 1))
+    assert andrea_tok.train(mix, 1).token_bytes(256) == b" dog"
+
+
 def test_the_counts_of_a_mix_keep_its_weights(pets, tmp_path):
     mix = pets(MIX.format(1, 4))
     andrea_tok.count(mix, tmp_path / "counts")

@@ -5,9 +5,11 @@ import threading
 import weakref
 from typing import BinaryIO
 
+import numpy as np
+
 from ..errors import Error
 from ..reading.options import format_size
-from .counts import PARTITIONS, Counts
+from .counts import PARTITIONS, SPREAD, Counts
 
 
 class Tally:
@@ -19,6 +21,7 @@ class Tally:
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._held: list[Counts] = []
+        self.spread = 0  # the bits that any chunk has
         self._lock = threading.Lock()
         self._file: BinaryIO | None = None  # it has no name, so even a killed process leaves nothing behind
         self._blocks: list[list[tuple[int, int]]] = [[] for _ in range(PARTITIONS)]  # offsets and sizes
@@ -30,6 +33,7 @@ class Tally:
     def add(self, counts: Counts) -> None:
         with self._lock:
             self._held.append(counts)
+            self.spread |= int(np.bitwise_or.reduce(counts.sums[:, SPREAD]))
             if sum(part.memory for part in self._held) > self._limit:
                 self._spill()
 

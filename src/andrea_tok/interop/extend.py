@@ -18,10 +18,11 @@ from ..text.scanner import split
 from ..text.strings import Strings
 from ..text.unicode import utf8, visible
 from ..tokenizer import Tokenizer, as_tokenizer
+from ..training.assembly import SaturationError
 from ..training.diet import select_diet
 from ..training.guided import Guided
 from ..training.train import MOST_SEGMENTS
-from ..vocabulary import BASE_COST, LONGEST_SEGMENT, Entry, check_special_name
+from ..vocabulary import BASE_COST, LONGEST_SEGMENT, Entry, are_legal_segments, check_special_name
 
 NEW_COST = BASE_COST * 5 // 4  # dearer than most old tokens, so that it seldom recuts a word without saving a token
 _Matrix = TypeVar("_Matrix")
@@ -73,8 +74,7 @@ def extend(
 
     new_census, old_census = (_census(text, options) if text else None for text in (inputs, old_text))
     if add and new_census:
-        guided = Guided(select_diet(new_census), 1.0, new_census.budget.threads)
-        segments += guided.additions(add, Strings.of([piece for piece in known + segments if len(piece) > 1]))
+        segments += _best_segments(new_census, add, [piece for piece in known + segments if len(piece) > 1])
     entries = (*base.entries, *(Entry(data, NEW_COST) for data in segments), *(Entry(name=name) for name in names))
     new = Tokenizer(dataclasses.replace(base, entries=entries, extended_from=(*base.extended_from, base.fingerprint)))
     changes = [_change(old, new, census) if census else None for census in (new_census, old_census)]
@@ -84,6 +84,15 @@ def extend(
 def _census(inputs: Inputs, options: ReadOptions) -> Census:
     with open_corpus(inputs, options) as corpus:
         return count_corpus(corpus)
+
+
+def _best_segments(census: Census, count: int, given: list[bytes]) -> list[bytes]:
+    diet = select_diet(census)
+    # Once every chunk is a token, one more segment could save nothing.
+    available = len(set(diet.chunks.take(np.flatnonzero(are_legal_segments(diet.chunks))).tolist()) - set(given))
+    if available < count:
+        raise SaturationError(count, available)
+    return Guided(diet, 1.0, census.budget.threads).additions(count, Strings.of(given))
 
 
 def _named_segments(tokens: Iterable[str | bytes], known: set[bytes]) -> list[bytes]:

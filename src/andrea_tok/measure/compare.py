@@ -1,5 +1,6 @@
 """Our vocabularies beside other kinds, trained on the same documents and scored on held-out text."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -208,9 +209,10 @@ def compare(
 
 def _warm_up() -> None:
     """Load or compile every kernel first, so that the times are those of the work."""
+    words = " ".join(map("".join, itertools.product("abcdefgh", repeat=5)))  # enough to make the tables grow
     with progress.hidden():
         for method in METHODS:
-            train_from_iterator(["walked walking talked talking"], 1, method).encode_batch(["walks"])
+            train_from_iterator([words, words], 1, method).encode_batch(["a"])
 
 
 def _telling_words(missing: list[tuple[int, bytes, int]], gold: list[list[str]] | None) -> list[str]:

@@ -63,9 +63,9 @@ class Listing:
             return [_describe(path, parsing)]
         pattern = os.path.join(glob.escape(folder), os.path.expanduser(name))
         matches = sorted(glob.glob(pattern, recursive=True))
-        inside_outputs = tuple(os.path.join(output, "") for output in self._outputs)
         if not matches:
             raise Error(f"no file or folder {'matches' if glob.has_magic(name) else 'is named'} {path!r}")
+        inside_outputs = tuple(os.path.join(output, "") for output in self._outputs)
         matches = [match for match in matches if not os.path.realpath(match).startswith(inside_outputs)]
         paths = (p for match in matches for p in (self._walk(match, ()) if os.path.isdir(match) else [match]))
         return self._found(dict.fromkeys(map(os.path.normpath, paths)), parsing, named=_suffixes(name)[0])

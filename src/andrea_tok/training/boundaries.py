@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import Ints, Ints32, helper, kernel, number
+from ..text.scanner import LONGEST_RUN
 from ..threads import thread_map
 from .fixed_point import ONE, log2
 from .variety import (
@@ -26,20 +27,19 @@ from .words import Words
 
 # Each direction gives these signs of a boundary after the letters read so far.
 SIGNS = (
-    "entropy of what follows this beginning, less the mean at its length",
-    "rise in that entropy since the last letter",
-    "log of the variety",
-    "share of the words with this beginning whose rest is a word",
-    "log of their number",
-    "entropy after the last few letters, wherever they stand, less its mean",
-    "root of how often those letters end a word",
-    "length of the longest word that ends here",
-    "only one letter was read",
-    "surprise at the next letter, after this beginning",
-    "surprise at the next letter, after the last few",
-)
-_EXCESS, _RISE, _VARIETY, _PRODUCTIVE, _ATTACHED, _LOCAL_EXCESS, _LOCAL_END, _WORD, _EDGE = range(9)
-_SURPRISE, _LOCAL_SURPRISE = 9, 10
+    _EXCESS,  # the entropy of what follows this beginning, less the mean at its length
+    _RISE,  # in that entropy since the last letter
+    _VARIETY,  # its log
+    _PRODUCTIVE,  # the share of the words with this beginning whose rest is a word
+    _ATTACHED,  # the log of their number
+    _LOCAL_EXCESS,  # the entropy after the last few letters, wherever they stand, less its mean
+    _LOCAL_END,  # the root of how often those letters end a word
+    _WORD,  # the length of the longest word that ends here
+    _EDGE,  # only one letter was read
+    _SURPRISE,  # at the next letter, after this beginning
+    _LOCAL_SURPRISE,  # and after the last few letters
+) = range(11)
+_WORD_LENGTH, _RUN, _RUN_LENGTH = range(3)  # the rows that `_find_contexts` fills
 _ENOUGH = 8  # sights of a run of letters; with fewer, a shorter run speaks for it
 _DOUBT = 3  # added to the divisor of a share, so that one sight does not make it 100%
 _LONGEST_WORD = 10
@@ -70,9 +70,8 @@ class Boundaries(NamedTuple):
 
         def weigh(side: int) -> Ints32:
             out = np.zeros(len(words.letters) + 1, np.int32)
-            _weigh_signs(
-                words.reversed() if side else words, self[side], weights[side], np.empty((3, 66), np.int64), out
-            )
+            found = np.empty((3, LONGEST_RUN), np.int64)
+            _weigh_signs(words.reversed() if side else words, self[side], weights[side], found, out)
             return out
 
         forward, backward = thread_map(weigh, (0, 1), min(2, threads))
@@ -83,17 +82,17 @@ class Boundaries(NamedTuple):
 def _find_contexts(letters: Ints32, table: Variety, found: Ints) -> None:
     """For each cut in one word: the longest word that ends there, and its local context with its length."""
     for cut in range(len(letters)):
-        found[0, cut] = found[1, cut] = found[2, cut] = 0
+        found[_WORD_LENGTH, cut] = found[_RUN, cut] = found[_RUN_LENGTH, cut] = 0
     for start in range(len(letters) - 2, -1, -1):  # backwards, so that longer contexts replace shorter ones
         word, run, cut = number(BEGINNING), number(ANYWHERE), start + 1
         while cut < len(letters) and (word != UNSEEN or cut - start <= LONGEST_LOCAL):
             word = child(table, word, number(letters[cut - 1]))
             if cut - start > SHORTEST_STEM and table.nodes[word, ENDS]:
-                found[0, cut] = cut - start
+                found[_WORD_LENGTH, cut] = cut - start
             if cut - start <= LONGEST_LOCAL:
                 run = child(table, run, number(letters[cut - 1]))
                 if table.nodes[run, SEEN] >= _ENOUGH:
-                    found[1, cut], found[2, cut] = run, cut - start
+                    found[_RUN, cut], found[_RUN_LENGTH, cut] = run, cut - start
             cut += 1
 
 
@@ -114,7 +113,7 @@ def _weigh_signs(words: Words, table: Variety, weights: Ints, found: Ints, out: 
             following = child(table, node, number(letters[cut]))
             if cut == 0:
                 continue
-            total = weights[_WORD] * ONE * min(found[0, cut], _LONGEST_WORD)
+            total = weights[_WORD] * ONE * min(found[_WORD_LENGTH, cut], _LONGEST_WORD)
             total += weights[_SURPRISE] * _surprise(nodes, node, following)
             if cut == 1:
                 total += weights[_EDGE] * ONE
@@ -126,9 +125,9 @@ def _weigh_signs(words: Words, table: Variety, weights: Ints, found: Ints, out: 
             if nodes[node, ATTACHED]:
                 total += weights[_PRODUCTIVE] * (ONE * nodes[node, ATTACHED] // (nodes[node, SEEN] + _DOUBT))
                 total += weights[_ATTACHED] * log2(1 + nodes[node, ATTACHED])
-            run = found[1, cut]
+            run = found[_RUN, cut]
             if run:
                 total += weights[_LOCAL_SURPRISE] * _surprise(nodes, run, child(table, run, number(letters[cut])))
-                total += weights[_LOCAL_EXCESS] * (nodes[run, ENTROPY] - means[ANYWHERE, found[2, cut]])
+                total += weights[_LOCAL_EXCESS] * (nodes[run, ENTROPY] - means[ANYWHERE, found[_RUN_LENGTH, cut]])
                 total += weights[_LOCAL_END] * int(np.sqrt(ONE * ONE * nodes[run, ENDS] // (nodes[run, SEEN] + _DOUBT)))
             out[words.bounds[word] + cut] = total

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.census import Census
-from ..counting.counts import OCCURRENCES, PASSAGES, SPREAD, Counts
+from ..counting.census import Census, Pool
+from ..counting.counts import OCCURRENCES, PASSAGES, SPREAD, SPREAD_BITS, Counts
 from ..jit import Ints
 from ..text.strings import Strings
 from .candidates import MOST_WEIGHT
@@ -49,7 +49,9 @@ def select_diet(census: Census) -> Diet:
     kept: list[Counts] = []
     distinct = threshold = 0
     for pools in census.parts():
-        part = Counts.merge([_weighed(counts, unit * census.scale(pool)) for pool, counts in pools if counts.size])
+        part = Counts.merge(
+            [_weighed(counts, pool, unit * census.scale(pool)) for pool, counts in pools if counts.size]
+        )
         if part.size:
             distinct += part.size
             kept.append(part.select(_priorities(part) > threshold) if threshold else part)
@@ -62,14 +64,26 @@ def select_diet(census: Census) -> Diet:
     return Diet(diet.chunks, counts, weights, spreads, occurrences, distinct, round(threshold / unit, 3))
 
 
-def _weighed(counts: Counts, scale: float) -> Counts:
+def _weighed(counts: Counts, pool: Pool, scale: float) -> Counts:
     """Damp repeats within a passage: the weight is occurrences^(1/4) * passages^(3/4).
 
     IEEE 754 fixes every bit of a product or a square root, so this is the same on all machines.
     """
     raw, passages = counts.sums[:, OCCURRENCES], counts.sums[:, PASSAGES].astype(np.float64)
     scaled, damped = (np.ceil(scale * x).astype(np.int64) for x in (raw, np.sqrt(passages * np.sqrt(passages * raw))))
-    return counts._replace(sums=np.stack([raw, scaled, damped, counts.sums[:, SPREAD]], axis=1))
+    spreads = counts.sums[:, SPREAD]
+    if pool.share and pool.share < 1:
+        spreads = _widened(spreads, pool.tally.spread)
+    return counts._replace(sums=np.stack([raw, scaled, damped, spreads], axis=1))
+
+
+def _widened(spreads: Ints, whole: int) -> Ints:
+    """Spreads as parts of their source's. A short source with a weight of its own is no burst."""
+    bits = [bit for bit in range(SPREAD_BITS) if whole >> bit & 1]
+    widened = np.zeros_like(spreads)
+    for place in range(SPREAD_BITS):
+        widened |= (spreads >> bits[place * len(bits) // SPREAD_BITS] & 1) << place
+    return widened
 
 
 def _size(counts: Counts) -> int:

@@ -56,22 +56,10 @@ class Guided:
         return Assembly.ranked(candidates.strings.tolist(), uses, costs)
 
     def additions(self, size: int, given: Strings) -> list[bytes]:
-        """The best `size` segments to add to the given ones, the most useful first. Each one is used."""
-        wanted = size
-        while wanted:
-            try:
-                candidates, is_fixed = self._prune(wanted, given)
-            except SaturationError as error:
-                wanted = error.available
-                continue
-            uses = count_uses(self._lattice(candidates), self.diet.counts, np.full(len(is_fixed), BASE_COST))
-            useful = _ranked(uses, ~is_fixed & (uses > 0))
-            if len(useful) == size:
-                return candidates.strings.take(useful).tolist()
-            if len(useful) == wanted:
-                break
-            wanted = len(useful)  # make sure of the number that the error will offer
-        raise SaturationError(size, wanted)
+        """The best `size` segments to add to the given ones, the most used first."""
+        candidates, is_fixed = self._prune(size, given)
+        uses = count_uses(self._lattice(candidates), self.diet.counts, np.full(len(is_fixed), BASE_COST))
+        return candidates.strings.take(_ranked(uses, ~is_fixed)).tolist()
 
     def _lattice(self, candidates: Candidates) -> Lattice:
         diet, lengths = self.diet, candidates.strings.lengths.astype(np.int32)
@@ -93,6 +81,7 @@ class Guided:
             for done in range(ROUNDS):
                 values = self._values(lattice, chosen)
                 inside, outside = _ranked(values, chosen & ~is_fixed), _ranked(values, ~chosen)
+                # The chosen fall from 2.5 N to N, ever more gently; swaps start at N / 5 and die away.
                 left = max(0, SHRINKING_ROUNDS - done)
                 target = min(len(inside), size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3))
                 swaps = min(len(outside), target, 1 + size * (ROUNDS - done) ** 2 // (5 * ROUNDS**2))
@@ -102,7 +91,7 @@ class Guided:
                 chosen[outside[:swaps]] = True
                 if done >= 2:  # forget those that are far from coming back, so that later rounds are quick
                     in_play[outside[: 256 + size * (2 * SHRINKING_ROUNDS + 4 * left) // SHRINKING_ROUNDS]] = True
-                    candidates, chosen, is_fixed = (candidates.only(in_play), chosen[in_play], is_fixed[in_play])
+                    candidates, chosen, is_fixed = candidates.only(in_play), chosen[in_play], is_fixed[in_play]
                     lattice = self._lattice(candidates)
                 advance(1)
         return candidates.only(chosen), is_fixed[chosen]
