@@ -15,7 +15,7 @@ def main():
     for name, folder in (("code", dataset(args, "code")), ("novels", novels)):
         tokenizer = andrea_tok.train(folder / "train", 4096)
         report = andrea_tok.audit(tokenizer, novels / "heldout", d_model=384, overlap=True)
-        waste = f"{report.unused_percent:.1f}%", f"{report.costs['unused'].parameters:,}"
+        waste = f"{report.unused_percent:.2f}%", f"{report.costs['unused'].parameters:,}"
         row(name, *waste, f"{report.diet_overlap.value:.1%}", f"{report.bytes_per_token:.3f}")
 
 

@@ -80,7 +80,7 @@ class Census:
             yield [(pool, pool.tally.partitions(first, first + step)) for pool in self.pools.values()]
 
     def occurrences(self) -> Iterator[tuple[Strings, Ints]]:
-        """The chunks in parts, and how often a model would meet each: scaled by a mix's weights, rounded up."""
+        """The chunks in parts, and how often a model would meet each: scaled by a mix's weights."""
         for pools in self.parts():
             part = Counts.merge([self._scaled(pool, counts) for pool, counts in pools])
             if part.size:
@@ -90,8 +90,9 @@ class Census:
         if not pool.share:
             return counts
         sums = counts.sums.copy()
-        sums[:, OCCURRENCES] = np.ceil(sums[:, OCCURRENCES] * self.scale(pool))
-        return counts._replace(sums=sums)
+        lots = (counts.hashes >> 16) % 1024 / 1024  # rounding by lot keeps the rare chunks' share of the bytes
+        sums[:, OCCURRENCES] = np.floor(sums[:, OCCURRENCES] * self.scale(pool) + lots)
+        return counts._replace(sums=sums).select(sums[:, OCCURRENCES] > 0)
 
     def summary(self) -> dict[str, Any]:
         """What was read: `share` is a source's real part of the bytes, `weight` the part that it was given."""

@@ -117,7 +117,7 @@ def _start_occurrences(chunks: Strings, occurrences: Ints32) -> int:
         at, end, before = chunks.bounds[chunk], chunks.bounds[chunk + 1], _VARIOUS
         while at + 1 < end:
             row = occurrences[found]
-            row[_PLACE], row[_END], row[_CHUNK], row[_BEFORE], row[_NODE] = (at, end, chunk, before, chunks.data[at])
+            row[_PLACE], row[_END], row[_CHUNK], row[_BEFORE], row[_NODE] = at, end, chunk, before, chunks.data[at]
             code, width = character(chunks.data, at, end)
             before = code + number(chunks.data[at]) * (code == INVALID)
             found, at = found + 1, at + width
