@@ -177,7 +177,7 @@ def _groups(
         options.get("encoding"),
     )
     mixes = [name for name in names if name.lower().endswith(".toml") and os.path.isfile(name)]
-    if mixes and not parsing.input_format:
+    if mixes and (len(names) == 1 or not parsing.input_format):
         if len(names) > 1:
             raise Error(f"the mix {mixes[0]} must be the only input: name the others in it, with weights")
         folder = os.path.dirname(mixes[0])
