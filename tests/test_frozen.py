@@ -37,7 +37,7 @@ def test_token_files_version_1(layout):
 @pytest.mark.parametrize(
     ("method", "fingerprint"),
     [
-        ("guided", "9ad0c5b75511ae991609bc66de705c691469844008511f89b0058819528e1d1e"),
+        ("guided", "85d2cb103004db39058b82d4e43a4096606f0ae0727c0184c3e6fc4119c03f91"),
         ("classic", "6cd4db22907456152f647be7c7b0bfd498add057f75c440d32c85a620314df96"),
     ],
 )

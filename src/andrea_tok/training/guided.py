@@ -17,6 +17,7 @@ from .faults import cut_faults
 from .worth import Lattice, measure_worth
 
 CANDIDATES_PER_SEGMENT = 8
+FEWEST_CANDIDATES = 32_768  # with fewer, the common fragments of long words crowd out the words themselves
 ROUNDS = 16
 SHRINKING_ROUNDS = 12  # the rest only swap
 # At morphology = 1, a whole fault in a chunk counts as these shares of a token in the average chunk and
@@ -71,7 +72,7 @@ class Guided:
     def _prune(self, size: int, given: Strings) -> tuple[Candidates, Flags]:
         """Start with every candidate chosen. Each round drops the least valuable, and lets back in
         those that have become worth more; two that stand in for each other often go out together."""
-        wanted = CANDIDATES_PER_SEGMENT * max(size, 256)
+        wanted = max(CANDIDATES_PER_SEGMENT * size, FEWEST_CANDIDATES)
         candidates, is_fixed = find_candidates(self.diet.chunks, self.diet.weights, wanted, size, given)
         if (available := int((~is_fixed).sum())) < size:
             raise SaturationError(size, available)
