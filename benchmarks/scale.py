@@ -53,6 +53,9 @@ def awkward(args, scratch):
     texts = {
         "one line": lambda: (growing_text(args, 640) / "001.txt").read_bytes().replace(b"\n", b" ") * 4,
         "random ACGT": lambda: np.frombuffer(b"ACGT", np.uint8)[draw.integers(4, size=size, dtype=np.uint8)].tobytes(),
+        "random Han": lambda: (
+            draw.integers(0x4E00, 0x6000, size // 3 + 1).astype("<u2").tobytes().decode("utf-16-le").encode()
+        ),
         "random bytes": lambda: draw.bytes(size),
     }
     heading("200 MB of", "--max-memory", "train", "peak", "distinct chunks", "kept")

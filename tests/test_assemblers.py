@@ -24,8 +24,7 @@ def lattice_of(chunks):
     strings, weights = Strings.of(list(chunks)), np.array(list(chunks.values()))
     found, _ = find_candidates(strings, weights, 10_000, 0, Strings.of([]))
     zeros, faults = np.zeros_like(weights), np.zeros(len(strings.data), np.int32)
-    lengths = found.strings.lengths.astype(np.int32)
-    return found, Lattice(strings.bounds, weights, zeros, zeros, faults, found.longest, found.shorter, lengths)
+    return found, Lattice(strings.bounds, weights, zeros, zeros, faults, found.longest, found.shorter, found.lengths)
 
 
 def segments_of(tok):

@@ -30,7 +30,7 @@ def rows_by_context(table):
 
 @given(word_lists)
 def test_table_equals_the_slow_one(words):
-    rows = rows_by_context(variety.successor_variety(as_words(words)))
+    rows = rows_by_context(variety.successor_variety(as_words(words), 10_000))
     assert {c[1:] for c in rows if c[0] == "^"} == {word[: i + 1] for word in words for i in range(len(word))}
     for context, row in rows.items():
         if context[0] == "^":
@@ -63,6 +63,11 @@ def test_fixed_point_log(value):
 def test_case_is_folded_for_the_statistics_only():
     splitter = andrea_tok.MorphSplitter.fit_from_iterator(["Read READS ready"])
     assert [(letter.letter, letter.successors) for letter in splitter.profile("ReAd")][-2:] == [("A", 1), ("d", 3)]
+
+
+def test_a_full_table_takes_no_more_words():
+    table = variety.successor_variety(as_words(["abcdef", "ghijkl", "mnopqr"]), 30)  # each makes 24 contexts
+    assert table.nodes[variety.BEGINNING, variety.SEEN] == 2
 
 
 def test_peaks():

@@ -1,5 +1,6 @@
 """How strong a morpheme boundary is at each place in a word, seen before or not."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -59,8 +60,9 @@ class Boundaries(NamedTuple):
     backward: Variety
 
     @staticmethod
-    def of(words: Words, threads: int) -> "Boundaries":
-        return Boundaries(*thread_map(successor_variety, [words, words.reversed()], min(2, threads)))
+    def of(words: Words, most_nodes: int, threads: int) -> "Boundaries":
+        build = partial(successor_variety, most_nodes=most_nodes)
+        return Boundaries(*thread_map(build, [words, words.reversed()], min(2, threads)))
 
     def strengths(self, words: Words, threads: int, weights: Ints = WEIGHTS) -> Ints32:
         """For each letter, the strength of a cut before it in fixed point; above 0 is a boundary.

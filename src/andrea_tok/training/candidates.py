@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import Flags, Ints, Ints32, kernel, number, unsigned
+from ..jit import Bytes, Flags, Ints, Ints32, as_text, kernel, number, unsigned
 from ..text.keys import MIX_1
 from ..text.scanner import INVALID, character
 from ..text.strings import Strings
@@ -26,10 +26,16 @@ class Candidates(NamedTuple):
     The candidates that start at one place form a chain, longest first.
     """
 
-    strings: Strings
+    text: Bytes
+    examples: Ints32  # where each one stands in the text
+    lengths: Ints32
     weights: Ints  # of all the chunks that hold each one
     shorter: Ints32  # the longest candidate that each one starts with
     longest: Ints32  # for each byte of the chunks, the longest candidate that starts there
+
+    @property
+    def strings(self) -> Strings:
+        return Strings.gather(self.text, self.examples.astype(np.int64), self.lengths.astype(np.int64))
 
     def only(self, kept: Flags) -> "Candidates":
         """Fewer candidates, numbered anew. The bytes must be kept."""
@@ -39,9 +45,8 @@ class Candidates(NamedTuple):
         while not kept[heirs].all():
             heirs = heirs[heirs]
         renumbered = numbers[heirs]
-        return Candidates(
-            self.strings.take(rows), self.weights[rows], renumbered[self.shorter[rows]], renumbered.take(self.longest)
-        )
+        shorter, longest = renumbered[self.shorter[rows]], renumbered.take(self.longest)
+        return Candidates(self.text, self.examples[rows], self.lengths[rows], self.weights[rows], shorter, longest)
 
 
 def find_candidates(
@@ -69,8 +74,9 @@ def _heaviest(chunks: Strings, chunk_weights: Ints, wanted: int, ordinary: int) 
     if ordinary < chunks.size:  # only the whole of a given segment is to be heavy, not its inner parts
         occurrences = occurrences[(occurrences[:, _CHUNK] < ordinary) | (occurrences[:, _BEFORE] == _VARIOUS)]
     longest = chunks.data.astype(np.int32)
-    strings, weights = [Strings.of([bytes([value]) for value in range(BYTES)])], [np.zeros(BYTES, np.int64)]
-    parents, legal = [np.arange(BYTES)], [np.ones(BYTES, np.bool_)]
+    text = as_text(np.append(chunks.data, np.arange(BYTES, dtype=np.uint8)))
+    examples, weights = [len(chunks.data) + np.arange(BYTES, dtype=np.int32)], [np.zeros(BYTES, np.int64)]
+    parents, legal = [np.arange(BYTES, dtype=np.int32)], [np.ones(BYTES, np.bool_)]
     heaviest, floor, total = np.empty(0, np.int64), 0, BYTES
     for length in range(2, LONGEST_SEGMENT + 1):
         if not len(occurrences):
@@ -92,15 +98,17 @@ def _heaviest(chunks: Strings, chunk_weights: Ints, wanted: int, ordinary: int) 
         numbers = np.zeros(len(found), np.int32)
         numbers[rows] = total + np.arange(len(rows))
         total += len(rows)
-        strings.append(level.take(kept))
+        examples.append(found[rows, _EXAMPLE].astype(np.int32))
         weights.append(found[rows, _WEIGHT])
-        parents.append(found[rows, _KEY] >> 8)
+        parents.append((found[rows, _KEY] >> 8).astype(np.int32))
         legal.append(is_legal[kept])
         occurrences = occurrences[: _keep_growing(occurrences, numbers, length, longest)]
 
+    lengths = np.repeat(np.arange(1, len(weights) + 1, dtype=np.int32), list(map(len, weights)))
     everything = Candidates(
-        Strings.join(strings), np.concatenate(weights), np.concatenate(parents).astype(np.int32), longest
+        text, np.concatenate(examples), lengths, np.concatenate(weights), np.concatenate(parents), longest
     )
+    del examples, weights, parents, occurrences
     is_byte = np.arange(total) < BYTES
     candidates = everything.only(is_byte | (np.concatenate(legal) & (everything.weights > floor)))
     needed = np.ones(len(candidates.weights), np.bool_)

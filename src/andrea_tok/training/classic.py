@@ -37,7 +37,7 @@ class Classic:
         chunks = self.diet.chunks
         with progress.stage("Finding boundaries"):
             words, places = words_in(chunks)
-            cuts = peaks(varieties(words, successor_variety(words)), words.bounds)
+            cuts = peaks(varieties(words, successor_variety(words, self.diet.most_contexts)), words.bounds)
         bounds = np.sort(np.concatenate([chunks.bounds, places[cuts]]))
         counts = self.diet.counts[np.searchsorted(chunks.bounds, bounds[:-1], "right") - 1]
         pieces = Counts.of(Strings(chunks.data, bounds), np.stack([counts, np.zeros_like(counts)], axis=1))

@@ -13,7 +13,7 @@ from .fixed_point import ONE
 
 LARGEST = 12_000_000  # bytes of chunks, plus _CHUNK_OVERHEAD for each: more costs time and gains little
 _CHUNK_OVERHEAD = 16
-_MEMORY_PER_BYTE = 120  # what the later stages need at worst
+_MEMORY_PER_BYTE = 150  # what the later stages need at worst
 _LOT_BITS = 20
 _RAW, _SCALED, _DAMPED = range(3)  # columns, before the spread
 
@@ -26,15 +26,14 @@ class Diet(NamedTuple):
     occurrences: Ints  # as they were read
     distinct: int  # how many chunks the corpus has
     threshold: float  # the weight, in occurrences, under which chunks were thinned; 0 if none were
+    most_contexts: int  # that a table of varieties may hold
 
     def at_least(self, occurrences: int) -> "Diet":
         rows = np.flatnonzero(self.occurrences >= occurrences)
         if len(rows) == self.chunks.size:
             return self
-        return Diet(
-            self.chunks.take(rows), self.counts[rows], self.weights[rows], self.spreads[rows],
-            self.occurrences[rows], self.distinct, self.threshold,
-        )  # fmt: skip
+        columns = {name: getattr(self, name)[rows] for name in ("counts", "weights", "spreads", "occurrences")}
+        return self._replace(chunks=self.chunks.take(rows), **columns)
 
 
 def select_diet(census: Census) -> Diet:
@@ -61,7 +60,7 @@ def select_diet(census: Census) -> Diet:
     weights = np.maximum(diet.sums[:, _DAMPED], threshold)
     counts = (diet.sums[:, _SCALED] * (weights / diet.sums[:, _DAMPED])).astype(np.int64)
     spreads, occurrences = diet.sums[:, SPREAD].copy(), diet.sums[:, _RAW]
-    return Diet(diet.chunks, counts, weights, spreads, occurrences, distinct, round(threshold / unit, 3))
+    return Diet(diet.chunks, counts, weights, spreads, occurrences, distinct, round(threshold / unit, 3), limit // 3)
 
 
 def _weighed(counts: Counts, pool: Pool, scale: float) -> Counts:

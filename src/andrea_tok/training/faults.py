@@ -5,8 +5,8 @@ from fractions import Fraction
 import numpy as np
 
 from ..jit import Ints32
-from ..text.strings import Strings
 from .boundaries import Boundaries
+from .diet import Diet
 from .fixed_point import ONE
 from .words import words_in
 
@@ -17,10 +17,11 @@ _STEPS = 48  # of an eighth, on either side of a strength of 0
 _CHANCES = np.array([int(ONE / (1 + Fraction(8, 9) ** step)) for step in range(-_STEPS, _STEPS + 1)], np.int32)
 
 
-def cut_faults(chunks: Strings, threads: int) -> Ints32:
+def cut_faults(diet: Diet, threads: int) -> Ints32:
     """The fault of a cut after each byte, in fixed point: 0 outside words, below 0 at a likely boundary."""
+    chunks = diet.chunks
     words, places = words_in(chunks)
-    strengths = Boundaries.of(words, threads).strengths(words, threads)
+    strengths = Boundaries.of(words, diet.most_contexts, threads).strengths(words, threads)
     before = np.zeros(len(chunks.data) + 1, np.int32)
     before[:-1][chunks.data & 0xC0 == 0x80] = BREAK_EVEN  # inside a character
     before[places] = BREAK_EVEN - _CHANCES[np.clip(strengths * 8 // ONE, -_STEPS, _STEPS) + _STEPS]

@@ -39,7 +39,7 @@ class Guided:
         if not self.morphology:
             return np.zeros(len(self.diet.chunks.data), np.int32)
         with progress.stage("Finding boundaries"):
-            return cut_faults(self.diet.chunks, self.threads)
+            return cut_faults(self.diet, self.threads)
 
     @cached_property
     def _fault_weights(self) -> Ints:
@@ -63,10 +63,10 @@ class Guided:
         return candidates.strings.take(_ranked(uses, ~is_fixed)).tolist()
 
     def _lattice(self, candidates: Candidates) -> Lattice:
-        diet, lengths = self.diet, candidates.strings.lengths.astype(np.int32)
+        diet = self.diet
         return Lattice(
             diet.chunks.bounds, diet.weights, diet.spreads, self._fault_weights, self._faults,
-            candidates.longest, candidates.shorter, lengths,
+            candidates.longest, candidates.shorter, candidates.lengths,
         )  # fmt: skip
 
     def _prune(self, size: int, given: Strings) -> tuple[Candidates, Flags]:

@@ -42,8 +42,9 @@ class MorphSplitter:
     """
 
     def __init__(self, census: Census) -> None:
+        diet = select_diet(census)
         with progress.stage("Finding boundaries"):
-            self._boundaries = Boundaries.of(words_in(select_diet(census).chunks)[0], census.budget.threads)
+            self._boundaries = Boundaries.of(words_in(diet.chunks)[0], diet.most_contexts, census.budget.threads)
 
     @classmethod
     def fit(cls, inputs: Inputs, **options: Unpack[ReadOptions]) -> "MorphSplitter":

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..counting.census import Census
 from ..counting.count import count_corpus, count_texts
-from ..errors import Error, check_whole
+from ..errors import Error, check_whole, warn
 from ..reading.corpus import Inputs, open_corpus
 from ..reading.options import DEFAULT_MEMORY, Budget, ReadOptions
 from ..text.encoder import Encoder
@@ -63,7 +63,12 @@ class Trainer:
 
     def train(self, segments: int) -> Tokenizer:
         recipe, diet = self._recipe, self.diet
-        pieces, costs = self._assembler.assemble(int(segments))
+        try:
+            pieces, costs = self._assembler.assemble(int(segments))
+        except SaturationError:
+            if diet.threshold:
+                warn("the rarest chunks were thinned to fit in memory: a higher --max-memory may give more segments")
+            raise
         tokens = np.diff(Encoder(pieces, costs).encode_chunks(diet.chunks)[1])
         options = {"method": recipe.method, "segments": int(segments), "min_count": int(recipe.min_count)}
         if recipe.method == "guided":

@@ -18,6 +18,7 @@ from .words import Words
 # The contexts form a trie with two roots. Node 0 stands for any context that was never seen.
 UNSEEN, BEGINNING, ANYWHERE = 0, 1, 2
 LONGEST_LOCAL = 3
+_NODES_PER_LETTER = 2 + LONGEST_LOCAL  # at most
 SHORTEST_STEM = 3  # nearly every shorter string is some word
 
 PARENT, LETTER = 0, 1
@@ -35,19 +36,22 @@ class Variety(NamedTuple):
     means: Ints  # [root, length]: the mean entropy of the contexts that were seen more than once
 
 
-def successor_variety(words: Words) -> Variety:
-    """The table for some words. One that comes again counts once."""
-    room = 3 + (2 + LONGEST_LOCAL) * len(words.letters)
+def successor_variety(words: Words, most_nodes: int) -> Variety:
+    """The table for some words. One that comes again counts once.
+
+    It stops taking words at `most_nodes` contexts. They come in order of hash, so those taken are a fair sample.
+    """
+    room = 3 + min(_NODES_PER_LETTER * len(words.letters), most_nodes + _NODES_PER_LETTER * LONGEST_RUN)
     nodes = np.zeros((room, COLUMNS), np.int32)  # only the rows in use take memory
-    slots = np.zeros(1 << max(8, len(words.letters).bit_length()), np.int32)
+    slots = np.zeros(1 << max(8, min(len(words.letters), most_nodes).bit_length()), np.int32)
     table = Variety(slots, nodes, np.zeros((3, LONGEST_RUN + 2), np.int64))
     is_first = np.zeros(len(words.bounds) - 1, np.int32)
     done, used = 0, 3
     while True:
-        done, used = _add_words(words, done, used, table, is_first)
+        done, used = _add_words(words, done, used, most_nodes, table, is_first)
         if done == len(is_first):
             break
-        table = table._replace(slots=np.zeros(4 * len(table.slots), np.int32))
+        table = table._replace(slots=np.zeros(2 * len(table.slots), np.int32))
         _index(table, used)
     _count_attached(words, is_first, table)
     table = table._replace(nodes=nodes[:used])
@@ -103,13 +107,15 @@ def _add_path(table: Variety, node: int, letters: Ints32, start: int, stop: int,
 
 
 @kernel
-def _add_words(words: Words, first: int, used: int, table: Variety, is_first: Ints32) -> tuple[int, int]:
+def _add_words(words: Words, first: int, used: int, most: int, table: Variety, is_first: Ints32) -> tuple[int, int]:
     """Add words from `first` on, while the slots have room. Returns the next word and the nodes in use."""
     letters, bounds = words
     beginning, anywhere = number(BEGINNING), number(ANYWHERE)
     for word in range(first, len(is_first)):
         start, stop = bounds[word], bounds[word + 1]
-        if 2 * (used + (2 + LONGEST_LOCAL) * (stop - start)) > len(table.slots):
+        if used > most:
+            break
+        if 2 * (used + _NODES_PER_LETTER * (stop - start)) > len(table.slots):
             return word, used
         if start == stop or table.nodes[walk(table, beginning, letters, start, stop), ENDS]:
             continue
