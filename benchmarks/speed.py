@@ -101,7 +101,11 @@ def encode_language(language, folder, rounds, scratch):
     race(f"decode {size} from lists", "tiktoken", times[1], times[2])
     audit = timed(andrea_tok.audit, ours, folder, threads=THREADS)
     audit()
-    encode_files = timed(lambda: new_ours().encode_batch(documents(folder), threads=THREADS))
+
+    def encode_files():
+        tokenizer = new_ours()
+        return seconds(lambda: tokenizer.encode_batch(documents(folder), threads=THREADS))
+
     race(f"audit {size}", "reading and encoding it", *interleaved(rounds, audit, encode_files))
 
 

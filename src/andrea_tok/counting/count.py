@@ -10,18 +10,18 @@ from .. import progress
 from ..errors import Error
 from ..files import PathLike, check_writable
 from ..reading.batches import batches
-from ..reading.corpus import Corpus, Inputs, open_corpus
+from ..reading.corpus import Corpus, Inputs, Source, open_corpus
 from ..reading.listing import InputFile
 from ..reading.options import Budget, ReadOptions, excluding
 from ..reading.tables import word_counts
-from ..reading.units import Unit
+from ..reading.units import batches_of
 from ..text.scanner import split
 from ..text.strings import Strings
 from ..text.unicode import utf8
 from .census import Census, Extent, Pool
 from .counts import EVERYWHERE, Counts
 from .counts_file import read_counts, write_counts
-from .local import count_batches
+from .local import count_streams
 from .remote import count_on_cluster
 
 _TABLE_ROWS = 50_000  # taken at a time
@@ -38,28 +38,37 @@ def count(inputs: Inputs, output: PathLike, **options: Unpack[ReadOptions]) -> d
 
 def count_corpus(corpus: Corpus) -> Census:
     census = Census(corpus.budget)
+    is_mix = any(source.share for source in corpus.sources)
     with progress.stage("Counting", corpus.size, "B") as advance:
-        for source in corpus.sources:
-            if source.share or source.units or any(file.form == "table" for file in source.counted):
-                pool = census.pool(source.name, source.share, len(corpus.sources))
-                pool.note(source.name, _count_units(corpus, source.units, pool, advance))
-            for file in source.counted:
-                if file.form == "table":
-                    _count_table(file, source.name, pool)
-                else:
-                    read_counts(file, census, (source.name, pool) if source.share else None)
-            if source.share and not pool.extent.bytes:
-                raise Error(f"there is no text in the source {source.name!r}")
+        for sources in [[source] for source in corpus.sources] if is_mix else [list(corpus.sources)]:
+            _count_pool(corpus, sources, census, advance)
     if not census.extent.bytes:
         raise corpus.no_text()
     return census
 
 
-def _count_units(corpus: Corpus, units: tuple[Unit, ...], pool: Pool, advance: Callable[[int], object]) -> Extent:
-    if corpus.cluster and units:
-        return count_on_cluster(corpus.cluster, units, corpus.budget, pool.tally, advance)
-    stream = itertools.chain.from_iterable(unit.batches() for unit in units)
-    return count_batches(stream, corpus.budget, pool.tally, advance)
+def _count_pool(corpus: Corpus, sources: list[Source], census: Census, advance: Callable[[int], object]) -> None:
+    """Count sources that are scaled as one: a single source of a mix, or all of them."""
+
+    def pool_of(source: Source) -> Pool:
+        return census.pool(source.name, source.share, len(corpus.sources))
+
+    if texts := [source for source in sources if source.units]:
+        pool = pool_of(texts[0])
+        if corpus.cluster:
+            extents = [count_on_cluster(corpus.cluster, s.units, corpus.budget, pool.tally, advance) for s in texts]
+        else:
+            extents = count_streams([batches_of(s.units) for s in texts], corpus.budget, pool.tally, advance)
+        for source, extent in zip(texts, extents, strict=True):
+            pool.note(source.name, extent)
+    for source in sources:
+        for file in source.counted:
+            if file.form == "table":
+                _count_table(file, source.name, pool_of(source))
+            else:
+                read_counts(file, census, (source.name, pool_of(source)) if source.share else None)
+        if source.share and not pool_of(source).extent.bytes:
+            raise Error(f"there is no text in the source {source.name!r}")
 
 
 def count_texts(texts: Iterable[str | bytes], budget: Budget) -> Census:
@@ -70,7 +79,7 @@ def count_texts(texts: Iterable[str | bytes], budget: Budget) -> Census:
     pool = census.pool("texts", None, 1)
     with progress.stage("Counting", unit="B") as advance:
         stream = batches((utf8(text), True) for text in texts)
-        pool.note("texts", count_batches(stream, budget, pool.tally, advance))
+        pool.note("texts", count_streams([stream], budget, pool.tally, advance)[0])
     if not census.extent.bytes:
         raise Error("there is no text in the input")
     return census

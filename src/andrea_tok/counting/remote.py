@@ -6,17 +6,16 @@ the finished shards one at a time.
 """
 
 import dataclasses
-import itertools
 from collections.abc import Callable, Sequence
 from operator import getitem
 
 from ..cluster import Cluster
 from ..errors import collected_warnings, warn
 from ..reading.options import Budget
-from ..reading.units import Unit
+from ..reading.units import Unit, batches_of
 from .census import Extent
 from .counts import PARTITIONS, Counts
-from .local import count_batches
+from .local import count_streams
 from .tally import Tally
 
 FAN_IN = 8
@@ -60,8 +59,7 @@ def _count_units(units: Sequence[Unit], budget: Budget, shards: int) -> list[obj
     """The counts of each shard, then a report of what was read."""
     tally = Tally(budget.working // 8)
     with collected_warnings() as messages:
-        stream = itertools.chain.from_iterable(unit.batches() for unit in units)
-        extent = count_batches(stream, budget, tally, lambda _: None)
+        (extent,) = count_streams([batches_of(units)], budget, tally, lambda _: None)
     step = PARTITIONS // shards
     return [*(tally.partitions(first, first + step) for first in range(0, PARTITIONS, step)), (extent, messages)]
 

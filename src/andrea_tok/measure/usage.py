@@ -10,6 +10,7 @@ from .. import progress
 from ..counting.census import Census
 from ..jit import Bytes, Ids, Ints, kernel, number
 from ..reading.corpus import Corpus
+from ..reading.units import batches_of
 from ..text.scanner import character, class_of
 from ..text.strings import Strings
 from ..text.unicode import LETTER, scripts
@@ -77,10 +78,9 @@ def _uses_in_text(subject: Subject, census: Census, corpus: Corpus) -> Ints:
     with progress.stage("Encoding", corpus.size, "B") as advance:
         for source in corpus.sources:
             uses = np.zeros_like(total)
-            for unit in source.units:
-                for batch in unit.batches():
-                    uses += np.bincount(subject.encode(Strings.of(batch.texts()))[0], minlength=len(uses))
-                    advance(batch.size)
+            for batch in batches_of(source.units):
+                uses += np.bincount(subject.encode(Strings.of(batch.texts()))[0], minlength=len(uses))
+                advance(batch.size)
             total += np.ceil(uses * census.scale(census.pools[source.name])).astype(np.int64) if source.share else uses
     return total
 

@@ -22,7 +22,7 @@ from .listing import STDIN, InputFile, Listing
 from .mix import read_mix
 from .options import Budget, Parsing, ReadOptions, parse_size
 from .selection import Selection
-from .units import Unit, plan
+from .units import Unit, batches_of, plan
 
 Inputs: TypeAlias = PathLike | Iterable[PathLike]
 _MOST_NAMED = 32  # more inputs than this are reported as one source
@@ -58,7 +58,7 @@ class Corpus:
         return sum(unit.size for unit in self.units) if is_plain and is_whole else None
 
     def batches(self) -> Iterator[Batch]:
-        return itertools.chain.from_iterable(unit.batches() for unit in self.units)
+        return batches_of(self.units)
 
     def need_text(self, purpose: str) -> None:
         for source in self.sources:

@@ -40,6 +40,10 @@ class Unit:
         return sum(passages for passages, _ in sizes), sum(size for _, size in sizes)
 
 
+def batches_of(units: Iterable[Unit]) -> Iterator[Batch]:
+    return itertools.chain.from_iterable(unit.batches() for unit in units)
+
+
 def _selected(stream: Iterable[Batch], selection: Selection, first: int) -> Iterator[Batch]:
     for batch in stream:
         yield batch.select(selection.chosen(first, len(batch.starts)))
