@@ -28,6 +28,14 @@ def arguments(description):
     return parser
 
 
+def chosen_parts(parser, *parts):
+    """Parse the command line with an --only flag. Gives the arguments, and the parts to run."""
+    by_name = {part.__name__: part for part in parts}
+    parser.add_argument("--only", choices=by_name, nargs="+", default=list(by_name))
+    args = parser.parse_args()
+    return args, [by_name[name] for name in args.only]
+
+
 def dataset(args, language):
     """The folder with train/ and heldout/, or None if the data folder lacks this language."""
     if (args.data / language).is_dir():

@@ -5,7 +5,7 @@ import tempfile
 
 import numpy as np
 import tokenizers
-from common import LANGUAGES, arguments, dataset, documents, english, heading, row
+from common import LANGUAGES, arguments, chosen_parts, dataset, documents, english, heading, row
 
 import andrea_tok
 
@@ -40,9 +40,6 @@ def audits(args):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (exported_ids, audits)}
-    parser = arguments(__doc__)
-    parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
-    options = parser.parse_args()
-    for part in options.only:
-        parts[part](options)
+    options, parts = chosen_parts(arguments(__doc__), exported_ids, audits)
+    for part in parts:
+        part(options)

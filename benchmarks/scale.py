@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import CLI, arguments, documents, english, growing_text, heading, interleaved, row, run
+from common import CLI, arguments, chosen_parts, documents, english, growing_text, heading, interleaved, row, run
 
 MEGABYTES = (64, 640, 1250)
 
@@ -110,15 +110,13 @@ def faults(args, scratch):
 
 
 def main():
-    parts = {part.__name__: part for part in (growth, awkward, forms, faults)}
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
-    args = parser.parse_args()
+    args, parts = chosen_parts(parser, growth, awkward, forms, faults)
     args.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=args.work) as scratch:
-        for name in args.only:
-            parts[name](args, Path(scratch))
+        for part in parts:
+            part(args, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,20 @@ from functools import partial
 from pathlib import Path
 
 import peers
-from common import CLI, LANGUAGES, arguments, dataset, documents, english, heading, interleaved, row, run, seconds
+from common import (
+    CLI,
+    LANGUAGES,
+    arguments,
+    chosen_parts,
+    dataset,
+    documents,
+    english,
+    heading,
+    interleaved,
+    row,
+    run,
+    seconds,
+)
 
 import andrea_tok
 
@@ -144,15 +157,13 @@ def starting(args, scratch):
 
 
 def main():
-    parts = {part.__name__: part for part in (training, encoding, threading, starting)}
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
-    args = parser.parse_args()
+    args, parts = chosen_parts(parser, training, encoding, threading, starting)
     heading("work", "andrea-tok", "beside", "speed")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in args.only:
-            parts[name](args, Path(scratch))
+        for part in parts:
+            part(args, Path(scratch))
 
 
 if __name__ == "__main__":

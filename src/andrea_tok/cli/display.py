@@ -18,7 +18,12 @@ _PIPE_WIDTH = 200  # where there is no terminal to fit
 
 
 def line(text: str = "") -> None:
-    print(visible(text).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    _print(visible(text))
+
+
+def _print(text: str) -> None:
+    """What the terminal's encoding lacks becomes an escape."""
+    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
 
 def _console() -> "Console":
@@ -43,7 +48,7 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> N
         with console.capture() as capture:
             console.print(grid)
         for text in capture.get().splitlines():
-            print(text.rstrip().encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+            _print(text.rstrip())
 
 
 def paragraph(text: str) -> None:

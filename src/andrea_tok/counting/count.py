@@ -30,10 +30,14 @@ _TABLE_ROWS = 50_000  # taken at a time
 def count(inputs: Inputs, output: PathLike, **options: Unpack[ReadOptions]) -> dict[str, Any]:
     """Write a counts file, which `train` takes in place of the text. Returns a summary of what was read."""
     check_writable(output)
-    with open_corpus(inputs, excluding(options, output)) as corpus:
-        census = count_corpus(corpus)
+    census = count_inputs(inputs, excluding(options, output))
     write_counts(census, output)
     return census.summary()
+
+
+def count_inputs(inputs: Inputs, options: ReadOptions) -> Census:
+    with open_corpus(inputs, options) as corpus:
+        return count_corpus(corpus)
 
 
 def count_corpus(corpus: Corpus) -> Census:

@@ -8,11 +8,11 @@ from typing import Any, TypeVar, Unpack, cast
 import numpy as np
 
 from ..counting.census import Census
-from ..counting.count import count_corpus
+from ..counting.count import count_inputs
 from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..jit import as_text
-from ..reading.corpus import Inputs, open_corpus
+from ..reading.corpus import Inputs
 from ..reading.options import ReadOptions
 from ..text.scanner import split
 from ..text.strings import Strings
@@ -72,18 +72,13 @@ def extend(
     if not (add or segments or names):
         raise Error("there is nothing to add: give --add with a corpus, a new --token, or a --special")
 
-    new_census, old_census = (_census(text, options) if text else None for text in (inputs, old_text))
+    new_census, old_census = (count_inputs(text, options) if text else None for text in (inputs, old_text))
     if add and new_census:
         segments += _best_segments(new_census, add, [piece for piece in known + segments if len(piece) > 1])
     entries = (*base.entries, *(Entry(data, NEW_COST) for data in segments), *(Entry(name=name) for name in names))
     new = Tokenizer(dataclasses.replace(base, entries=entries, extended_from=(*base.extended_from, base.fingerprint)))
     changes = [_change(old, new, census) if census else None for census in (new_census, old_census)]
     return Extension(new, segments, *changes)
-
-
-def _census(inputs: Inputs, options: ReadOptions) -> Census:
-    with open_corpus(inputs, options) as corpus:
-        return count_corpus(corpus)
 
 
 def _best_segments(census: Census, count: int, given: list[bytes]) -> list[bytes]:

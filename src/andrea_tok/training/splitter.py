@@ -6,10 +6,10 @@ from typing import NamedTuple, Unpack
 
 from .. import progress
 from ..counting.census import Census
-from ..counting.count import count_corpus, count_texts
+from ..counting.count import count_inputs, count_texts
 from ..errors import Error
 from ..jit import as_text
-from ..reading.corpus import Inputs, open_corpus
+from ..reading.corpus import Inputs
 from ..reading.options import Budget, ReadOptions
 from ..text.scanner import split
 from ..text.unicode import utf8
@@ -49,8 +49,7 @@ class MorphSplitter:
     @classmethod
     def fit(cls, inputs: Inputs, **options: Unpack[ReadOptions]) -> "MorphSplitter":
         """Learn from the same inputs as `train` takes."""
-        with open_corpus(inputs, options) as corpus:
-            return cls(count_corpus(corpus))
+        return cls(count_inputs(inputs, options))
 
     @classmethod
     def fit_from_iterator(cls, texts: Iterable[str | bytes]) -> "MorphSplitter":

@@ -8,9 +8,9 @@ from typing import Unpack
 import numpy as np
 
 from ..counting.census import Census
-from ..counting.count import count_corpus, count_texts
+from ..counting.count import count_inputs, count_texts
 from ..errors import Error, check_whole, warn
-from ..reading.corpus import Inputs, open_corpus
+from ..reading.corpus import Inputs
 from ..reading.options import DEFAULT_MEMORY, Budget, ReadOptions
 from ..text.encoder import Encoder
 from ..tokenizer import Tokenizer
@@ -108,9 +108,7 @@ def train(
     """
     check_segments(segments)
     recipe = Recipe(method, morphology, min_count)
-    with open_corpus(inputs, options) as corpus:
-        census = count_corpus(corpus)
-    return Trainer(census, recipe).train(segments)
+    return Trainer(count_inputs(inputs, options), recipe).train(segments)
 
 
 def train_from_iterator(
