@@ -9,40 +9,40 @@ from common import LANGUAGES, arguments, dataset, heading, row
 
 import andrea_tok
 from andrea_tok.counting.count import count_corpus
+from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.baselines import train_baseline
 from andrea_tok.measure.figures import Model, figures
-from andrea_tok.measure.gold import cuts_between, read_gold, score_cuts, score_subject
-from andrea_tok.measure.subject import OwnSubject
+from andrea_tok.measure.gold import cuts_between, read_gold, score_cuts, score_tokenizer
 from andrea_tok.measure.usage import measure_usage
+from andrea_tok.morphology.words import words_in
 from andrea_tok.reading.corpus import open_corpus
 from andrea_tok.training import guided
-from andrea_tok.training.train import Recipe, Trainer
-from andrea_tok.training.words import words_in
+from andrea_tok.training.train import Trainer, TrainingOptions
 
 WORDS = ("unbelievably", "unkindness", "disagreements", "hopelessly", "reopening", "misunderstandings")
 
 
-def undamped(census, segments):
-    trainer = Trainer(census, Recipe())
-    trainer.diet = trainer.diet._replace(weights=trainer.diet.counts)
-    with mock.patch.object(guided, "DOUBT", 0):
+def undamped(counted, segments):
+    trainer = Trainer(counted, TrainingOptions())
+    trainer.weighted = trainer.weighted._replace(weights=trainer.weighted.counts)
+    with mock.patch.object(guided, "BURST_DISCOUNT", 0):
         return trainer.train(segments)
 
 
-def contestants(corpus, census, segments, is_full):
+def contestants(corpus, counted, segments, is_full):
     """BPE first, since the others are given as ratios to it."""
 
     def baseline(name):
         return train_baseline(name, (text for batch in corpus.batches() for text in batch.texts()), segments)
 
     def ours(**recipe):
-        return OwnSubject(Trainer(census, Recipe(**recipe)).train(segments))
+        return OwnAdapter(Trainer(counted, TrainingOptions(**recipe)).train(segments))
 
     yield "BPE", baseline("bpe")
     yield "guided", ours()
     if is_full:
         yield "guided, no Harris signal", ours(morphology=0)
-        yield "guided, no damping", OwnSubject(undamped(census, segments))
+        yield "guided, no damping", OwnAdapter(undamped(counted, segments))
         yield "guided, morphology 3", ours(morphology=3)
         yield "classic", ours(method="classic")
         yield "Unigram", baseline("unigram")
@@ -55,23 +55,23 @@ def f1(gold, score):
 
 def vocabularies(language, folder, gold, sizes):
     with open_corpus(folder / "train", {}) as corpus, open_corpus(folder / "heldout", {}) as held:
-        census, held_census = count_corpus(corpus), count_corpus(held)
+        counted, held_counted = count_corpus(corpus), count_corpus(held)
         for segments in sizes:
-            for name, subject in contestants(corpus, census, segments, segments == 8192):
-                found = figures(subject, measure_usage(subject, held_census, held), Model(), b"")
+            for name, adapter in contestants(corpus, counted, segments, segments == 8192):
+                found = figures(adapter, measure_usage(adapter, held_counted, held), Model(), b"")
                 if name == "BPE":
-                    bpe = found["bytes_per_token"]
+                    bpe = found.bytes_per_token
                 row(
                     language,
                     segments,
                     name,
-                    f"{found['bytes_per_token']:.3f}",
-                    f"{found['bytes_per_token'] / bpe:.4f}",
-                    f"{found['unused_segments'] / found['segments']:.2%}",
-                    *f1(gold, lambda words, subject=subject: score_subject(subject, words)),
+                    f"{found.bytes_per_token:.3f}",
+                    f"{found.bytes_per_token / bpe:.4f}",
+                    f"{found.unused_segments / found.segments:.2%}",
+                    *f1(gold, lambda words, adapter=adapter: score_tokenizer(adapter, words)),
                 )
                 if (language, segments) == ("en", 8192) and name in ("BPE", "guided"):
-                    yield name, [" + ".join(subject.cut(f" {word}".encode())).lstrip(" +") for word in WORDS]
+                    yield name, [" + ".join(adapter.cut(f" {word}".encode())).lstrip(" +") for word in WORDS]
 
 
 def morfessor_splitter(folder):

@@ -83,9 +83,9 @@ def forms(args, scratch):
         row(name, f"{elapsed:.1f} s", f"{times[0] / elapsed:.2f}x")
 
 
-def faults(args, scratch):
+def failures(args, scratch):
     """Faults that the tests make small, at full size."""
-    heading("fault", "result")
+    heading("problem", "result")
     thai = "ภาษาไทย เขียน ติดกัน\n".encode() * 20_000
     (scratch / "both.txt").write_bytes(b"".join(documents(english(args) / "train"))[:9_000_000] + thai[:1_000_000])
     audit = [*CLI, "audit", "andrea-8449", scratch / "both.txt", "--sample", "2MB", "--json", "-q"]
@@ -112,7 +112,7 @@ def faults(args, scratch):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    args, parts = chosen_parts(parser, growth, awkward, forms, faults)
+    args, parts = chosen_parts(parser, growth, awkward, forms, failures)
     args.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=args.work) as scratch:
         for part in parts:

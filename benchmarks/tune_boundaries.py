@@ -1,14 +1,14 @@
-"""Fit the weights in training/boundaries.py: one logistic regression on every other gold word of all languages."""
+"""Fit the weights in morphology/boundaries.py: one logistic regression on every other gold word of all languages."""
 
 import numpy as np
 from common import LANGUAGES, arguments, dataset
 
 import andrea_tok
 from andrea_tok.measure.gold import read_gold
-from andrea_tok.text.strings import Strings
-from andrea_tok.training.boundaries import SIGNS, THRESHOLD
-from andrea_tok.training.fixed_point import ONE
-from andrea_tok.training.words import words_in
+from andrea_tok.morphology.boundaries import SIGNS, THRESHOLD
+from andrea_tok.morphology.words import words_in
+from andrea_tok.native.fixed_point import ONE
+from andrea_tok.native.strings import Strings
 
 
 def examples(folder, gold):

@@ -1,6 +1,7 @@
 """Download the sources of the shipped vocabularies, or take local copies; check them; and prepare the text."""
 
 import argparse
+import codecs
 import gzip
 import hashlib
 import io
@@ -57,13 +58,12 @@ def members(archive):
 
 
 def novels(archive):
-    """The English benchmark text, as train/ and heldout/."""
+    """The English benchmark text, as train/ and heldout/: no BOM, LF line ends, and one LF last."""
     wanted = dict(line.split() for line in (HERE / "novels.sha256").read_text().splitlines())
     for _, data in members(archive):
-        text = data.replace(b"\r\n", b"\n")
-        for form in (data, text):
-            if name := wanted.pop(sha256(form), None):
-                yield name, form
+        text = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").strip() + b"\n"
+        if name := wanted.pop(sha256(text), None):
+            yield name, text
     if wanted:
         sys.exit(f"novels: {archive} has no file with the hash of {min(wanted.values())}")
 

@@ -15,7 +15,7 @@ import regex
 import unicodedata2
 from regex import _regex, _regex_core
 
-TARGET = Path(__file__).parent.parent / "src/andrea_tok/text/unicode16.json"
+TARGET = Path(__file__).parent.parent / "andrea_tok/text/unicode16.json"
 CHARACTERS = "".join(map(chr, range(0x110000)))
 WHITE_SPACE = set(regex.findall(r"\p{White_Space}", CHARACTERS))
 

@@ -1,19 +1,9 @@
-import hashlib
 import io
 import json
-import os
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
-ROOT = Path(__file__).parent.parent
-
-# Numba does not rebuild a cached kernel when a function that it calls from another file changes.
-_sources = b"".join(text for path in sorted(ROOT.glob("src/**/*.py")) if b"jit import" in (text := path.read_bytes()))
-_state = hashlib.sha256(_sources + (ROOT / "src/andrea_tok/intrinsics.py").read_bytes()).hexdigest()[:12]
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / f"numba-{_state}-{os.getenv('NUMBA_BOUNDSCHECK', 0)}")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from texts import PREFIXES, STEMS, SUFFIXES, prose
 
 import andrea_tok
-from andrea_tok.measure.gold import score_subject
-from andrea_tok.measure.subject import OwnSubject
-from andrea_tok.text.strings import Strings
+from andrea_tok.measure.adapter import OwnAdapter
+from andrea_tok.measure.gold import score_tokenizer
+from andrea_tok.native.strings import Strings
+from andrea_tok.splitting.rules import ANDREA
 from andrea_tok.training.candidates import find_candidates
 from andrea_tok.training.costs import count_uses
-from andrea_tok.training.worth import Lattice, measure_worth
+from andrea_tok.training.utility import Lattice, measure_utility
 
 weighted_chunks = st.dictionaries(
     st.text("abc", min_size=1, max_size=10).map(str.encode), st.integers(1, 50), min_size=1, max_size=12
@@ -22,9 +23,11 @@ weighted_chunks = st.dictionaries(
 
 def lattice_of(chunks):
     strings, weights = Strings.of(list(chunks)), np.array(list(chunks.values()))
-    found, _ = find_candidates(strings, weights, 10_000, 0, Strings.of([]))
-    zeros, faults = np.zeros_like(weights), np.zeros(len(strings.data), np.int32)
-    return found, Lattice(strings.bounds, weights, zeros, zeros, faults, found.longest, found.shorter, found.lengths)
+    found, _ = find_candidates(strings, weights, 10_000, 0, Strings.of([]), ANDREA)
+    zeros, penalties = np.zeros_like(weights), np.zeros(len(strings.data), np.int32)
+    return found, Lattice(
+        strings.bounds, weights, zeros, zeros, penalties, found.longest, found.shorter, found.lengths, 10
+    )
 
 
 def segments_of(tok):
@@ -58,7 +61,7 @@ def test_losses_are_exact_and_gains_never_too_high(chunks, random):
     def tokens(segments):
         return sum(weight * naive.fewest_tokens(chunk, segments) for chunk, weight in chunks.items())
 
-    for piece, value in zip(pieces[256:], measure_worth(lattice, chosen, 2)[0][256:], strict=True):
+    for piece, value in zip(pieces[256:], measure_utility(lattice, chosen, 2)[0][256:], strict=True):
         change = abs(tokens(inside ^ {piece}) - tokens(inside))
         is_exact = piece in inside or all(chunk.count(piece) < 2 for chunk in chunks)
         assert value == change if is_exact else 0 <= value <= change
@@ -89,7 +92,7 @@ def test_a_burst_loses_to_a_word_that_is_spread_out():
 def test_morphology_trades_compression_for_boundaries(documents):
     gold = [[part for part in parts if part] for parts in itertools.product(PREFIXES[3:], STEMS, SUFFIXES[1:])]
     blind, keen = (andrea_tok.train_from_iterator(documents, 300, morphology=m) for m in (0, 8))
-    assert score_subject(OwnSubject(keen), gold).f1 > score_subject(OwnSubject(blind), gold).f1 + 3
+    assert score_tokenizer(OwnAdapter(keen), gold).f1 > score_tokenizer(OwnAdapter(blind), gold).f1 + 3
     assert keen.training["bytes_per_token"] < blind.training["bytes_per_token"]
 
 

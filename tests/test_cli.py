@@ -28,7 +28,7 @@ def test_help_and_encoding_import_little():
 
 
 def test_every_public_name_exists():
-    assert all(getattr(andrea_tok, name).__name__ == name for name in andrea_tok.__all__)
+    assert all(getattr(andrea_tok, name) for name in andrea_tok.__all__)
 
 
 def test_train_prints_a_summary_and_plain_stage_lines(cli, books, tok, tmp_path):

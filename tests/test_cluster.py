@@ -3,7 +3,6 @@
 import os
 import socket
 import sys
-import types
 
 import pytest
 from distributed import Client, LocalCluster
@@ -88,7 +87,7 @@ def test_workers_that_cannot_do_the_job(client, books, tmp_path, monkeypatch):
         with pytest.raises(andrea_tok.Error, match=r"has andrea-tok .*, not 9\.9"):
             andrea_tok.train(books, scheduler=client)
     with pytest.raises(andrea_tok.Error, match="cannot see /absent"):
-        cluster.Cluster(client).check([types.SimpleNamespace(path="/absent", size=1)])
+        cluster.Cluster(client).check({"/absent": 1})
     with pytest.raises(andrea_tok.Error, match="workers cannot read standard input"):
         andrea_tok.train("-", scheduler=client)
     monkeypatch.setitem(sys.modules, "distributed", None)

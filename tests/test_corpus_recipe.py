@@ -27,3 +27,17 @@ def test_a_download_is_checked_and_prepared(tmp_path):
     assert dict(FETCH["modern"](copy)) == {"jokes.txt": b"One joke.\n\nAnother.\n"}
     with pytest.raises(SystemExit, match="SHA-256"):
         FETCH["obtain"]("modern", {**source, "sha256": "0" * 64}, [], tmp_path / "downloads")
+
+
+def test_novels_are_prepared_before_their_hashes_are_checked(tmp_path, monkeypatch):
+    prepared = b"Chapter I\n\nIt began.\n"
+    (tmp_path / "novels.sha256").write_text(f"{hashlib.sha256(prepared).hexdigest()}  train/Novel.txt\n")
+    monkeypatch.setitem(FETCH["novels"].__globals__, "HERE", tmp_path)
+    for text, found in ((b"\xef\xbb\xbf \r\nChapter I\r\n\r\nIt began.\r\n\r\n", True), (b"Another novel.", False)):
+        (tmp_path / "Novel.txt").write_bytes(text)
+        with tarfile.open(tmp_path / "novels.tar.gz", "w:gz") as archive:
+            archive.add(tmp_path / "Novel.txt", "repository/corpus/Novel.txt")
+        if found:
+            assert dict(FETCH["novels"](tmp_path / "novels.tar.gz")) == {"train/Novel.txt": prepared}
+    with pytest.raises(SystemExit, match=r"hash of train/Novel\.txt"):
+        dict(FETCH["novels"](tmp_path / "novels.tar.gz"))

@@ -9,18 +9,17 @@ from hypothesis import strategies as st
 from texts import any_bytes, prose
 
 import andrea_tok
-from andrea_tok.counting import counts
+from andrea_tok.counting import counts, weights
 from andrea_tok.counting.count import count_texts
+from andrea_tok.native.strings import Strings
 from andrea_tok.reading import batches
 from andrea_tok.reading.options import RUNTIME_MEMORY, Budget
-from andrea_tok.text.strings import Strings
-from andrea_tok.training import diet
 
 ROOMY, TIGHT = Budget(2 * 10**9, 2), Budget(RUNTIME_MEMORY + 1_600_000, 3)
 
 
-def sums(census):
-    parts = [part for pools in census.parts() for _, part in pools]
+def sums(counted):
+    parts = [part for pools in counted.parts() for _, part in pools]
     return {
         chunk: tuple(row) for part in parts for chunk, row in zip(part.chunks.tolist(), part.sums.tolist(), strict=True)
     }
@@ -66,7 +65,7 @@ def test_buffers_threads_order_and_spills_play_no_part(monkeypatch):
     expected = sums(count_texts(texts, Budget(2 * 10**9, 1)))
     monkeypatch.setattr(batches, "BATCH", 70_001)
     spilled = count_texts(texts[::-1], TIGHT)
-    assert spilled.pools[""].tally.has_spilled
+    assert spilled.pools[""].store.has_spilled
     assert sums(spilled) == expected
 
 
@@ -79,9 +78,9 @@ def test_chunks_with_one_hash_stay_apart():
 def test_thinning_is_fair_and_the_same_after_a_spill(monkeypatch):
     """Nearly every chunk occurs once, as in unspaced text."""
     text = random_words(60_000)
-    monkeypatch.setattr(diet, "LARGEST", 400_000)
-    monkeypatch.setattr(diet, "_MEMORY_PER_BYTE", 1)
-    held, spilled = (diet.select_diet(count_texts([text], budget)) for budget in (ROOMY, TIGHT))
+    monkeypatch.setattr(weights, "LARGEST", 400_000)
+    monkeypatch.setattr(weights, "_MEMORY_PER_BYTE", 1)
+    held, spilled = (weights.weigh_chunks(count_texts([text], budget)) for budget in (ROOMY, TIGHT))
     assert held.chunks.tolist() == spilled.chunks.tolist() and held.threshold == spilled.threshold > 1
     assert held.chunks.size < held.distinct / 2
     estimate = sum(chunk.count(b"ab") * count for chunk, count in zip(held.chunks.tolist(), held.counts, strict=True))

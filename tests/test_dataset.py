@@ -5,7 +5,7 @@ from texts import by_hand
 
 import andrea_tok
 from andrea_tok import TokenDataset
-from andrea_tok.interop import layouts
+from andrea_tok.packing import layouts
 
 
 @pytest.fixture(params=["nanogpt", "llmc"])

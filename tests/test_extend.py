@@ -3,7 +3,7 @@ import pytest
 from texts import by_hand
 
 import andrea_tok
-from andrea_tok.interop.extend import Change
+from andrea_tok.training.extend import Change
 
 
 def test_old_ids_stay_and_the_gain_is_reported(tmp_path):

@@ -8,9 +8,9 @@ from texts import by_hand, prose
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 import andrea_tok
+from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.figures import Missing, Ratio, unused_by_chance
-from andrea_tok.measure.gold import read_gold, score_subject
-from andrea_tok.measure.subject import OwnSubject
+from andrea_tok.measure.gold import read_gold, score_tokenizer
 from andrea_tok.text.byte_alphabet import LETTERS, to_alphabet
 
 
@@ -101,7 +101,7 @@ def test_boundary_f1_by_hand(tmp_path, text):
     gold = read_gold(text_file(tmp_path, text))
     assert gold == [["cat", "s"], ["ž", "áci"], ["re", "do"]]
     # cat|s is right. ž|á|ci has a right cut, a wrong one, and one inside "á". " ", redo misses its cut.
-    score = score_subject(OwnSubject(by_hand(" cat", " ž", "ci", "redo")), gold)
+    score = score_tokenizer(OwnAdapter(by_hand(" cat", " ž", "ci", "redo")), gold)
     assert score == pytest.approx((100 * 2 / 4, 100 * 2 / 3, 200 * 2 / 7))
 
 

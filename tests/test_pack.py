@@ -9,7 +9,7 @@ from readers import READERS, megatron_documents, nanogpt
 from texts import by_hand, prose
 
 import andrea_tok
-from andrea_tok.interop import layouts
+from andrea_tok.packing import layouts
 from andrea_tok.reading import batches, blocks, units
 
 

@@ -5,13 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from texts import any_bytes, awkward_bytes
 
-from andrea_tok.jit import as_text
+from andrea_tok.native.arrays import as_text
+from andrea_tok.native.characters import valid_utf8_length
+from andrea_tok.native.strings import Strings
+from andrea_tok.splitting.rules import ANDREA
 from andrea_tok.text import unicode
-from andrea_tok.text.scanner import LONGEST_CHUNK, find_cut, split, valid_utf8_length
 
 
 def chunks(data):
-    return split(as_text(data)).tolist()
+    return ANDREA.split(as_text(data)).tolist()
 
 
 @settings(max_examples=600)
@@ -46,16 +48,16 @@ def test_case_folding():
 
 
 def test_the_longest_chunk():
-    assert len(chunks((" " + "🦉" * 64 + "\n" * 70).encode())[0]) == LONGEST_CHUNK
+    assert len(chunks((" " + "🦉" * 64 + "\n" * 70).encode())[0]) == ANDREA.longest_chunk
 
 
 @settings(max_examples=400)
 @given(awkward_bytes, st.floats(0, 1), st.sampled_from([0, -1]))
 def test_text_split_in_parts_gives_the_same_chunks(data, where, known):
     target = min(int(len(data) * where), max(0, len(data) - 1))
-    cut = find_cut(as_text(data), known, target)
+    cut = ANDREA.find_cut(as_text(data), known, target)
     if cut >= 0 or known == 0:
-        assert target <= cut < target + 2 * LONGEST_CHUNK
+        assert target <= cut < target + 2 * ANDREA.longest_chunk
         assert naive.split(data[:cut]) + naive.split(data[cut:]) == naive.split(data)
 
 
@@ -66,3 +68,12 @@ def test_validity_equals_pythons(data):
     except UnicodeDecodeError as error:
         valid = error.start
     assert valid_utf8_length(as_text(data)) == valid
+
+
+@given(any_bytes)
+def test_one_chunk_in_plain_python_and_in_the_kernel(data):
+    pieces = [
+        piece for chunk in naive.split(data) for piece in (chunk, chunk[:-1], chunk + b"a", chunk + b" ") if piece
+    ]
+    expected = [len(naive.split(piece)) == 1 for piece in pieces]
+    assert list(map(ANDREA.is_one_chunk, pieces)) == ANDREA.are_single_chunks(Strings.of(pieces)).tolist() == expected

@@ -12,7 +12,7 @@ from texts import any_bytes, by_hand, prose
 
 import andrea_tok
 from andrea_tok import tokenizer
-from andrea_tok.text import encoder
+from andrea_tok.encoding import encoder, parallel
 
 
 @given(any_bytes)
@@ -47,8 +47,8 @@ def test_every_entry_comes_back_as_its_own_id(tok, name):
 def test_batches_equal_single_calls(tok, texts, bos):
     expected = [[tok.bos_id] * bos + tok.encode(text) for text in texts]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tokenizer, "_JOB_BYTES", 20)
-        patch.setattr(tokenizer, "_PART_BYTES", 50)
+        patch.setattr(parallel, "_JOB_BYTES", 20)
+        patch.setattr(parallel, "_PART_BYTES", 50)
         arrays = tok.encode_batch(iter(texts), bos, threads=3)
     assert [array.tolist() for array in arrays] == expected
     assert all(array.dtype == np.uint16 for array in arrays)

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from texts import PREFIXES, STEMS, SUFFIXES
 
 import andrea_tok
-from andrea_tok.text.strings import Strings
-from andrea_tok.training import variety
+from andrea_tok.morphology import variety
+from andrea_tok.morphology.words import words_in
+from andrea_tok.native.fixed_point import ONE, log2_each
+from andrea_tok.native.strings import Strings
 from andrea_tok.training.classic import peaks
-from andrea_tok.training.fixed_point import ONE, log2_each
-from andrea_tok.training.words import words_in
 
 word_lists = st.lists(st.text("abč中", min_size=1, max_size=8), min_size=1, max_size=40)
 

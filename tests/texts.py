@@ -6,7 +6,7 @@ import itertools
 from hypothesis import strategies as st
 
 from andrea_tok import Tokenizer
-from andrea_tok.vocabulary import Vocabulary
+from andrea_tok.vocabulary.entries import Vocabulary
 
 PREFIXES = ["", "", "", "", "un", "re", "mis", "over"]
 STEMS = (  # noqa: SIM905

@@ -15,10 +15,10 @@ sys.path.append(str(Path(__file__).parent.parent))
 from common import arguments, documents, english, heading, row
 
 import andrea_tok
+from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.baselines import train_baseline
-from andrea_tok.measure.subject import OwnSubject
+from andrea_tok.native.strings import Strings
 from andrea_tok.reading.corpus import open_corpus
-from andrea_tok.text.strings import Strings
 
 SEGMENTS = 8192
 
@@ -40,10 +40,10 @@ SIZES = {
 }
 
 
-def tokens(subject, folder, sample):
+def tokens(adapter, folder, sample):
     """Every tokenizer gets the same text."""
     with open_corpus(folder, {"sample": sample}) as corpus:
-        parts = [subject.encode(Strings.of(batch.texts()))[0] for batch in corpus.batches()]
+        parts = [adapter.encode(Strings.of(batch.texts()))[0] for batch in corpus.batches()]
     return torch.from_numpy(np.concatenate(parts).astype(np.int64))
 
 
@@ -83,17 +83,17 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     args = parser.parse_args()
     size, folder, device = SIZES[args.size], english(args), "cuda" if torch.cuda.is_available() else "cpu"
-    subjects = {
+    tokenizers = {
         "BPE": train_baseline("bpe", documents(folder / "train"), SEGMENTS),
-        **{name: OwnSubject(andrea_tok.train(folder / "train", SEGMENTS, name)) for name in ("guided", "classic")},
+        **{name: OwnAdapter(andrea_tok.train(folder / "train", SEGMENTS, name)) for name in ("guided", "classic")},
     }
     print(size, "on", device)
     heading("tokenizer", "bits per byte", "lowest to highest", "to BPE")
     means = {}
-    for name, subject in subjects.items():
-        train = tokens(subject, folder / "train", size.train_sample)
-        heldout = tokens(subject, folder / "heldout", size.heldout_sample)
-        scores = [bits_per_byte(size, train, heldout, subject.lengths, seed, device) for seed in range(args.seeds)]
+    for name, adapter in tokenizers.items():
+        train = tokens(adapter, folder / "train", size.train_sample)
+        heldout = tokens(adapter, folder / "heldout", size.heldout_sample)
+        scores = [bits_per_byte(size, train, heldout, adapter.lengths, seed, device) for seed in range(args.seeds)]
         mean = means[name] = statistics.mean(scores)
         row(name, f"{mean:.4f}", f"{min(scores):.4f} to {max(scores):.4f}", f"{mean / means['BPE'] - 1:+.2%}")
 

@@ -1,0 +1,92 @@
+"""A morphology-aware tokenizer trainer for small language models.
+
+The names below are the public surface; every submodule is private. Each is imported on first use,
+so that `andrea-tok --help` does not wait for numba and encoding does not load the trainer.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from .version import __version__ as __version__
+
+_NAMES = {
+    "counting.count": ("count",),
+    "encoding.stream": ("IdsLike", "StreamDecoder"),
+    "errors": ("Error", "InputWarning"),
+    "exporting.export": ("export",),
+    "files": ("PathLike",),
+    "measure.compare": ("Difference", "Score"),
+    "measure.figures": ("Cost", "Figures", "Missing", "Model", "Ratio"),
+    "measure.sweep": ("Step",),
+    "morphology.splitter": ("Letter", "MorphSplitter"),
+    "packing.dataset": ("TokenDataset",),
+    "packing.manifest": ("Manifest", "ManifestFile", "ManifestPart", "ManifestSplit"),
+    "packing.pack": ("pack",),
+    "progress": ("show_progress",),
+    "reading.corpus": ("Inputs",),
+    "reading.options": ("ReadOptions",),
+    "reports.audit": ("AuditReport", "audit"),
+    "reports.compare": ("Comparison", "compare"),
+    "reports.sweep": ("Sweep", "sweep"),
+    "tokenizer": ("Tokenizer", "load"),
+    "training.embeddings": ("grow_embeddings",),
+    "training.extend": ("Change", "Extension", "extend"),
+    "training.train": ("train", "train_from_iterator"),
+    "vocabulary.summary": ("SourceSummary", "TextSummary", "TrainingSummary"),
+}
+_HOMES = {name: home for home, names in _NAMES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+if TYPE_CHECKING:
+    from .counting.count import count as count
+    from .encoding.stream import IdsLike as IdsLike
+    from .encoding.stream import StreamDecoder as StreamDecoder
+    from .errors import Error as Error
+    from .errors import InputWarning as InputWarning
+    from .exporting.export import export as export
+    from .files import PathLike as PathLike
+    from .measure.compare import Difference as Difference
+    from .measure.compare import Score as Score
+    from .measure.figures import Cost as Cost
+    from .measure.figures import Figures as Figures
+    from .measure.figures import Missing as Missing
+    from .measure.figures import Model as Model
+    from .measure.figures import Ratio as Ratio
+    from .measure.sweep import Step as Step
+    from .morphology.splitter import Letter as Letter
+    from .morphology.splitter import MorphSplitter as MorphSplitter
+    from .packing.dataset import TokenDataset as TokenDataset
+    from .packing.manifest import Manifest as Manifest
+    from .packing.manifest import ManifestFile as ManifestFile
+    from .packing.manifest import ManifestPart as ManifestPart
+    from .packing.manifest import ManifestSplit as ManifestSplit
+    from .packing.pack import pack as pack
+    from .progress import show_progress as show_progress
+    from .reading.corpus import Inputs as Inputs
+    from .reading.options import ReadOptions as ReadOptions
+    from .reports.audit import AuditReport as AuditReport
+    from .reports.audit import audit as audit
+    from .reports.compare import Comparison as Comparison
+    from .reports.compare import compare as compare
+    from .reports.sweep import Sweep as Sweep
+    from .reports.sweep import sweep as sweep
+    from .tokenizer import Tokenizer as Tokenizer
+    from .tokenizer import load as load
+    from .training.embeddings import grow_embeddings as grow_embeddings
+    from .training.extend import Change as Change
+    from .training.extend import Extension as Extension
+    from .training.extend import extend as extend
+    from .training.train import train as train
+    from .training.train import train_from_iterator as train_from_iterator
+    from .vocabulary.summary import SourceSummary as SourceSummary
+    from .vocabulary.summary import TextSummary as TextSummary
+    from .vocabulary.summary import TrainingSummary as TrainingSummary
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,170 @@
+"""One function for each command: a thin front on the Python function of the same name."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import andrea_tok as api
+
+from .. import progress
+from ..errors import Error
+from ..files import check_writable
+from ..reading.options import excluding
+from ..reports.report import drawing
+from ..sizes import format_size
+from ..text.unicode import visible
+from . import display
+
+if TYPE_CHECKING:
+    from ..reports.report import Report
+
+DEMO_SENTENCE = "The unbuffered readers were reinitialized automatically."
+
+
+@contextmanager
+def _inputs(inputs: list[str] | None, demo: bool) -> Iterator[list[Any]]:
+    if bool(inputs) == demo:
+        raise Error("give either INPUT or --demo")
+    if inputs:
+        yield inputs
+        return
+    from ..reading.demo import demo_inputs
+
+    with demo_inputs() as paths:
+        yield paths
+
+
+def train(inputs: list[str] | None = None, output: str | None = None, demo: bool = False, **options: Any) -> None:
+    started = time.perf_counter()
+    with _inputs(inputs, demo) as paths:
+        if output is None and not demo:
+            raise Error("say where to write the vocabulary, with -o VOCAB")
+        if output is not None:
+            check_writable(output)
+        tokenizer = api.train(paths, **excluding(options, output))
+    if output is not None:
+        tokenizer.save(output)
+    summary = tokenizer.training
+    display.text_read(summary)
+    display.line(f"distinct words   {summary['distinct_chunks']:,}, counting numbers and punctuation")
+    if summary["threshold"]:
+        kept, threshold = summary["kept_chunks"], summary["threshold"]
+        display.line(
+            f"                 {kept:,} kept: those under a threshold of {threshold:g} occurrences were thinned"
+        )
+    display.line(f"entries          {tokenizer.vocab_size} = 256 bytes + {tokenizer.bos_id - 256} segments + BOS")
+    display.line(f"bytes per token  {summary['bytes_per_token']:.3f} on the training text")
+    display.line(f"time             {time.perf_counter() - started:.1f} s")
+    display.line(f"saved to         {output}" if output else "not saved        add -o VOCAB to keep it")
+    if demo:
+        display.line()
+        display.pieces(tokenizer, DEMO_SENTENCE.encode())
+
+
+def encode(vocabulary: str, file: str = "-", bos: bool = False, threads: int | None = None) -> None:
+    from . import streams
+
+    streams.encode(api.load(vocabulary), file, bos, threads)
+
+
+def decode(vocabulary: str, file: str = "-", skip_invalid: bool = False) -> None:
+    from . import streams
+
+    streams.decode(api.load(vocabulary), file, skip_invalid)
+
+
+def show(vocabulary: str, text: str) -> None:
+    display.pieces(api.load(vocabulary), os.fsencode(text))
+
+
+def morphs(inputs: list[str], words: list[str], **options: Any) -> None:
+    splitter = api.MorphSplitter.fit(inputs, **options)
+    for word in words:
+        display.profile(splitter.split(word), splitter.profile(word))
+
+
+def audit(as_json: bool = False, html: str | None = None, max_unused: float | None = None, **options: Any) -> None:
+    report = api.audit(**_before_report(options, html))
+    _deliver(report, as_json, html)
+    if max_unused is not None and report.unused_percent > max_unused:
+        raise Error(f"{report.unused_percent:.2f}% of the segments are unused, above --max-unused {max_unused:g}")
+
+
+def compare(
+    inputs: list[str] | None = None, demo: bool = False, as_json: bool = False, html: str | None = None, **options: Any
+) -> None:
+    if demo:
+        options.setdefault("words", DEMO_SENTENCE.rstrip(".").split()[1:])
+    with _inputs(inputs, demo) as paths:
+        _deliver(api.compare(paths, **_before_report(options, html)), as_json, html)
+
+
+def sweep(as_json: bool = False, html: str | None = None, **options: Any) -> None:
+    _deliver(api.sweep(**_before_report(options, html)), as_json, html)
+
+
+def count(output: str, **options: Any) -> None:
+    display.text_read(api.count(output=output, **options))
+    display.line(f"saved to         {output} ({format_size(os.path.getsize(output))})")
+
+
+def pack(output: str, **options: Any) -> None:
+    manifest = api.pack(output=output, **options)
+    for name, split in manifest["splits"].items():
+        text = f"{format_size(split['bytes'])} of text in {split['documents']:,} documents"
+        display.line(f"{name:<6} {split['tokens']:,} tokens from {text}" if split["tokens"] else f"{name:<6} none")
+    display.line(f"saved to {output}, for {manifest['layout']} with vocab_size {manifest['vocab_size']}")
+    if not manifest["val"]:
+        progress.say("Most trainers need validation tokens too: --val 0.01 sets 1% aside")
+
+
+def export(**options: Any) -> None:
+    for path in api.export(**options):
+        display.line(str(path))
+
+
+def extend(vocabulary: str, output: str, **options: Any) -> None:
+    check_writable(output)
+    old = api.load(vocabulary)
+    result = api.extend(old, **excluding(options, output))
+    new = result.tokenizer
+    new.save(output)
+    display.line(f"entries    {old.vocab_size} -> {new.vocab_size}; every old id is kept")
+    if result.segments:
+        shown = " ".join(f'"{visible(segment)}"' for segment in result.segments[:12])
+        display.line(f"segments   {len(result.segments):,} from id {old.vocab_size}: {shown}")
+    for name, token in list(new.special_tokens.items())[len(old.special_tokens) :]:
+        display.line(f"special    {name} is id {token}")
+    for label, change in (("new text", result.new_text), ("old text", result.old_text)):
+        if change:
+            before, after = change.bytes / change.tokens_before, change.bytes / change.tokens_after
+            display.line(
+                f"{label}   {before:.3f} -> {after:.3f} bytes per token, {1 - before / after:.1%} fewer tokens; "
+                f"{change.recut_bytes / change.bytes:.1%} of it is cut differently"
+            )
+    display.line(f"saved to   {output}")
+
+
+def _before_report(options: Any, html: str | None) -> Any:
+    """Find out before the long work whether the page can be written."""
+    if html is not None:
+        from ..reports.page import libraries
+
+        check_writable(html)
+        libraries()
+    return excluding(options, html)
+
+
+def _deliver(report: "Report", as_json: bool, html: str | None) -> None:
+    if html is not None:
+        report.save_html(html)
+        progress.say(f"Wrote {html}")
+    if as_json:
+        print(json.dumps(report.to_dict(), indent=1))
+        return
+    display.paragraph(report.verdict)
+    for table in drawing(report).tables:
+        display.table(*table)

@@ -1,0 +1,91 @@
+"""Results for a person. Users' text is always printed as text, never read as markup or control codes."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from ..sizes import format_size
+from ..text.unicode import visible
+from ..tokenizer import Tokenizer
+from ..vocabulary.summary import TextSummary
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from ..morphology.splitter import Letter
+
+_BAR = 24
+_PIPE_WIDTH = 200  # where there is no terminal to fit
+
+
+def line(text: str = "") -> None:
+    _print(visible(text))
+
+
+def _print(text: str) -> None:
+    """What the terminal's encoding lacks becomes an escape."""
+    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    grid = Table(
+        *(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
+    )
+    for row in rows:
+        grid.add_row(*map(visible, row))
+    if grid.rows:
+        line()
+        line(title)
+        console = _console()
+        with console.capture() as capture:
+            console.print(grid)
+        for text in capture.get().splitlines():
+            _print(text.rstrip())
+
+
+def paragraph(text: str) -> None:
+    _console().print(visible(text), soft_wrap=not sys.stdout.isatty())
+
+
+def text_read(summary: TextSummary) -> None:
+    line(f"text read        {format_size(summary['bytes'])} in {summary['documents']:,} documents")
+    for source in summary["sources"] if len(summary["sources"]) > 1 else []:
+        weight = f", weighted to {source['weight']:.1%}" if "weight" in source else ""
+        share = f"{format_size(source['bytes'])}, {source['share']:.1%} of the text"
+        line(f"                 {source['name']}: {share}{weight}")
+
+
+def pieces(tokenizer: Tokenizer, text: bytes) -> None:
+    ids = tokenizer.encode(text)
+    line("|".join(visible(tokenizer.token_bytes(token)) for token in ids))
+    line(" ".join(map(str, ids)))
+    line(f"{len(text):,} bytes in {len(ids):,} tokens")
+
+
+def profile(morphs: list[str], letters: list["Letter"]) -> None:
+    """The evidence for a word's cuts. A row's cut comes after its letter."""
+    most = max((max(letter.successors, letter.predecessors) for letter in letters), default=0) or 1
+    block = "█" if sys.stdout.encoding.lower().startswith("utf") else "#"
+
+    def bar(variety: int) -> str:
+        return f"{variety:>3} {block * -(-variety * _BAR // most)}"
+
+    rows = []
+    for letter, following in zip(letters, [*letters[1:], None], strict=False):
+        row = [letter.letter, bar(letter.successors)]
+        if following and following.strength is not None:
+            row += [bar(following.predecessors), f"{following.strength:+.1f}", "cut" if following.starts_morph else ""]
+        rows.append(row)
+    title = f"{''.join(morphs)} = {' + '.join(morphs)}"
+    if not rows:
+        line(title)
+    table(title, ["", "successors of the start", "predecessors of the rest", "strength", ""], rows)

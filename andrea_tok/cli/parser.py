@@ -1,0 +1,168 @@
+"""The commands and their flags. Nothing heavy is imported here, so `--help` is instant.
+
+A flag that is not given is left out of the arguments: the defaults live in the Python functions.
+"""
+
+import argparse
+import codecs
+import os
+from typing import Any, NoReturn
+
+from ..version import __version__
+
+_INPUT_HELP = "files, folders, globs, - for standard input, a mix (.toml), counts files or word-count tables"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a later flag starts the same way.
+        super().__init__(allow_abbrev=False, argument_default=argparse.SUPPRESS, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="andrea-tok", description="Train, measure and use morphology-aware tokenizers.")
+    parser.add_argument("--version", action="version", version=f"andrea-tok {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *, vocabulary: bool = False, inputs: str = "", output: str = "") -> Any:
+        sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if vocabulary:
+            sub.add_argument("vocabulary", metavar="VOCAB", help="a vocabulary file, andrea-4353 or andrea-8449")
+        if inputs:
+            sub.add_argument("inputs", metavar="INPUT", nargs=inputs, help=_INPUT_HELP)
+            _add_reading(sub)
+        if output:
+            sub.add_argument("-o", "--output", metavar=output, required=name != "train", help="where to write")
+        sub.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+        return sub
+
+    sub = command("train", "train a vocabulary of 256 + N + 1 entries", inputs="*", output="VOCAB")
+    _add_training(sub, "demo", "segments", "method", "morphology")
+    sub.add_argument("--min-count", type=int, metavar="K", help="ignore words that occur fewer than K times")
+
+    sub = command("encode", "print the ids of a file's exact bytes", vocabulary=True)
+    sub.add_argument("file", metavar="FILE", nargs="?", help="default: standard input")
+    sub.add_argument("--bos", action="store_true", help="start with BOS")
+    sub.add_argument("--threads", type=int, metavar="T", help="default: all cores")
+
+    sub = command("decode", "print the exact bytes of some ids", vocabulary=True)
+    sub.add_argument("file", metavar="FILE", nargs="?", help="ids between spaces or commas; default: standard input")
+    sub.add_argument("--skip-invalid", action="store_true", help="pass over ids that do not exist")
+
+    sub = command("show", "show a text in pieces, with their ids", vocabulary=True)
+    sub.add_argument("text", metavar="TEXT")
+
+    sub = command("morphs", "show the variety at each letter of some words, and their cuts", inputs="+")
+    sub.add_argument("-w", "--words", metavar="WORD", nargs="+", action="extend", required=True)
+
+    sub = command(
+        "audit", "measure what a vocabulary or a tokenizer.json wastes on a text", vocabulary=True, inputs="+"
+    )
+    _add_report(sub)
+    sub.add_argument("--overlap", action="store_true", help="also train on this text, and count the shared segments")
+    sub.add_argument("--max-unused", type=_percent, metavar="PERCENT", help="fail if more segments are unused")
+
+    sub = command("compare", "train ours and BPE on the same text, and score them", inputs="*")
+    _add_training(sub, "demo", "segments", "morphology", "heldout")
+    sub.add_argument(
+        "--against", type=_names, action="extend", metavar="NAMES", help="add any of unigram,wordpiece,word,char,byte"
+    )
+    sub.add_argument("--gold", metavar="TSV", help="words with their morphemes, for boundary F1")
+    sub.add_argument("-w", "--words", metavar="WORD", nargs="+", action="extend", help="show how these are cut")
+    _add_report(sub)
+
+    sub = command("sweep", "try several sizes and recommend one", inputs="+")
+    _add_training(sub, "method", "morphology", "heldout")
+    sub.add_argument("--sizes", type=_sizes, metavar="LIST", help="default: 1024,2048,4096,8192,16384,32768")
+    sub.add_argument("--layers", type=int, metavar="L", help="of the model; default: d_model / 64")
+    _add_report(sub)
+
+    command("count", "count a corpus once, to train from later", inputs="+", output="COUNTS")
+
+    sub = command("pack", "write token files for model training", vocabulary=True, inputs="+", output="DIR")
+    sub.add_argument("--format", choices=["nanogpt", "llmc", "megatron"], required=True)
+    sub.add_argument("--val", type=float, metavar="FRACTION", help="the share for validation; default: none")
+    sub.add_argument("--name", help="the start of llm.c's file names; default: data")
+
+    sub = command("export", "write a vocabulary as another tool's tokenizer", vocabulary=True, output="DIR")
+    sub.add_argument("--format", choices=["hf", "llmc"], required=True)
+
+    sub = command(
+        "extend", "add entries to a vocabulary, keeping every old id", vocabulary=True, inputs="*", output="NEW"
+    )
+    sub.add_argument("--add", type=int, metavar="K", help="add the K best segments for INPUT")
+    sub.add_argument(
+        "--token",
+        dest="tokens",
+        type=os.fsencode,
+        action="append",
+        metavar="TEXT",
+        help="add TEXT, with and without a leading space",
+    )
+    sub.add_argument(
+        "--special", dest="specials", action="append", metavar="NAME", help="add a token that no text gives"
+    )
+    sub.add_argument("--old-text", action="append", metavar="PATH", help="report how much of this text is recut")
+    return parser
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading INPUT").add_argument
+    add("--input-format", choices=["text", "jsonl", "parquet", "table"], help="default: by each file's name")
+    add("--field", help="the field of JSON Lines or Parquet that holds the text; default: text")
+    add("--separator", type=_unescaped, metavar="TEXT", help=r"ends a document in plain text; \n, \r and \xHH work")
+    add("--encoding", help="decode files with this codec; default: take the bytes as they are")
+    add("--exclude", action="append", metavar="PATH", help="leave out this file or folder")
+    add("--sample", metavar="SIZE", help="read about this much (such as 200MB), spread over all the text")
+    add("--seed", type=int, help="for samples and splits; default: 0")
+    add("--max-memory", metavar="SIZE", help="default: 2GB")
+    add("--threads", type=int, metavar="T", help="default: all cores")
+    add("--scheduler", metavar="ADDRESS", help="read on the workers of this Dask scheduler")
+
+
+def _add_training(parser: argparse.ArgumentParser, *names: str) -> None:
+    flags: dict[str, dict[str, Any]] = {
+        "demo": {"action": "store_true", "help": "for INPUT, use text that comes with Python"},
+        "segments": {"type": int, "metavar": "N", "help": "default: 8192"},
+        "method": {"choices": ["guided", "classic"], "help": "default: guided"},
+        "morphology": {"type": float, "metavar": "M", "help": "above 1, trade compression for morphemes; default: 1"},
+        "heldout": {"action": "append", "metavar": "PATH", "help": "measure on this; default: a tenth of INPUT"},
+    }
+    for name in names:
+        parser.add_argument(*(["-n"] if name == "segments" else []), f"--{name}", **flags[name])
+
+
+def _add_report(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the report").add_argument
+    add("--json", dest="as_json", action="store_true", help="print JSON, not tables")
+    add("--html", metavar="FILE", help="also write a page")
+    add("--d-model", type=int, metavar="D", help="the model's width; default: 768")
+    add("--untied", dest="tied", action="store_false", help="the model has a separate output matrix")
+    add("--rare", dest="rare_below", type=int, metavar="K", help="a segment is rare under K uses; default: 10")
+
+
+def _unescaped(text: str) -> bytes:
+    try:
+        return codecs.decode(os.fsencode(text), "unicode_escape").encode("latin-1")
+    except UnicodeError as error:
+        raise argparse.ArgumentTypeError(rf"{text!r} has a bad escape: use \n, \r, \t, \xHH or \\") from error
+
+
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _sizes(text: str) -> list[int]:
+    if not all(name.isdecimal() for name in _names(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of whole numbers, such as 2048,4096")
+    return [int(name) for name in _names(text)]
+
+
+def _percent(text: str) -> float:
+    number = text.removesuffix("%")
+    if not number.replace(".", "", 1).isdecimal() or float(number) > 100:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 to 100")
+    return float(number)

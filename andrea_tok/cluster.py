@@ -1,0 +1,99 @@
+"""Running work units on a Dask cluster. Dask schedules; this checks the workers and carries messages back."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from .errors import Error, collected_warnings, require, warn
+from .native.threads import in_order
+from .version import __version__
+
+CONNECT_SECONDS = 4
+WORKER_SECONDS = 10
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client = client
+
+    @property
+    def slots(self) -> int:
+        """How many tasks can run at once."""
+        return max(1, sum(self.client.nthreads().values()))
+
+    def check(self, sizes: dict[str, int]) -> None:
+        """Refuse at once a worker with another release of this package, or without files of these paths and sizes."""
+
+        # Dask sends a nested function by value, so this runs even where the package is missing.
+        def inspect(version: str, sizes: dict[str, int]) -> str | None:
+            import importlib.util
+
+            if not importlib.util.find_spec("andrea_tok"):
+                return f"does not have andrea-tok: install version {version} there"
+            theirs = importlib.import_module("andrea_tok").__version__
+            if theirs != version:
+                return f"has andrea-tok {theirs}, not {version}: install the same version everywhere"
+            for path, size in sizes.items():
+                if not os.access(path, os.R_OK) or os.path.getsize(path) != size:
+                    return f"cannot see {path} ({size:,} bytes): every worker needs the inputs at the same paths"
+            return None
+
+        for worker, problem in self.client.run(inspect, __version__, sizes).items():
+            if problem:
+                raise Error(f"the worker {worker} {problem}")
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        """Start a task. It must give the same result if it runs again after its worker dies."""
+        return self.client.submit(_run, __version__, work, *arguments, pure=False)
+
+    def map(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
+        """Like `map`, on the workers."""
+        for result, messages in in_order(lambda item: self.submit(_noting, work, item), items, 3 * self.slots):
+            for message in messages:
+                warn(message)
+            yield result
+
+
+def _run(version: str, work: Callable[..., _Result], *arguments: Any) -> _Result:
+    """The checks again, for a worker that joined later."""
+    if version != __version__:
+        raise Error(f"a worker has andrea-tok {__version__}, not {version}: install the same version everywhere")
+    try:
+        return work(*arguments)
+    except FileNotFoundError as error:
+        raise Error(f"a worker cannot see {error.filename}: every worker needs the same paths") from error
+
+
+def _noting(work: Callable[[_Item], _Result], item: _Item) -> tuple[_Result, list[str]]:
+    with collected_warnings() as messages:
+        return work(item), messages
+
+
+@contextmanager
+def connect(scheduler: Any) -> Iterator[Cluster]:
+    """A cluster from a scheduler's address, or from a client, which stays open afterwards."""
+    distributed = require("distributed", "dask", "running on a cluster")
+    client = scheduler
+    if isinstance(scheduler, str):
+        try:
+            client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise Error(f"cannot reach the scheduler at {scheduler}: {error}") from error
+    elif not isinstance(scheduler, distributed.Client):
+        raise Error(f"the scheduler must be an address or a distributed.Client, not {type(scheduler).__name__}")
+    try:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError as error:
+            raise Error(f"the scheduler has had no workers for {WORKER_SECONDS} s") from error
+        yield Cluster(client)
+    except distributed.KilledWorker as error:
+        raise Error("one task ended several workers, most likely for lack of memory: give them more") from error
+    except distributed.client.FutureCancelledError as error:
+        raise Error(f"the cluster dropped the job: {error}") from error
+    finally:
+        if client is not scheduler:
+            client.close()

@@ -1,0 +1,108 @@
+"""The counts of a whole corpus, with where they came from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from ..errors import Error
+from ..native.arrays import Ints
+from ..native.strings import Strings
+from ..reading.batches import Batch
+from ..reading.options import Budget
+from ..splitting.rules import SplitRule
+from ..vocabulary.summary import SourceSummary, TextSummary
+from .counts import OCCURRENCES, PARTITIONS, Counts
+from .store import CountStore
+
+MOST_BYTES = 1 << 60
+
+
+@dataclass(frozen=True)
+class TextSize:
+    """How much text was read."""
+
+    bytes: int = 0
+    documents: int = 0
+
+    @staticmethod
+    def of(batch: Batch) -> "TextSize":
+        return TextSize(batch.size, int(batch.opens.sum()))
+
+    def __add__(self, other: "TextSize") -> "TextSize":
+        return TextSize(self.bytes + other.bytes, self.documents + other.documents)
+
+
+@dataclass
+class Pool:
+    """Counts that are scaled as one: a source of a mix, or all the text when there is no mix."""
+
+    share: Fraction | None
+    store: CountStore
+    sources: dict[str, TextSize] = field(default_factory=dict)
+
+    @property
+    def extent(self) -> TextSize:
+        return sum(self.sources.values(), TextSize())
+
+    def note(self, name: str, extent: TextSize) -> None:
+        self.sources[name] = self.sources.get(name, TextSize()) + extent
+        if self.extent.bytes > MOST_BYTES:
+            raise Error(f"the counts stand for over {MOST_BYTES:,} bytes of text, more than can be added up")
+
+
+class CorpusCounts:
+    def __init__(self, rule: SplitRule, budget: Budget) -> None:
+        self.rule, self.budget = rule, budget
+        self.pools: dict[str, Pool] = {}  # by the name of a mix's source, or "" for the one pool
+
+    def pool(self, name: str, share: Fraction | None, among: int) -> Pool:
+        """The pool for a source, which is one of `among` if it has a share."""
+        key = name if share else ""
+        if key not in self.pools:
+            self.pools[key] = Pool(share, CountStore(self.budget.working // 8 // (among if share else 1)))
+        if self.pools[key].share != share or ("" in self.pools and len(self.pools) > 1):
+            raise Error("the counts of a mix can be merged only with counts of the same sources and weights")
+        return self.pools[key]
+
+    @property
+    def extent(self) -> TextSize:
+        return sum((pool.extent for pool in self.pools.values()), TextSize())
+
+    def scale(self, pool: Pool) -> float:
+        """What a pool's counts are multiplied by, so that it makes up its share of the bytes."""
+        return float(pool.share * self.extent.bytes / pool.extent.bytes) if pool.share else 1.0
+
+    def parts(self) -> Iterator[list[tuple[Pool, Counts]]]:
+        """All the counts in parts that fit in memory. A chunk is in one part, under each pool that has it."""
+        step = 1 if any(pool.store.has_spilled for pool in self.pools.values()) else PARTITIONS
+        for first in range(0, PARTITIONS, step):
+            yield [(pool, pool.store.partitions(first, first + step)) for pool in self.pools.values()]
+
+    def occurrences(self) -> Iterator[tuple[Strings, Ints]]:
+        """The chunks in parts, and how often a model would meet each: scaled by a mix's weights."""
+        for pools in self.parts():
+            part = Counts.merge([self._scaled(pool, counts) for pool, counts in pools])
+            if part.size:
+                yield part.chunks, part.sums[:, OCCURRENCES]
+
+    def _scaled(self, pool: Pool, counts: Counts) -> Counts:
+        if not pool.share:
+            return counts
+        sums = counts.sums.copy()
+        lots = (counts.hashes >> 16) % 1024 / 1024  # rounding by lot keeps the rare chunks' share of the bytes
+        sums[:, OCCURRENCES] = np.floor(sums[:, OCCURRENCES] * self.scale(pool) + lots)
+        return counts._replace(sums=sums).select(sums[:, OCCURRENCES] > 0)
+
+    def summary(self) -> TextSummary:
+        total, sources = self.extent, []
+        for pool in self.pools.values():
+            for name, extent in pool.sources.items():
+                share = round(extent.bytes / max(1, total.bytes), 6)
+                source = SourceSummary(name=name, bytes=extent.bytes, documents=extent.documents, share=share)
+                if pool.share:
+                    source["weight"] = round(float(pool.share), 6)
+                sources.append(source)
+        sources.sort(key=lambda source: source["name"])
+        return TextSummary(bytes=total.bytes, documents=total.documents, sources=sources)

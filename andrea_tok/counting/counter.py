@@ -1,0 +1,160 @@
+"""One thread's hash table of chunks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..native.arrays import Bytes, Ids, Ints, aligned_zeros, as_text
+from ..native.jit import helper, inline, kernel, unsigned
+from ..native.keys import LONG, SCAN_ROOM, SLOT, hash_bytes, home_slot, key_room, prepare
+from ..native.strings import Strings, copy_bytes
+from ..reading.batches import PASSAGE, Batch
+from ..splitting.rules import SplitRule
+from ..splitting.scanner import Scanner
+from .counts import OCCURRENCES, PASSAGES, SPREAD_BITS, Counts
+
+# A slot is a key, then four 32-bit fields: the three sums, and the last passage that held the chunk.
+# The key of a long chunk is its hash, and ~(where its bytes are in the arena << 9 | its length).
+_FIELDS, _SPREAD, _LAST = 4, 2, 3
+_LENGTH_BITS = 9
+_USED, _ARENA_USED, _SERIAL, _STRETCH_BIT = range(4)
+_HEADROOM = PASSAGE + 1024  # a passage adds at most this many chunks, or bytes
+_NAME_BYTES = 256  # a stretch is known by the end of its first passage; many files start alike
+_FIRST_SLOTS = 1 << 16
+_MOST_BYTES = 1 << 31  # between drains, so that no 32-bit field overflows
+
+
+class _Table(NamedTuple):
+    slots: Ints
+    fields: Ids  # the same memory, as 32-bit numbers
+    arena: Bytes
+    state: Ints
+    bounds: Ints
+    keys: Ints
+
+
+class Counter:
+    """Counts batches until it is drained. It grows as needed, and says when it has passed `limit` bytes."""
+
+    def __init__(self, rule: SplitRule, limit: int) -> None:
+        self._scanner, self._limit = rule.scanner, limit
+        self._reset()
+
+    def _reset(self) -> None:
+        slots = aligned_zeros(SLOT * _FIRST_SLOTS)
+        arena, bounds = np.empty(4 * _HEADROOM, np.uint8), np.empty(SCAN_ROOM, np.int64)
+        self._table = _Table(slots, slots.view(np.uint32), arena, np.zeros(4, np.int64), bounds, key_room())
+        self._bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        table = self._table
+        needed = 2 * 8 * SLOT * table.state[_USED] + table.state[_ARENA_USED]
+        return bool(needed > self._limit or self._bytes > _MOST_BYTES)
+
+    def add(self, batch: Batch) -> None:
+        self._bytes += len(batch.data)
+        done = 0
+        passages = batch.data, batch.starts, batch.ends, batch.stretches
+        while (done := _count(self._scanner, *passages, done, self._table)) < len(batch.starts):
+            self._grow()
+
+    def _grow(self) -> None:
+        table = self._table
+        if table.state[_ARENA_USED] + _HEADROOM > len(table.arena):
+            self._table = table._replace(arena=np.concatenate([table.arena, np.empty_like(table.arena)]))
+        else:
+            slots = aligned_zeros(len(table.slots) * (4 if len(table.slots) == SLOT * _FIRST_SLOTS else 2))
+            _rehash(table.slots, slots)
+            self._table = table._replace(slots=slots, fields=slots.view(np.uint32))
+
+    def drain(self) -> Counts:
+        """All that was counted, leaving the table empty."""
+        slots, arena = (self._table.slots.reshape(-1, SLOT), self._table.arena[: self._table.state[_ARENA_USED]])
+        self._reset()
+        rows = slots.take(np.flatnonzero(slots[:, 1]), axis=0)
+        del slots
+        high = rows[:, 1]
+        starts = np.where(high > 0, len(arena) + 8 * SLOT * np.arange(len(rows)), ~high >> _LENGTH_BITS)
+        lengths = np.where(high > 0, high >> 56, ~high & ((1 << _LENGTH_BITS) - 1))
+        chunks = Strings.gather(as_text(np.concatenate([arena, rows.view(np.uint8).ravel()])), starts, lengths)
+        return Counts.of(chunks, rows.view(np.uint32)[:, _FIELDS : _FIELDS + 3].astype(np.int64))
+
+
+@helper
+def _holds_long(table: _Table, slot: int, data: Bytes, at: int, end: int) -> bool:
+    place = ~table.slots[slot + 1]
+    if place < 0 or place & ((1 << _LENGTH_BITS) - 1) != end - at:
+        return False
+    differences = 0
+    for i in range(end - at):
+        differences |= table.arena[unsigned((place >> _LENGTH_BITS) + i)] ^ data[unsigned(at + i)]
+    return differences == 0
+
+
+@helper
+def _find(table: _Table, slot: int, low: int, high: int, data: Bytes, at: int, end: int) -> int:
+    """The slot of a chunk, which is added if it is new."""
+    slots, state = table.slots, table.state
+    while slots[slot + 1]:
+        if slots[slot] == low and (
+            _holds_long(table, slot, data, at, end) if high == LONG else slots[slot + 1] == high
+        ):
+            return slot
+        slot = (slot + SLOT) & (len(slots) - 1)
+    if high == LONG:
+        copy_bytes(table.arena, state[_ARENA_USED], data, at, end - at)
+        high = ~(state[_ARENA_USED] << _LENGTH_BITS | (end - at))
+        state[_ARENA_USED] += end - at
+    slots[slot], slots[slot + 1] = low, high
+    state[_USED] += 1
+    return slot
+
+
+@inline
+def _count_scanned(data: Bytes, found: int, table: _Table) -> None:
+    slots, fields, _, state, bounds, keys = table
+    serial, stretch_bit = state[_SERIAL], state[_STRETCH_BIT]
+    for i in range(found):
+        low, high, slot = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], keys[unsigned(3 * i + 2)]
+        if (slots[unsigned(slot)] ^ low) | (slots[unsigned(slot + 1)] ^ high):
+            slot = _find(table, slot, low, high, data, bounds[i], bounds[i + 1])
+        field = 2 * slot + _FIELDS
+        fields[unsigned(field + OCCURRENCES)] += 1
+        fields[unsigned(field + PASSAGES)] += fields[unsigned(field + _LAST)] != serial
+        fields[unsigned(field + _SPREAD)] |= stretch_bit
+        fields[unsigned(field + _LAST)] = serial
+
+
+@kernel
+def _count(scanner: Scanner, data: Bytes, starts: Ints, ends: Ints, stretches: Ints, first: int, table: _Table) -> int:
+    """Count passages from `first` on, and return the first one for which there is no room."""
+    state = table.state
+    for passage in range(first, len(starts)):
+        is_crowded = 3 * SLOT * (state[_USED] + _HEADROOM) > 2 * len(table.slots)
+        if is_crowded or state[_ARENA_USED] + _HEADROOM > len(table.arena):
+            return passage
+        state[_SERIAL] += 1
+        if passage == 0 or stretches[passage] != stretches[passage - 1]:
+            name = hash_bytes(data, max(starts[passage], ends[passage] - _NAME_BYTES), ends[passage])
+            state[_STRETCH_BIT] = 1 << (name >> 40) % SPREAD_BITS
+        at = starts[passage]
+        while at < ends[passage]:
+            found = scanner.scan(data, at, ends[passage], table.bounds)
+            prepare(data, table.bounds, found, table.slots, table.keys)
+            _count_scanned(data, found, table)
+            at = table.bounds[found]
+    return len(starts)
+
+
+@kernel
+def _rehash(old: Ints, new: Ints) -> None:
+    """Move the slots to a larger table, common chunks first so that they are found at the first try."""
+    for is_common in (True, False):
+        for source in range(0, len(old), SLOT):
+            if old[source + 1] and (old[source + 2] & 0xFFFFFFFF > 8) == is_common:
+                slot = home_slot(old[source], max(old[source + 1], LONG), len(new))
+                while new[slot + 1]:
+                    slot = (slot + SLOT) & (len(new) - 1)
+                for word in range(SLOT):
+                    new[slot + word] = old[source + word]

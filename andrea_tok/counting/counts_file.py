@@ -1,0 +1,86 @@
+"""The counts file: a zip archive of a JSON header and blocks of chunks. docs/formats.md describes it."""
+
+import dataclasses
+import json
+import zipfile
+from fractions import Fraction
+
+from ..errors import Error
+from ..files import PathLike, atomic
+from ..reading.listing import COUNTS_HEADER, InputFile
+from ..splitting.rules import SplitRule
+from .corpus_counts import CorpusCounts, Pool, TextSize
+from .counts import OCCURRENCES, PARTITIONS, Counts
+
+FORMAT = "andrea-tok counts"
+VERSION = 1
+
+
+def write_counts(counted: CorpusCounts, path: PathLike) -> None:
+    pools = [counted.pools[key] for key in sorted(counted.pools)]
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "split_rule": counted.rule.name,
+        "pools": [
+            {
+                "share": pool.share and str(pool.share),
+                "sources": {name: dataclasses.asdict(pool.sources[name]) for name in sorted(pool.sources)},
+            }
+            for pool in pools
+        ],
+    }
+    with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(_member(COUNTS_HEADER), json.dumps(header, indent=1))
+        for number, pool in enumerate(pools):
+            for partition in range(PARTITIONS):
+                counts = pool.store.partitions(partition, partition + 1)
+                if counts.size:
+                    archive.writestr(_member(f"{number}/{partition}"), counts.to_bytes())
+
+
+def _member(name: str) -> zipfile.ZipInfo:
+    """An entry that says nothing of the time or the system, so that the file is the same everywhere."""
+    member = zipfile.ZipInfo(name)
+    member.create_system = 3
+    return member
+
+
+def read_counts(file: InputFile, counted: CorpusCounts, into: tuple[str, Pool] | None) -> None:
+    """Add a counts file to the counts; `into` names the source of a mix that it belongs to."""
+    try:
+        with zipfile.ZipFile(file.path) as archive:
+            header = json.loads(archive.read(COUNTS_HEADER))
+            if header["version"] > VERSION:
+                raise Error(f"it has a later format (version {header['version']}): upgrade andrea-tok")
+            if (header["format"], header["version"], header["split_rule"]) != (FORMAT, VERSION, counted.rule.name):
+                raise ValueError("its header is not one of ours")
+            for number, about in enumerate(header["pools"]):
+                sources = {name: TextSize(**sizes) for name, sizes in about["sources"].items()}
+                share = Fraction(about["share"]) if about["share"] else None
+                if into and share:
+                    raise Error("the counts of a mix cannot be a source in another mix")
+                pool = into[1] if into else counted.pool(min(sources), share, len(header["pools"]))
+                for name, extent in sources.items():
+                    pool.note(into[0] if into else name, extent)
+                if _read_blocks(archive, f"{number}/", pool, counted.rule) != sum(sources.values(), TextSize()).bytes:
+                    raise ValueError("its chunks do not add up to its header")
+    except Error as error:
+        raise Error(f"{file.name}: {error}") from error
+    except (zipfile.BadZipFile, EOFError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Error(f"the counts file {file.name} is cut off or damaged: {error}") from error
+
+
+def _read_blocks(archive: zipfile.ZipFile, prefix: str, pool: Pool, rule: SplitRule) -> int:
+    """Add a pool's blocks, and return the bytes of text that they stand for."""
+    size = 0
+    for name in archive.namelist():
+        if name.startswith(prefix):
+            counts = Counts.from_bytes(archive.read(name))
+            if (counts.sums < 1).any():
+                raise ValueError("a count is not positive")
+            if (counts.chunks.lengths > rule.longest_chunk).any():
+                raise ValueError("a block has wrong lengths")
+            size += int(counts.sums[:, OCCURRENCES] @ counts.chunks.lengths)
+            pool.store.add(counts)
+    return size

@@ -1,0 +1,68 @@
+"""Counting on a cluster.
+
+A task counts some units as the local threads would, and cuts its counts into shards by hash. Each
+shard is merged in a tree of its own, so no worker holds every partial result, and the client takes
+the finished shards one at a time.
+"""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from operator import getitem
+
+from ..cluster import Cluster
+from ..errors import collected_warnings, warn
+from ..reading.options import Budget
+from ..reading.units import Unit, batches_of
+from .corpus_counts import TextSize
+from .counts import PARTITIONS, Counts
+from .local import count_streams
+from .store import CountStore
+
+FAN_IN = 8
+UNITS_PER_TASK = 32  # at most: a task is lost with its worker
+UNITS_PER_SHARD = 32
+MOST_SHARDS = 64
+
+
+def count_on_cluster(
+    cluster: Cluster, units: Sequence[Unit], budget: Budget, store: CountStore, advance: Callable[[int], object]
+) -> TextSize:
+    per_task = min(UNITS_PER_TASK, -(-len(units) // (2 * cluster.slots)))
+    shards = min(MOST_SHARDS, 1 << (len(units) // UNITS_PER_SHARD).bit_length())
+    budget = dataclasses.replace(budget, threads=1)
+    tasks = [
+        cluster.submit(_count_units, tuple(units[first : first + per_task]), budget, shards)
+        for first in range(0, len(units), per_task)
+    ]
+    reports = [cluster.submit(getitem, task, shards) for task in tasks]
+    roots = []
+    for shard in range(shards):
+        level = [cluster.submit(getitem, task, shard) for task in tasks]
+        while len(level) > 1:
+            level = [cluster.submit(_merge, *level[i : i + FAN_IN]) for i in range(0, len(level), FAN_IN)]
+        roots.append(level.pop())
+    del tasks  # a future keeps its result on its worker
+
+    total = TextSize()
+    for report in reports:
+        extent, messages = report.result()
+        for message in messages:
+            warn(message)
+        total += extent
+        advance(extent.bytes)
+    while roots:
+        store.add(roots.pop().result())
+    return total
+
+
+def _count_units(units: Sequence[Unit], budget: Budget, shards: int) -> list[object]:
+    """The counts of each shard, then a report of what was read."""
+    store = CountStore(budget.working // 8)
+    with collected_warnings() as messages:
+        (extent,) = count_streams([batches_of(units)], units[0].rule, budget, store, lambda _: None)
+    step = PARTITIONS // shards
+    return [*(store.partitions(first, first + step) for first in range(0, PARTITIONS, step)), (extent, messages)]
+
+
+def _merge(*parts: Counts) -> Counts:
+    return Counts.merge(parts)

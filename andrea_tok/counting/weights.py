@@ -1,0 +1,119 @@
+"""The chunks that a vocabulary learns from, with their weights. Its size is bounded, whatever the corpus."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..counting.counts import OCCURRENCES, PASSAGES, SPREAD, SPREAD_BITS, Counts
+from ..native.arrays import Ints
+from ..native.fixed_point import ONE
+from ..native.strings import Strings
+from ..splitting.rules import SplitRule
+from .corpus_counts import CorpusCounts, Pool
+
+MOST_WEIGHT = 1 << 40  # the weights of the chunks, times their lengths, add up to less
+LARGEST = 12_000_000  # bytes of chunks, plus _CHUNK_OVERHEAD for each: more costs time and gains little
+_CHUNK_OVERHEAD = 16
+_MEMORY_PER_BYTE = 150  # what the later stages need at worst
+_LOT_BITS = 20
+_RAW, _SCALED, _DAMPED = range(3)  # columns, before the spread
+
+
+class WeightedChunks(NamedTuple):
+    rule: SplitRule
+    chunks: Strings
+    counts: Ints  # occurrences in fixed point, scaled by the weights of a mix
+    weights: Ints  # the same, with bursts damped
+    spreads: Ints
+    occurrences: Ints  # as they were read
+    distinct: int  # how many chunks the corpus has
+    threshold: float  # the weight, in occurrences, under which chunks were thinned; 0 if none were
+    most_contexts: int  # that a table of varieties may hold
+
+    def at_least(self, occurrences: int) -> "WeightedChunks":
+        rows = np.flatnonzero(self.occurrences >= occurrences)
+        if len(rows) == self.chunks.size:
+            return self
+        columns = {name: getattr(self, name)[rows] for name in ("counts", "weights", "spreads", "occurrences")}
+        return self._replace(chunks=self.chunks.take(rows), **columns)
+
+
+def weigh_chunks(counted: CorpusCounts) -> WeightedChunks:
+    """Weigh the chunks, and thin the rarest if there are too many.
+
+    Thinning is priority sampling (Duffield, Lund and Thorup): a chunk under the threshold stays with
+    a chance of weight / threshold, drawn from its hash, and then weighs as much as the threshold. So
+    every substring keeps its expected weight, even in unspaced text, where most chunks occur once.
+    """
+    limit = min(LARGEST, counted.budget.working // _MEMORY_PER_BYTE)
+    unit = min(float(ONE), MOST_WEIGHT / 4 / counted.extent.bytes)
+    kept: list[Counts] = []
+    distinct = threshold = 0
+    for pools in counted.parts():
+        part = Counts.merge(
+            [_weighed(counts, pool, unit * counted.scale(pool)) for pool, counts in pools if counts.size]
+        )
+        if part.size:
+            distinct += part.size
+            kept.append(part.select(_priorities(part) > threshold) if threshold else part)
+            if sum(map(_size, kept)) > 2 * limit:
+                kept, threshold = _thinned(kept, limit, threshold)
+    (weighted,), threshold = _thinned(kept, limit, threshold)
+    weights = np.maximum(weighted.sums[:, _DAMPED], threshold)
+    counts = (weighted.sums[:, _SCALED] * (weights / weighted.sums[:, _DAMPED])).astype(np.int64)
+    spreads, occurrences = weighted.sums[:, SPREAD].copy(), weighted.sums[:, _RAW]
+    return WeightedChunks(
+        counted.rule,
+        weighted.chunks,
+        counts,
+        weights,
+        spreads,
+        occurrences,
+        distinct,
+        round(threshold / unit, 3),
+        limit // 3,
+    )
+
+
+def _weighed(counts: Counts, pool: Pool, scale: float) -> Counts:
+    """Damp repeats within a passage: the weight is occurrences^(1/4) * passages^(3/4).
+
+    IEEE 754 fixes every bit of a product or a square root, so this is the same on all machines.
+    """
+    raw, passages = counts.sums[:, OCCURRENCES], counts.sums[:, PASSAGES].astype(np.float64)
+    scaled, damped = (np.ceil(scale * x).astype(np.int64) for x in (raw, np.sqrt(passages * np.sqrt(passages * raw))))
+    spreads = counts.sums[:, SPREAD]
+    if pool.share and pool.share < 1:
+        spreads = _widened(spreads, pool.store.spread)
+    return counts._replace(sums=np.stack([raw, scaled, damped, spreads], axis=1))
+
+
+def _widened(spreads: Ints, whole: int) -> Ints:
+    """Spreads as parts of their source's. A short source with a weight of its own is no burst."""
+    bits = [bit for bit in range(SPREAD_BITS) if whole >> bit & 1]
+    widened = np.zeros_like(spreads)
+    for place in range(SPREAD_BITS):
+        widened |= (spreads >> bits[place * len(bits) // SPREAD_BITS] & 1) << place
+    return widened
+
+
+def _size(counts: Counts) -> int:
+    return len(counts.chunks.data) + _CHUNK_OVERHEAD * counts.size
+
+
+def _priorities(counts: Counts) -> Ints:
+    lots = 1 + (counts.hashes >> 16) % (1 << _LOT_BITS)
+    priorities: Ints = (counts.sums[:, _DAMPED] << _LOT_BITS) // lots
+    return priorities
+
+
+def _thinned(parts: list[Counts], limit: int, threshold: int) -> tuple[list[Counts], int]:
+    """The parts as one, under the lowest threshold that fits the limit."""
+    counts = Counts.merge(parts)
+    if _size(counts) <= limit:
+        return [counts], threshold
+    priorities = _priorities(counts)
+    order = np.argsort(-priorities)
+    sizes = np.cumsum(counts.chunks.lengths[order] + _CHUNK_OVERHEAD)
+    threshold = int(priorities[order[np.searchsorted(sizes, limit, "right")]])
+    return [counts.select(priorities > threshold)], threshold

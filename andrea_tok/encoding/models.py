@@ -1,0 +1,21 @@
+"""The ways to spell a chunk in tokens. A vocabulary names one."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from ..native.arrays import Bytes, Ids, Ints
+from ..vocabulary.entries import CHEAPEST_PATH, Vocabulary
+from .cheapest_path import CheapestPath
+
+
+class ChunkModel(Protocol):
+    """A NamedTuple of arrays, with a method that only kernels call."""
+
+    def spell(self, data: Bytes, at: int, end: int, scratch: Ints, out: Ids, to: int) -> int:
+        """Write the ids of the chunk data[at:end] at out[to:], and return how many there are.
+
+        `scratch` has a word for each byte of the longest chunk, and one more.
+        """
+
+
+MODELS: dict[str, Callable[[Vocabulary], ChunkModel]] = {CHEAPEST_PATH: CheapestPath.of}

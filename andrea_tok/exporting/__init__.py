@@ -1,0 +1,1 @@
+"""A vocabulary in the files of other tools, one file a target."""

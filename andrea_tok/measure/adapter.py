@@ -1,0 +1,62 @@
+"""What the measures need from a tokenizer, ours or another."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from ..native.arrays import Flags, Ids, Ints
+from ..native.strings import Strings
+from ..splitting.rules import ANDREA, SplitRule
+from ..text.unicode import visible
+from ..tokenizer import Tokenizer, as_codec
+
+
+class Adapter(ABC):
+    pieces: list[bytes]  # the text of each id; none for a special token
+    unknown_id: int | None = None
+    rule: SplitRule = ANDREA  # that cuts the text into the words that are measured
+    follows_split_rule = True  # if so, its tokens for a text are those of the text's chunks
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.array([len(piece) for piece in self.pieces], np.int64)
+
+    def label(self, token: int) -> str:
+        """How a person should see a token."""
+        return visible(self.pieces[token])
+
+    def segments_as_ours(self) -> list[bytes]:
+        """The segments, spelt as one of our vocabularies would have them."""
+        return [piece for piece in self.pieces if len(piece) > 1]
+
+    @abstractmethod
+    def encode(self, texts: Strings) -> tuple[Ids, Ints]:
+        """The ids of the texts, end to end, and the bounds of each one's ids."""
+
+    def encode_chunks(self, chunks: Strings) -> tuple[Ids, Ints]:
+        return self.encode(chunks)
+
+    @abstractmethod
+    def reachable(self, tokens: Ints) -> Flags:
+        """For some segments, whether any text produces each."""
+
+    def cut(self, text: bytes) -> list[str]:
+        return [self.label(token) for token in self.encode(Strings.of([text]))[0].tolist()]
+
+
+class OwnAdapter(Adapter):
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        codec = as_codec(tokenizer)
+        self.pieces, self.rule, self._encoder = codec.vocabulary.pieces, codec.vocabulary.rule, codec.encoder
+
+    def encode(self, texts: Strings) -> tuple[Ids, Ints]:
+        return self._encoder.encode(texts.data, texts.bounds[:-1], texts.bounds[1:])
+
+    def encode_chunks(self, chunks: Strings) -> tuple[Ids, Ints]:
+        return self._encoder.encode_chunks(chunks)
+
+    def reachable(self, tokens: Ints) -> Flags:
+        ids, bounds = self.encode_chunks(Strings.of([self.pieces[token] for token in tokens.tolist()]))
+        found: Flags = ids[bounds[:-1]] == tokens
+        return found

@@ -1,0 +1,137 @@
+"""How strong a morpheme boundary is at each place in a word, seen before or not."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..native.arrays import Ints, Ints32
+from ..native.fixed_point import ONE, log2
+from ..native.jit import helper, kernel, number
+from ..native.threads import thread_map
+from .variety import (
+    ANYWHERE,
+    ATTACHED,
+    BEGINNING,
+    ENDS,
+    ENTROPY,
+    LONGEST_LOCAL,
+    SEEN,
+    SHORTEST_STEM,
+    UNSEEN,
+    VARIETY,
+    Variety,
+    child,
+    successor_variety,
+)
+from .words import MOST_LETTERS, Words
+
+# Each direction gives these signs of a boundary after the letters read so far.
+SIGNS = (
+    _EXCESS,  # the entropy of what follows this beginning, less the mean at its length
+    _RISE,  # in that entropy since the last letter
+    _VARIETY,  # its log
+    _PRODUCTIVE,  # the share of the words with this beginning whose rest is a word
+    _ATTACHED,  # the log of their number
+    _LOCAL_EXCESS,  # the entropy after the last few letters, wherever they stand, less its mean
+    _LOCAL_END,  # the root of how often those letters end a word
+    _WORD,  # the length of the longest word that ends here
+    _EDGE,  # only one letter was read
+    _SURPRISE,  # at the next letter, after this beginning
+    _LOCAL_SURPRISE,  # and after the last few letters
+) = range(11)
+_WORD_LENGTH, _RUN, _RUN_LENGTH = range(3)  # the rows that `_find_contexts` fills
+_ENOUGH = 8  # sights of a run of letters; with fewer, a shorter run speaks for it
+_SMOOTHING = 3  # added to the divisor of a share, so that one sight does not make it 100%
+_LONGEST_WORD = 10
+
+# Fixed-point weights, forwards then backwards, and the sum at which a boundary is as likely as not.
+# One set serves every language; benchmarks/tune_boundaries.py shows how it was chosen.
+WEIGHTS = np.array(
+    [[91, 173, -42, 493, 29, 66, -240, 38, -66, 24, 20], [65, 151, -3, -117, 79, 10, -68, 61, 146, -34, 65]]
+)
+THRESHOLD = 1091
+
+
+class Boundaries(NamedTuple):
+    """Successor and predecessor variety of one set of words."""
+
+    forward: Variety
+    backward: Variety
+
+    @staticmethod
+    def of(words: Words, most_nodes: int, threads: int) -> "Boundaries":
+        build = partial(successor_variety, most_nodes=most_nodes)
+        return Boundaries(*thread_map(build, [words, words.reversed()], min(2, threads)))
+
+    def strengths(self, words: Words, threads: int, weights: Ints = WEIGHTS) -> Ints32:
+        """For each letter, the strength of a cut before it in fixed point; above 0 is a boundary.
+
+        The value for a word's first letter means nothing.
+        """
+
+        def weigh(side: int) -> Ints32:
+            out = np.zeros(len(words.letters) + 1, np.int32)
+            found = np.empty((3, MOST_LETTERS), np.int64)
+            _weigh_signs(words.reversed() if side else words, self[side], weights[side], found, out)
+            return out
+
+        forward, backward = thread_map(weigh, (0, 1), min(2, threads))
+        return (forward + backward[::-1])[:-1] // ONE - THRESHOLD
+
+
+@helper
+def _find_contexts(letters: Ints32, table: Variety, found: Ints) -> None:
+    """For each cut in one word: the longest word that ends there, and its local context with its length."""
+    for cut in range(len(letters)):
+        found[_WORD_LENGTH, cut] = found[_RUN, cut] = found[_RUN_LENGTH, cut] = 0
+    for start in range(len(letters) - 2, -1, -1):  # backwards, so that longer contexts replace shorter ones
+        word, run, cut = number(BEGINNING), number(ANYWHERE), start + 1
+        while cut < len(letters) and (word != UNSEEN or cut - start <= LONGEST_LOCAL):
+            word = child(table, word, number(letters[cut - 1]))
+            if cut - start > SHORTEST_STEM and table.nodes[word, ENDS]:
+                found[_WORD_LENGTH, cut] = cut - start
+            if cut - start <= LONGEST_LOCAL:
+                run = child(table, run, number(letters[cut - 1]))
+                if table.nodes[run, SEEN] >= _ENOUGH:
+                    found[_RUN, cut], found[_RUN_LENGTH, cut] = run, cut - start
+            cut += 1
+
+
+@helper
+def _surprise(nodes: Ints32, context: int, longer: int) -> int:
+    return log2(1 + nodes[context, SEEN]) - log2(1 + nodes[longer, SEEN])
+
+
+@kernel
+def _weigh_signs(words: Words, table: Variety, weights: Ints, found: Ints, out: Ints32) -> None:
+    nodes, means = table.nodes, table.means
+    for word in range(len(words.bounds) - 1):
+        letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
+        _find_contexts(letters, table, found)
+        node = following = number(BEGINNING)
+        for cut in range(len(letters)):
+            earlier, node = nodes[node, ENTROPY], following
+            following = child(table, node, number(letters[cut]))
+            if cut == 0:
+                continue
+            total = weights[_WORD] * ONE * min(found[_WORD_LENGTH, cut], _LONGEST_WORD)
+            total += weights[_SURPRISE] * _surprise(nodes, node, following)
+            if cut == 1:
+                total += weights[_EDGE] * ONE
+            else:
+                total += weights[_RISE] * max(0, nodes[node, ENTROPY] - earlier)
+            if nodes[node, SEEN] > 1:
+                total += weights[_EXCESS] * (nodes[node, ENTROPY] - means[BEGINNING, cut])
+                total += weights[_VARIETY] * log2(number(nodes[node, VARIETY]))
+            if nodes[node, ATTACHED]:
+                total += weights[_PRODUCTIVE] * (ONE * nodes[node, ATTACHED] // (nodes[node, SEEN] + _SMOOTHING))
+                total += weights[_ATTACHED] * log2(1 + nodes[node, ATTACHED])
+            run = found[_RUN, cut]
+            if run:
+                total += weights[_LOCAL_SURPRISE] * _surprise(nodes, run, child(table, run, number(letters[cut])))
+                total += weights[_LOCAL_EXCESS] * (nodes[run, ENTROPY] - means[ANYWHERE, found[_RUN_LENGTH, cut]])
+                total += weights[_LOCAL_END] * int(
+                    np.sqrt(ONE * ONE * nodes[run, ENDS] // (nodes[run, SEEN] + _SMOOTHING))
+                )
+            out[words.bounds[word] + cut] = total

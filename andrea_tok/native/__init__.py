@@ -1,0 +1,1 @@
+"""What kernels stand on: compiling and caching, intrinsics, threads, and strings as arrays."""

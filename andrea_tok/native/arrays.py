@@ -1,0 +1,40 @@
+"""The array types that kernels take. It needs only numpy."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Ints: TypeAlias = NDArray[np.int64]
+Ints32: TypeAlias = NDArray[np.int32]
+Flags: TypeAlias = NDArray[np.bool_]
+Ids: TypeAlias = NDArray[np.unsignedinteger[Any]]
+
+CACHE_LINE = 64
+
+
+def as_text(data: bytes | memoryview | Bytes) -> Bytes:
+    """A read-only view. All text has this one type, so that each kernel compiles once."""
+    array = np.frombuffer(data, np.uint8)
+    if type(data) is not bytes:
+        array.flags.writeable = False
+    return array
+
+
+def aligned_zeros(words: int) -> Ints:
+    """Zeroed words that start on a cache line, so that no table slot straddles two."""
+    spare = np.zeros(words + CACHE_LINE // 8, np.int64)
+    skip = -spare.ctypes.data % CACHE_LINE // 8
+    return spare[skip : skip + words]
+
+
+def running_total(lengths: Ints) -> Ints:
+    """The bounds of consecutive items: 0, then each total so far."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def id_type(vocab_size: int) -> np.dtype[Any]:
+    return np.dtype(np.uint16 if vocab_size <= 1 << 16 else np.uint32)

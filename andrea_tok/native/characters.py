@@ -1,0 +1,62 @@
+"""Reading UTF-8 in kernels."""
+
+from ..text.unicode import PAGE, paged_classes
+from .arrays import Bytes
+from .intrinsics import bytes_between, lowest_bit
+from .jit import helper, inline, kernel, number
+
+INVALID = 0xD800  # stands for a byte that is not UTF-8: no valid sequence gives it, and its class is OTHER
+END = -1  # the class of what follows the text
+_PAGE_OF, _PAGED_CLASSES = paged_classes()
+
+
+@inline
+def character(data: Bytes, at: int, end: int) -> tuple[int, int]:
+    """The code point at `at`, and its width in bytes."""
+    lead = number(data[at])
+    if lead < 0x80:
+        return lead, 1
+    if lead >= 0xC2 and at + 1 < end and data[at + 1] & 0xC0 == 0x80:
+        tail = number(data[at + 1] & 0x3F)
+        if lead < 0xE0:
+            return (lead & 0x1F) << 6 | tail, 2
+        if at + 2 < end and data[at + 2] & 0xC0 == 0x80:
+            tail = tail << 6 | number(data[at + 2] & 0x3F)
+            if lead < 0xF0:
+                code = (lead & 0x0F) << 12 | tail
+                if code >= 0x800 and not 0xD800 <= code <= 0xDFFF:
+                    return code, 3
+            elif at + 3 < end and data[at + 3] & 0xC0 == 0x80:
+                code = (lead & 0x0F) << 18 | tail << 6 | number(data[at + 3] & 0x3F)
+                if 0x10000 <= code <= 0x10FFFF:
+                    return code, 4
+    return INVALID, 1
+
+
+@kernel
+def valid_utf8_length(data: Bytes) -> int:
+    """How far the bytes are valid UTF-8. Unlike `bytes.decode`, it builds nothing and does not hold the GIL."""
+    at = 0
+    while at < len(data):
+        if data[at] < 0x80:
+            at += lowest_bit(bytes_between(data, at, 0x80, 0xFF)) if at + 64 <= len(data) else 1
+        else:
+            code, width = character(data, at, len(data))
+            if code == INVALID:
+                break
+            at += width
+    return at
+
+
+@inline
+def class_of(code: int) -> int:
+    return number(_PAGED_CLASSES[number(_PAGE_OF[code >> 8]) * PAGE + (code & 0xFF)])
+
+
+@helper
+def class_at(data: Bytes, at: int, end: int) -> tuple[int, int]:
+    """The class of the character at `at`, and where the next one starts."""
+    if at >= end:
+        return END, at
+    code, width = character(data, at, end)
+    return class_of(code), at + width

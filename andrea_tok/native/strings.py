@@ -1,0 +1,74 @@
+"""Many byte strings in two arrays, the form in which they pass between stages."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Bytes, Ints, as_text, running_total
+from .intrinsics import copy_16
+from .jit import inline, kernel
+
+
+class Strings(NamedTuple):
+    """String i is data[bounds[i] : bounds[i + 1]]."""
+
+    data: Bytes
+    bounds: Ints
+
+    @staticmethod
+    def of(items: Sequence[bytes]) -> "Strings":
+        return Strings(as_text(b"".join(items)), running_total(np.fromiter(map(len, items), np.int64)))
+
+    @staticmethod
+    def gather(data: Bytes, starts: Ints, lengths: Ints) -> "Strings":
+        """Copy spans of `data`, which may overlap and come in any order."""
+        bounds = running_total(lengths)
+        out = np.empty(bounds[-1], np.uint8)
+        _gather(as_text(data), np.ascontiguousarray(starts, np.int64), bounds, out)
+        return Strings(as_text(out), bounds)
+
+    @staticmethod
+    def join(parts: Sequence["Strings"]) -> "Strings":
+        data = np.concatenate([part.data for part in parts])
+        return Strings(as_text(data), running_total(np.concatenate([part.lengths for part in parts])))
+
+    @property
+    def size(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.bounds)
+
+    def item(self, index: int) -> bytes:
+        return self.data[self.bounds[index] : self.bounds[index + 1]].tobytes()
+
+    def tolist(self) -> list[bytes]:
+        data, bounds = self.data.tobytes(), self.bounds.tolist()
+        return [data[bounds[i] : bounds[i + 1]] for i in range(self.size)]
+
+    def take(self, indices: Ints) -> "Strings":
+        starts = self.bounds[indices]
+        return Strings.gather(self.data, starts, self.bounds[indices + 1] - starts)
+
+    def span(self, first: int, stop: int) -> "Strings":
+        """Strings first to stop - 1, without copying their bytes."""
+        bounds = self.bounds[first : stop + 1]
+        return Strings(as_text(self.data[bounds[0] : bounds[-1]]), bounds - bounds[0])
+
+
+@inline
+def copy_bytes(target: Bytes, to: int, source: Bytes, at: int, length: int) -> None:
+    """Copy a span. Most are short, so move 16 bytes at once; what lands past the span is junk."""
+    if length <= 16 and to + 16 <= len(target) and at + 16 <= len(source):
+        copy_16(target, to, source, at)
+    else:
+        for i in range(length):
+            target[to + i] = source[at + i]
+
+
+@kernel
+def _gather(data: Bytes, starts: Ints, bounds: Ints, out: Bytes) -> None:
+    for i in range(len(starts)):
+        copy_bytes(out, bounds[i], data, starts[i], bounds[i + 1] - bounds[i])

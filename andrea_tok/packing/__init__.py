@@ -1,0 +1,1 @@
+"""Token files: writing them, and reading them back."""

@@ -1,0 +1,122 @@
+"""Token files in the layouts of nanoGPT, llm.c and Megatron. All numbers are little-endian."""
+
+import pickle
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from ..errors import Error
+from ..native.arrays import Ids, Ints
+from .manifest import ManifestPart
+
+LLMC_MAGIC, LLMC_VERSION, LLMC_HEADER = 20240520, 1, 1024
+LLMC_SHARD = 100_000_000
+MEGATRON_UINT16_BELOW = 65_500
+_BLOCK = 1 << 20
+
+
+class Writer:
+    """The files of one split: here bare ids, as nanoGPT reads them."""
+
+    most_entries = 1 << 16
+    header = 0
+
+    def __init__(self, folder: Path, split: str, name: str, vocab_size: int) -> None:
+        self._folder, self._split, self._name, self._vocab_size = folder, split, name, vocab_size
+        self._file: BinaryIO | None = None
+        self.dtype: np.dtype[Any] = np.dtype("<u2")
+        self.parts: list[ManifestPart] = []
+        self.tokens = self.documents = 0
+
+    def write(self, ids: Ids, starts: Ints) -> None:
+        """Append ids, among which documents begin at `starts`."""
+        self._append(ids)
+        self.tokens += len(ids)
+        self.documents += len(starts)
+
+    def finish(self) -> None:
+        if not self.parts:
+            self._open(f"{self._split}.bin")
+        (self._folder / "meta.pkl").write_bytes(pickle.dumps({"vocab_size": self._vocab_size}, protocol=4))
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _open(self, name: str) -> None:
+        self.close()
+        self._file = open(self._folder / name, "wb")  # noqa: SIM115
+        self._file.write(bytes(self.header))
+        self.parts.append({"name": name, "tokens": 0})
+
+    def _append(self, ids: Ids) -> None:
+        if not self.parts:
+            self._open(f"{self._split}.bin")
+        assert self._file
+        self._file.write(ids.astype(self.dtype, copy=False).data)
+        self.parts[-1]["tokens"] += len(ids)
+
+
+class LlmcWriter(Writer):
+    """Shards with a header each. A document may cross from one to the next."""
+
+    header = LLMC_HEADER
+
+    def _append(self, ids: Ids) -> None:
+        while len(ids):
+            if not self.parts or self.parts[-1]["tokens"] == LLMC_SHARD:
+                self.finish()
+                self._open(f"{self._name}_{self._split}_{len(self.parts) + (self._split == 'train'):06}.bin")
+            room = LLMC_SHARD - self.parts[-1]["tokens"]
+            super()._append(ids[:room])
+            ids = ids[room:]
+
+    def finish(self) -> None:
+        if self._file:
+            self._file.seek(0)
+            self._file.write(struct.pack("<3i", LLMC_MAGIC, LLMC_VERSION, self.parts[-1]["tokens"]))
+
+
+class MegatronWriter(Writer):
+    """Bare ids, and an index in which each document is one sequence."""
+
+    most_entries = 1 << 31
+
+    def __init__(self, folder: Path, split: str, name: str, vocab_size: int) -> None:
+        super().__init__(folder, split, name, vocab_size)
+        self.dtype = np.dtype("<u2" if vocab_size < MEGATRON_UINT16_BELOW else "<i4")
+        self._starts = folder / f".{split}.starts"  # on disk, since there may be billions
+
+    def write(self, ids: Ids, starts: Ints) -> None:
+        with open(self._starts, "ab") as file:
+            file.write((starts + self.tokens).data)
+        super().write(ids, starts)
+
+    def _spans(self) -> Iterator[Ints]:
+        """The bounds of the documents, in blocks that overlap by one."""
+        for first in range(0, self.documents, _BLOCK):
+            yield np.fromfile(self._starts, np.int64, _BLOCK + 1, offset=8 * first)
+
+    def finish(self) -> None:
+        if not self.documents:
+            return
+        with open(self._starts, "ab") as file:
+            file.write(np.int64(self.tokens).tobytes())
+        with open(self._folder / f"{self._split}.idx", "wb") as index:
+            type_code = 8 if self.dtype.itemsize == 2 else 4
+            index.write(struct.pack("<9sQBQQ", b"MMIDIDX\0\0", 1, type_code, self.documents, self.documents + 1))
+            for bounds in self._spans():
+                if np.diff(bounds).max() >= 1 << 31:
+                    raise Error("Megatron cannot hold a document of 2^31 tokens: cut it up with --separator")
+                index.write(np.diff(bounds).astype("<i4").data)
+            for bounds in self._spans():
+                index.write((bounds[:-1] * self.dtype.itemsize).astype("<i8").data)
+            for first in range(0, self.documents + 1, _BLOCK):
+                index.write(np.arange(first, min(first + _BLOCK, self.documents + 1), dtype="<i8").data)
+        self._starts.unlink()
+
+
+WRITERS = {"nanogpt": Writer, "llmc": LlmcWriter, "megatron": MegatronWriter}

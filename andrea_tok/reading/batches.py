@@ -1,0 +1,107 @@
+"""Documents cut into passages, and packed into batches for the kernels.
+
+A passage is about 16 KiB of one document: it starts at the first place, at or after a multiple of
+that size, where the text can be split apart. A stretch is 16 passages. Both depend on the document
+alone, never on buffers or threads, and so does all that is counted, sampled or held out by them.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..native.arrays import Bytes, Flags, Ints, as_text
+from ..native.jit import kernel
+from ..splitting.rules import SplitRule
+from ..splitting.scanner import Scanner
+
+PASSAGE = 1 << 14
+STRETCH = 16 * PASSAGE
+BATCH = 1 << 20
+LOOK_AHEAD = 3  # longest chunks: a cut is less than two past its mark, and must see what follows
+_MOST_DOCUMENTS = 1 << 14  # in a batch
+Fragment: TypeAlias = tuple[bytes, bool]  # part of a document or line, and whether it is the last part
+
+
+class Batch(NamedTuple):
+    """Passage i is data[starts[i] : ends[i]]. No stretch is shared between two batches."""
+
+    data: Bytes
+    starts: Ints
+    ends: Ints
+    opens: Flags  # whether it is the first of its document
+    stretches: Ints  # a number that the passages of one stretch share
+
+    @property
+    def size(self) -> int:
+        return int((self.ends - self.starts).sum())
+
+    def select(self, chosen: Flags) -> "Batch":
+        return Batch(self.data, self.starts[chosen], self.ends[chosen], self.opens[chosen], self.stretches[chosen])
+
+    def texts(self) -> list[bytes]:
+        """The passages, with neighbours from one document joined again."""
+        apart = np.flatnonzero(self.opens[1:] | (self.starts[1:] != self.ends[:-1]))
+        starts, ends = (np.append(self.starts[:1], self.starts[apart + 1]), np.append(self.ends[apart], self.ends[-1:]))
+        return [self.data[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+def batches(fragments: Iterable[Fragment], rule: SplitRule, offset: int = 0) -> Iterator[Batch]:
+    """Batches of all the text. `offset` is how far into its document the first fragment starts."""
+    parts: list[bytes] = []
+    ends: list[int] = []  # of the documents that are complete
+    size = 0
+    for data, is_last in _limited(fragments):
+        parts.append(data)
+        size += len(data)
+        if is_last:
+            ends.append(size)
+        if size >= BATCH or len(ends) >= _MOST_DOCUMENTS:
+            text = b"".join(parts)
+            batch, used = _cut(text, ends, offset, rule)
+            offset = used - ends[-1] if ends else offset + used
+            parts, ends, size = [text[used:]], [], size - used
+            yield batch
+    if size:
+        yield _cut(b"".join(parts), ends, offset, rule)[0]
+
+
+def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
+    """The same text in fragments no longer than a batch."""
+    for fragment in fragments:
+        data, is_last = fragment
+        if len(data) <= BATCH:
+            yield fragment
+        else:
+            for at in range(0, len(data), BATCH):
+                yield data[at : at + BATCH], is_last and at + BATCH >= len(data)
+
+
+def _cut(text: bytes, ends: list[int], offset: int, rule: SplitRule) -> tuple[Batch, int]:
+    """The complete documents, and the whole stretches of the open one; and how many bytes that is."""
+    room = len(ends) + len(text) // PASSAGE + 3
+    bounds, places = np.zeros(room + 1, np.int64), np.empty(room, np.int64)
+    data = as_text(text)
+    found = _cut_passages(rule.scanner, data, np.array(ends, np.int64), offset, bounds, places)
+    places = places[:found]
+    stretches = np.cumsum(places % STRETCH < PASSAGE, dtype=np.int64)
+    return Batch(data, bounds[:found], bounds[1 : found + 1], places == 0, stretches), int(bounds[found])
+
+
+@kernel
+def _cut_passages(scanner: Scanner, data: Bytes, ends: Ints, offset: int, bounds: Ints, places: Ints) -> int:
+    """Fill in the bounds of each passage and its place in its document, and return how many there are."""
+    found, at = 0, 0
+    for document in range(len(ends) + 1):
+        origin = at - offset if document == 0 else at
+        if document < len(ends):
+            end = stop = ends[document]
+        else:
+            end = len(data)
+            stop = origin + (end - LOOK_AHEAD * scanner.longest_chunk - origin) // STRETCH * STRETCH
+        while at < stop:
+            places[found] = at - origin
+            at = scanner.cut_after(data, at, origin + ((at - origin) // PASSAGE + 1) * PASSAGE, end)
+            found += 1
+            bounds[found] = at
+    return found

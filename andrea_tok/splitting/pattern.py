@@ -1,0 +1,49 @@
+"""A split rule's regex with its sets of characters spelt out at Unicode 16.0, for engines that have other tables."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from ..native.arrays import Flags
+from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER, classes
+
+_SET = re.compile(r"\[[^\]]*\]|\\p\{\w\}|\\[sS]| ")  # a part of a pattern that matches one character
+_IN_ASCII = {r"\p{L}": "A-Za-z", r"\p{M}": "A-Za-z", r"\p{N}": "0-9"}
+_STAND_INS = {OTHER: ".", LETTER: "a", NUMBER: "0", BLANK: "\t", NEWLINE: "\n"}
+
+
+@cache
+def _stand_ins() -> bytes:
+    """For each code point, an ASCII character that every rule treats as it does that one."""
+    by_class = "".join(_STAND_INS[kind] for kind in sorted(_STAND_INS)).encode().ljust(256)
+    return bytes(range(128)) + classes()[128:].tobytes().translate(by_class)
+
+
+def as_ascii(data: bytes) -> str:
+    """A stand-in for each character. A byte that is not UTF-8 is one punctuation character."""
+    return data.decode() if data.isascii() else data.decode("utf-8", "surrogateescape").translate(_stand_ins())
+
+
+@cache
+def over_ascii(pattern: str) -> re.Pattern[str]:
+    """The pattern for what `as_ascii` gives."""
+
+    def respell(match: re.Match[str]) -> str:
+        inside = match[0].removeprefix("[").removesuffix("]")
+        for name, members in _IN_ASCII.items():
+            inside = inside.replace(name, members)
+        return f"[{inside}]"
+
+    return re.compile(_SET.sub(respell, pattern), re.ASCII)
+
+
+def respelt(pattern: str, spell: Callable[[Flags], str]) -> str:
+    """The pattern with each set as `spell` writes it, given a flag for every code point."""
+
+    def respell(match: re.Match[str]) -> str:
+        in_ascii = np.array([bool(over_ascii(match[0]).match(chr(code))) for code in range(128)])
+        return spell(in_ascii[np.frombuffer(_stand_ins(), np.uint8)])
+
+    return _SET.sub(respell, pattern)

@@ -1,0 +1,74 @@
+"""The split rules. Numba is imported only when a rule first scans."""
+
+import pkgutil
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..errors import Error
+from ..native.arrays import Bytes, Flags
+from .pattern import as_ascii, over_ascii
+
+if TYPE_CHECKING:
+    from ..native.strings import Strings
+    from .scanner import Scanner
+
+
+@dataclass(frozen=True)
+class SplitRule:
+    name: str  # as files store it
+    pattern: str  # the definition, which the scanner equals
+    longest_chunk: int  # in bytes
+    scanner_class: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return rule_named, (self.name,)
+
+    @cached_property
+    def scanner(self) -> "Scanner":
+        """What kernels take to follow this rule."""
+        scanner: Scanner = pkgutil.resolve_name(self.scanner_class)(self.longest_chunk)
+        return scanner
+
+    def is_one_chunk(self, data: bytes) -> bool:
+        """Whether some bytes are one chunk when split alone. It needs no kernel."""
+        text = as_ascii(data)
+        match = over_ascii(self.pattern).match(text)
+        return match is not None and match.end() == len(text)
+
+    def are_single_chunks(self, strings: "Strings") -> Flags:
+        """`is_one_chunk` for many strings."""
+        from .scanner import are_single_chunks
+
+        return are_single_chunks(self.scanner, strings)
+
+    def split(self, data: Bytes) -> "Strings":
+        """The chunks of a text."""
+        from .scanner import split
+
+        return split(self.scanner, data)
+
+    def find_cut(self, data: Bytes, known: int, target: int) -> int:
+        """The first place at or after `target` where the two sides, split apart, give the text's chunks.
+
+        A chunk starts at `known`. Where no such place is known, pass -1: the answer may then be -1.
+        """
+        from .scanner import find_cut
+
+        return find_cut(self.scanner, data, known, target)
+
+
+ANDREA = SplitRule(
+    name="andrea-1",
+    pattern=r"[^\r\n\p{L}\p{M}\p{N}]?[\p{L}\p{M}]{1,64}|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]{1,64}[\r\n]{0,64}"
+    r"|[\r\n]{1,64}|[^\S\r\n]{1,64}(?!\S)|\s",
+    longest_chunk=321,
+    scanner_class="andrea_tok.splitting.andrea:AndreaScanner",
+)
+RULES = {rule.name: rule for rule in (ANDREA,)}
+
+
+def rule_named(name: str) -> SplitRule:
+    if name not in RULES:
+        raise Error(f"the split rule {name!r} is not {' or '.join(map(repr, RULES))}")
+    return RULES[name]

@@ -1,0 +1,72 @@
+"""What a rule's scanner offers to kernels, and the kernels that work with any scanner."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ..native.arrays import Bytes, Flags, Ints
+from ..native.jit import kernel
+from ..native.keys import SCAN_ROOM
+from ..native.strings import Strings
+
+
+class Scanner(Protocol):
+    """A NamedTuple whose methods only kernels call. The text ends at `end`."""
+
+    @property
+    def longest_chunk(self) -> int: ...
+
+    def chunk_end(self, data: Bytes, at: int, end: int) -> int:
+        """The end of the chunk that starts at `at`."""
+
+    def scan(self, data: Bytes, at: int, end: int, bounds: Ints) -> int:
+        """Split text from `at` on, until it ends or SCAN_ROOM bounds are nearly used. Returns the number of chunks.
+
+        Chunk i is data[bounds[i] : bounds[i + 1]].
+        """
+
+    def is_safe(self, data: Bytes, at: int) -> bool:
+        """Whether a chunk starts at `at`, whatever came earlier."""
+
+    def cut_after(self, data: Bytes, known: int, target: int, end: int) -> int:
+        """The first place at or after `target` where the two sides, split apart, give the text's chunks.
+
+        A chunk starts at `known`. The answer is less than two chunks past the target.
+        """
+
+
+@kernel
+def find_cut(scanner: Scanner, data: Bytes, known: int, target: int) -> int:
+    if known < 0:
+        known = target
+        while known > 0 and not scanner.is_safe(data, known):
+            known -= 1
+        if known == 0:
+            return -1
+    return scanner.cut_after(data, known, target, len(data))
+
+
+@kernel
+def _mark_single_chunks(scanner: Scanner, strings: Strings, out: Flags) -> None:
+    for i in range(len(out)):
+        end = strings.bounds[i + 1]
+        out[i] = scanner.chunk_end(strings.data, strings.bounds[i], end) == end
+
+
+def are_single_chunks(scanner: Scanner, strings: Strings) -> Flags:
+    out = np.empty(strings.size, np.bool_)
+    _mark_single_chunks(scanner, strings, out)
+    return out
+
+
+@kernel
+def _split(scanner: Scanner, data: Bytes, bounds: Ints) -> int:
+    found = 0
+    while bounds[found] < len(data):
+        found += scanner.scan(data, bounds[found], len(data), bounds[found:])
+    return found
+
+
+def split(scanner: Scanner, data: Bytes) -> Strings:
+    bounds = np.zeros(len(data) + SCAN_ROOM, np.int64)
+    return Strings(data, bounds[: _split(scanner, data, bounds) + 1])

@@ -1,0 +1,1 @@
+"""Characters: Unicode 16.0 tables, and ways to spell bytes. Plain Python."""

@@ -1,0 +1,140 @@
+"""The Tokenizer, and loading one."""
+
+import copy
+import itertools
+import os
+from collections.abc import Iterable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from .encoding.codec import Codec
+from .encoding.stream import IdsLike, StreamDecoder
+from .errors import Error, check_whole
+from .files import PathLike, write_atomic
+from .native.arrays import Ids, Ints, running_total
+from .text.unicode import utf8
+from .vocabulary import file as vocabulary_file
+from .vocabulary.entries import NO_BOS, Vocabulary
+from .vocabulary.summary import TrainingSummary
+
+SHIPPED = ("andrea-4353", "andrea-8449")
+
+
+class Tokenizer:
+    """Turns any text into ids and back. It can be pickled, forked and shared between threads.
+
+    Get one from `train`, `load` or `extend`.
+    """
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._codec = vocabulary, Codec(vocabulary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (vocabulary_file.dumps(self._vocabulary),)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer of {self.vocab_size} entries, fingerprint {self.fingerprint[:12]}>"
+
+    @property
+    def vocab_size(self) -> int:
+        """The number of ids: 256 bytes, the segments, BOS, and whatever `extend` added."""
+        return len(self._vocabulary.entries)
+
+    @property
+    def bos_id(self) -> int:
+        return self._vocabulary.bos_id
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of all that decides the ids."""
+        return self._vocabulary.fingerprint
+
+    @property
+    def special_tokens(self) -> dict[str, int]:
+        """The id of each special token, by name. No text encodes to these."""
+        return {entry.name: i for i, entry in enumerate(self._vocabulary.entries) if entry.name}
+
+    @property
+    def training(self) -> TrainingSummary:
+        """The summary of the training text that the vocabulary file holds."""
+        return cast(TrainingSummary, copy.deepcopy(dict(self._vocabulary.training)))
+
+    @cached_property
+    def token_lengths(self) -> Ints:
+        """The length of each token in bytes, 0 for special ones: the divisor of bits per byte."""
+        lengths = np.array([len(entry.data) for entry in self._vocabulary.entries], np.int64)
+        lengths.flags.writeable = False
+        return lengths
+
+    def padded_vocab_size(self, multiple: int = 64) -> int:
+        """`vocab_size` rounded up, for a faster embedding matrix: 8449 becomes 8512."""
+        check_whole("multiple", multiple, 1)
+        return -(-self.vocab_size // multiple) * multiple
+
+    def save(self, path: PathLike) -> None:
+        """Write the vocabulary file. An earlier file stays whole until the new one is."""
+        write_atomic(path, vocabulary_file.dumps(self._vocabulary))
+
+    def encode(self, text: str | bytes, bos: bool = False) -> list[int]:
+        """The ids of a text, after BOS if asked."""
+        ids: list[int] = self.encode_to_numpy(text, bos).tolist()
+        return ids
+
+    def encode_to_numpy(self, text: str | bytes, bos: bool = False, *, threads: int | None = None) -> Ids:
+        """The ids as an array, uint16 where they fit. Only a text of megabytes uses more than one thread."""
+        return self._codec.encode(utf8(text), self.bos_id if bos else NO_BOS, threads)
+
+    def encode_batch(self, texts: Iterable[str | bytes], bos: bool = False, *, threads: int | None = None) -> list[Ids]:
+        """An array of ids for each text, encoded on all cores."""
+        if isinstance(texts, str | bytes):
+            raise Error("encode_batch takes several texts: put a single one in a list")
+        return self._codec.encode_all([utf8(text) for text in texts], self.bos_id if bos else NO_BOS, threads)
+
+    def encode_with_offsets(self, text: str | bytes, bos: bool = False) -> tuple[list[int], list[tuple[int, int]]]:
+        """The ids, and the span of the text's UTF-8 bytes that each one covers. BOS has no width."""
+        ids = self.encode_to_numpy(text, bos)
+        bounds = running_total(self.token_lengths[ids]).tolist()
+        return ids.tolist(), list(itertools.pairwise(bounds))
+
+    def decode(self, ids: IdsLike, errors: str = "replace", *, skip_invalid: bool = False) -> str:
+        """The text of a list, array or tensor of ids. `errors` is as for `bytes.decode`."""
+        return str(self._codec.decoder.decode(ids, skip_invalid), "utf-8", errors)
+
+    def decode_bytes(self, ids: IdsLike, *, skip_invalid: bool = False) -> bytes:
+        """The exact bytes. An id that does not exist is an error unless `skip_invalid` is set."""
+        return bytes(self._codec.decoder.decode(ids, skip_invalid))
+
+    def stream_decoder(self, errors: str = "replace", *, skip_invalid: bool = False) -> StreamDecoder:
+        """A decoder for ids that arrive one at a time."""
+        return StreamDecoder(partial(self.decode_bytes, skip_invalid=skip_invalid), errors)
+
+    def token_bytes(self, id: int) -> bytes:
+        """The bytes of one token. A special token has none."""
+        check_whole("id", id, 0, self.vocab_size - 1)
+        return self._vocabulary.entries[id].data
+
+
+def _unpickle(data: bytes) -> Tokenizer:
+    """Stored pickles name this function, so it can neither move nor change its argument."""
+    return Tokenizer(vocabulary_file.loads(data, "the pickled tokenizer"))
+
+
+def load(path: PathLike) -> Tokenizer:
+    """Load a vocabulary file, or a shipped one by name: "andrea-4353" or "andrea-8449"."""
+    if path in SHIPPED:
+        package = Path(__file__).parent
+        folder = package / "vocabs"  # a wheel has them in the package, a checkout at its root
+        path = (folder if folder.is_dir() else package.parent / "vocabs") / f"{os.fspath(path)}.json"
+    return Tokenizer(vocabulary_file.read(path))
+
+
+def as_tokenizer(vocabulary: Tokenizer | PathLike) -> Tokenizer:
+    return vocabulary if isinstance(vocabulary, Tokenizer) else load(vocabulary)
+
+
+def as_codec(vocabulary: Tokenizer | PathLike) -> Codec:
+    """The package's own way into a Tokenizer, which adds nothing to the public surface."""
+    return as_tokenizer(vocabulary)._codec  # noqa: SLF001

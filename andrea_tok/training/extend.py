@@ -1,0 +1,126 @@
+"""Adding entries to a vocabulary, so that no old id changes its meaning."""
+
+import dataclasses
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+
+from ..counting.corpus_counts import CorpusCounts
+from ..counting.count import count_inputs
+from ..counting.weights import weigh_chunks
+from ..errors import Error, check_whole, warn
+from ..files import PathLike
+from ..native.arrays import as_text
+from ..native.strings import Strings
+from ..reading.corpus import Inputs
+from ..reading.options import ReadOptions
+from ..splitting.rules import SplitRule
+from ..text.unicode import utf8, visible
+from ..tokenizer import Tokenizer, as_codec, as_tokenizer
+from ..training.assembly import SaturationError
+from ..training.guided import Guided
+from ..training.train import MOST_SEGMENTS
+from ..vocabulary.entries import BASE_COST, LONGEST_SEGMENT, Entry, check_special_name
+from .assembly import are_legal_segments
+
+NEW_COST = BASE_COST * 5 // 4  # dearer than most old tokens, so that it seldom recuts a word without saving a token
+
+
+@dataclass(frozen=True)
+class Change:
+    """What the new entries do to a text."""
+
+    bytes: int
+    tokens_before: int
+    tokens_after: int
+    recut_bytes: int  # in chunks whose ids are not what they were
+
+
+@dataclass(frozen=True)
+class Extension:
+    tokenizer: Tokenizer
+    segments: list[bytes]  # the new ones
+    new_text: Change | None
+    old_text: Change | None
+
+
+def extend(
+    vocabulary: Tokenizer | PathLike,
+    inputs: Inputs | None = None,
+    *,
+    add: int = 0,
+    tokens: Iterable[str | bytes] = (),
+    specials: Iterable[str] = (),
+    old_text: Inputs | None = None,
+    **options: Unpack[ReadOptions],
+) -> Extension:
+    """Add the named `tokens`, then the `add` best segments for `inputs`, then the `specials`."""
+    old = as_tokenizer(vocabulary)
+    base = as_codec(old).vocabulary
+    check_whole("the number of segments to add", add, 0, MOST_SEGMENTS)
+    if add and not inputs:
+        raise Error("finding new segments (--add) needs a corpus to find them in")
+    names = list(dict.fromkeys([specials] if isinstance(specials, str) else specials))
+    for name in names:
+        check_special_name(name, base.rule)
+        if name in old.special_tokens:
+            raise Error(f"the vocabulary already has the special token {name}")
+    known = [entry.data for entry in base.entries if entry.data]
+    segments = _named_segments([tokens] if isinstance(tokens, str | bytes) else tokens, set(known), base.rule)
+    if not (add or segments or names):
+        raise Error("there is nothing to add: give --add with a corpus, a new --token, or a --special")
+
+    new_counted, old_counted = (count_inputs(text, options, base.rule) if text else None for text in (inputs, old_text))
+    if add and new_counted:
+        segments += _best_segments(new_counted, add, [piece for piece in known + segments if len(piece) > 1])
+    entries = (*base.entries, *(Entry(data, NEW_COST) for data in segments), *(Entry(name=name) for name in names))
+    new = Tokenizer(dataclasses.replace(base, entries=entries, extended_from=(*base.extended_from, base.fingerprint)))
+    changes = [_change(old, new, counted) if counted else None for counted in (new_counted, old_counted)]
+    return Extension(new, segments, *changes)
+
+
+def _best_segments(counted: CorpusCounts, count: int, given: list[bytes]) -> list[bytes]:
+    weighted = weigh_chunks(counted)
+    # Once every chunk is a token, one more segment could save nothing.
+    legal = weighted.chunks.take(np.flatnonzero(are_legal_segments(weighted.chunks, weighted.rule)))
+    available = len(set(legal.tolist()) - set(given))
+    if available < count:
+        raise SaturationError(count, available)
+    return Guided(weighted, 1.0, counted.budget.threads).additions(count, Strings.of(given))
+
+
+def _named_segments(tokens: Iterable[str | bytes], known: set[bytes], rule: SplitRule) -> list[bytes]:
+    """Each string with and without a leading space, where the encoder could emit both."""
+    segments: dict[bytes, None] = {}
+    for token in map(utf8, tokens):
+        if problem := _problem(token, rule):
+            raise Error(f'the token "{visible(token)}" could never be emitted: {problem}')
+        twin = token[1:] if token.startswith(b" ") else b" " + token
+        new = [form for form in (token, twin) if form not in known and not _problem(form, rule)]
+        if not new:
+            warn(f'the vocabulary already has the token "{visible(token)}"')
+        segments.update(dict.fromkeys(new))
+    return list(segments)
+
+
+def _problem(token: bytes, rule: SplitRule) -> str | None:
+    if not 1 <= len(token) <= LONGEST_SEGMENT:
+        return f"it has {len(token)} bytes, and a segment has at most {LONGEST_SEGMENT}" if token else "it is empty"
+    chunks = rule.split(as_text(token)).tolist()
+    if len(chunks) > 1:
+        return "it spans the chunks " + ", ".join(f'"{visible(chunk)}"' for chunk in chunks)
+    return None
+
+
+def _change(old: Tokenizer, new: Tokenizer, counted: CorpusCounts) -> Change:
+    totals = np.zeros(4, np.int64)
+    for chunks, counts in counted.occurrences():
+        _, before = as_codec(old).encoder.encode_chunks(chunks)
+        ids, after = as_codec(new).encoder.encode_chunks(chunks)
+        is_recut = np.maximum.reduceat(ids, after[:-1]) >= old.vocab_size  # old costs stay, so only a new id recuts
+        totals += [
+            counts @ column for column in (chunks.lengths, np.diff(before), np.diff(after), chunks.lengths * is_recut)
+        ]
+    return Change(*totals.tolist())

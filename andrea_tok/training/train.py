@@ -1,0 +1,133 @@
+"""Training a vocabulary, from inputs to a Tokenizer."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Unpack
+
+import numpy as np
+
+from ..counting.corpus_counts import CorpusCounts
+from ..counting.count import count_inputs, count_texts
+from ..counting.weights import WeightedChunks, weigh_chunks
+from ..encoding.encoder import Encoder
+from ..errors import Error, check_whole, warn
+from ..reading.corpus import Inputs
+from ..reading.options import DEFAULT_MEMORY, Budget, ReadOptions
+from ..tokenizer import Tokenizer
+from ..vocabulary.entries import Vocabulary
+from ..vocabulary.summary import TrainingSummary
+from .assembly import Assembler, SaturationError
+from .classic import Classic
+from .guided import Guided
+
+# For each method: its assembler, from the chunks, the options and the number of threads.
+METHODS: dict[str, Callable[[WeightedChunks, "TrainingOptions", int], Assembler]] = {
+    "guided": lambda weighted, options, threads: Guided(weighted, options.morphology, threads),
+    "classic": lambda weighted, options, threads: Classic(weighted),
+}
+MOST_SEGMENTS = 1_000_000
+MOST_MORPHOLOGY = 100
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """The options that decide a vocabulary, apart from its size."""
+
+    method: str = "guided"
+    morphology: float = 1.0
+    min_count: int = 1
+
+    def __post_init__(self) -> None:
+        if self.method not in tuple(METHODS):
+            raise Error(f"the method must be {' or '.join(METHODS)}, not {self.method!r}")
+        if not isinstance(self.morphology, int | float) or not 0 <= self.morphology <= MOST_MORPHOLOGY:
+            raise Error(f"morphology must be a number from 0 to {MOST_MORPHOLOGY}, not {self.morphology!r}")
+        check_whole("the minimum count", self.min_count, 1)
+
+
+def check_segments(segments: int) -> None:
+    check_whole("the number of segments", segments, 1, MOST_SEGMENTS)
+
+
+class Trainer:
+    """Makes vocabularies of any size from one set of counts, doing the shared work once."""
+
+    def __init__(self, counted: CorpusCounts, recipe: TrainingOptions) -> None:
+        self._counted, self._recipe = counted, recipe
+        self.weighted: WeightedChunks = weigh_chunks(counted)
+
+    @cached_property
+    def _assembler(self) -> Assembler:
+        weighted = self.weighted.at_least(self._recipe.min_count)
+        if not weighted.chunks.size:
+            raise Error(f"no word occurs {self._recipe.min_count:,} times: lower --min-count")
+        return METHODS[self._recipe.method](weighted, self._recipe, self._counted.budget.threads)
+
+    def train(self, segments: int) -> Tokenizer:
+        recipe, weighted = self._recipe, self.weighted
+        try:
+            pieces, costs = self._assembler.assemble(int(segments))
+        except SaturationError:
+            if weighted.threshold:
+                warn("the rarest chunks were thinned to fit in memory: a higher --max-memory may give more segments")
+            raise
+        vocabulary = Vocabulary.assemble(pieces, costs, rule=weighted.rule)
+        tokens = np.diff(Encoder(vocabulary).encode_chunks(weighted.chunks)[1])
+        options = {"method": recipe.method, "segments": int(segments), "min_count": int(recipe.min_count)}
+        if recipe.method == "guided":
+            options["morphology"] = float(recipe.morphology)
+        training: TrainingSummary = {
+            **self._counted.summary(),
+            "distinct_chunks": weighted.distinct,
+            "kept_chunks": weighted.chunks.size,
+            "threshold": weighted.threshold,
+            "bytes_per_token": round(int(weighted.counts @ weighted.chunks.lengths) / int(weighted.counts @ tokens), 4),
+        }
+        return Tokenizer(dataclasses.replace(vocabulary, options=options, training=training))
+
+    def train_up_to(self, segments: int) -> Tokenizer:
+        """Like `train`, but with as many segments as there are if the text runs out. Only for measuring."""
+        try:
+            return self.train(segments)
+        except SaturationError as error:
+            if not error.available:
+                raise
+            return self.train(error.available)
+
+
+def train(
+    inputs: Inputs,
+    segments: int = 8192,
+    method: str = "guided",
+    *,
+    morphology: float = 1.0,
+    min_count: int = 1,
+    **options: Unpack[ReadOptions],
+) -> Tokenizer:
+    """Train a vocabulary of 256 + `segments` + 1 entries on files, folders, globs, a mix or counts.
+
+    `morphology` above 1 trades compression for cuts at morpheme boundaries; 0 ignores them.
+    Words that occur fewer than `min_count` times play no part.
+    """
+    check_segments(segments)
+    recipe = TrainingOptions(method, morphology, min_count)
+    return Trainer(count_inputs(inputs, options), recipe).train(segments)
+
+
+def train_from_iterator(
+    texts: Iterable[str | bytes],
+    segments: int = 8192,
+    method: str = "guided",
+    *,
+    morphology: float = 1.0,
+    min_count: int = 1,
+    max_memory: int | str = DEFAULT_MEMORY,
+    threads: int | None = None,
+) -> Tokenizer:
+    """Like `train`, where each item of `texts` is one document."""
+    check_segments(segments)
+    recipe = TrainingOptions(method, morphology, min_count)
+    counted = count_texts(texts, Budget.of({"max_memory": max_memory, "threads": threads}))
+    return Trainer(counted, recipe).train(segments)

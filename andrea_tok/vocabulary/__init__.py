@@ -1,0 +1,1 @@
+"""What a vocabulary holds, and its file. Plain Python."""

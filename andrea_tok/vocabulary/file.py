@@ -1,0 +1,118 @@
+"""The vocabulary file: JSON with one entry a line. docs/formats.md describes it."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..errors import Error
+from ..files import PathLike
+from ..splitting.rules import rule_named
+from ..text.unicode import is_printable
+from .entries import Entry, Vocabulary
+
+FORMAT = "andrea-tok vocabulary"
+VERSION = 1
+LARGEST_FILE = 600_000_000  # more than the most entries of the greatest length can fill
+
+_Value = TypeVar("_Value")
+
+
+class OtherFormatError(Error):
+    """The file is whole JSON, but no vocabulary of ours."""
+
+
+def dumps(vocabulary: Vocabulary) -> bytes:
+    head = {
+        "format": FORMAT,
+        "version": VERSION,
+        "split_rule": vocabulary.rule.name,
+        "bos_id": vocabulary.bos_id,
+        "fingerprint": vocabulary.fingerprint,
+        "extended_from": vocabulary.extended_from,
+        "options": vocabulary.options,
+        "training": vocabulary.training,
+    }
+    fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
+    entries = ",\n".join(_entry_line(i, entry) for i, entry in enumerate(vocabulary.entries))
+    return f'{{\n{fields} "entries": [\n{entries}\n ]\n}}\n'.encode()
+
+
+def _entry_line(index: int, entry: Entry) -> str:
+    if entry.name:
+        return f'  {{"id": {index}, "kind": "special", "name": {json.dumps(entry.name)}}}'
+    try:
+        text = entry.data.decode()
+        spelling = f'"text": {json.dumps(text, ensure_ascii=not all(map(is_printable, text)))}'
+    except UnicodeDecodeError:
+        spelling = f'"hex": "{entry.data.hex()}"'
+    return f'  {{"id": {index}, "kind": "{entry.kind}", {spelling}, "cost": {entry.cost}}}'
+
+
+def read(path: PathLike) -> Vocabulary:
+    if Path(path).stat().st_size > LARGEST_FILE:
+        raise Error(f"{path} is too large to be a vocabulary")
+    return loads(Path(path).read_bytes(), str(path))
+
+
+def loads(data: bytes, name: str) -> Vocabulary:
+    """Parse and fully check a vocabulary. `name` is for messages."""
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        if FORMAT.encode() not in data[:200] and data.strip():
+            raise Error(f"{name} is not an andrea-tok vocabulary: it is not JSON") from error
+        problem = "damaged" if data.rstrip().endswith(b"]\n}") else "cut off"
+        raise Error(f"{name} is {problem}: it is not whole JSON ({error})") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        is_hf = isinstance(document, dict) and "model" in document
+        origin = "looks like a Hugging Face tokenizer.json" if is_hf else "comes from another tool"
+        raise OtherFormatError(f"{name} is not an andrea-tok vocabulary: it {origin}")
+    version = document.get("version")
+    if type(version) is int and version > VERSION:
+        raise Error(f"{name} has a later format (version {version}; this release reads {VERSION}): upgrade andrea-tok")
+    try:
+        return _vocabulary(document)
+    except ValueError as error:
+        raise Error(f"{name} was edited or damaged: {error}") from error
+
+
+def _vocabulary(document: dict[str, Any]) -> Vocabulary:
+    if _field(document, "version", int) != VERSION:
+        raise Error(f"there is no format version {document['version']}")
+    rule = rule_named(_field(document, "split_rule", str))
+    ancestors = _field(document, "extended_from", list)
+    if not all(isinstance(ancestor, str) for ancestor in ancestors):
+        raise Error("'extended_from' is not a list of fingerprints")
+    vocabulary = Vocabulary(
+        tuple(_entry(i, row) for i, row in enumerate(_field(document, "entries", list))),
+        _field(document, "bos_id", int),
+        _field(document, "options", dict),
+        _field(document, "training", dict),
+        tuple(ancestors),
+        rule,
+    )
+    if _field(document, "fingerprint", str) != vocabulary.fingerprint:
+        raise Error("its entries do not match its fingerprint")
+    return vocabulary
+
+
+def _entry(index: int, row: Any) -> Entry:
+    try:
+        if _field(row, "id", int) != index:
+            raise Error(f"it has the id {row['id']}")
+        if _field(row, "kind", str) == "special":
+            return Entry(name=_field(row, "name", str))
+        data = bytes.fromhex(_field(row, "hex", str)) if "hex" in row else _field(row, "text", str).encode()
+        entry = Entry(data, _field(row, "cost", int))
+        if entry.kind != row["kind"]:
+            raise Error(f"its kind is {row['kind']!r}, but it has {len(data)} bytes")
+        return entry
+    except ValueError as error:
+        raise Error(f"entry {index}: {error}") from error
+
+
+def _field(holder: Any, key: str, kind: type[_Value]) -> _Value:
+    value = holder.get(key) if isinstance(holder, dict) else None
+    if type(value) is not kind:
+        raise Error(f"{key!r} is missing or not of type {kind.__name__}")
+    return value

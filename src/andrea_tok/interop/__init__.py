@@ -1,1 +1,0 @@
-"""Taking a vocabulary into model training code."""

@@ -1,1 +1,0 @@
-"""Measuring vocabularies on text: audit, compare and sweep."""

@@ -1,1 +1,0 @@
-"""Bytes into chunks, and chunks into ids."""
