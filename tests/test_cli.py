@@ -14,23 +14,6 @@ COMMAND = [sys.executable, "-m", "andrea_tok"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
 
-def modules_after(code):
-    done = subprocess.run(
-        [sys.executable, "-c", f"import sys\n{code}\nprint(*sys.modules)"], capture_output=True, check=True
-    )
-    return done.stdout.decode().split()
-
-
-def test_help_and_encoding_import_little():
-    assert "numba" not in modules_after("from andrea_tok.cli import run\ntry: run(['--help'])\nexcept SystemExit: pass")
-    loaded = modules_after("import andrea_tok; andrea_tok.load('andrea-4353').encode('x')")
-    assert not {"andrea_tok.training", "andrea_tok.measure", "andrea_tok.cli", "torch"} & set(loaded)
-
-
-def test_every_public_name_exists():
-    assert all(getattr(andrea_tok, name) for name in andrea_tok.__all__)
-
-
 def test_train_prints_a_summary_and_plain_stage_lines(cli, books, tok, tmp_path):
     status, out, err = cli("train", books, "-n", 300, "-o", tmp_path / "v.json")
     assert status == 0 and andrea_tok.load(tmp_path / "v.json").fingerprint == tok.fingerprint

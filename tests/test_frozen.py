@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import pickle
 from pathlib import Path
 
 import pytest
+from surface import result_keys, surface
 from texts import prose
 
 import andrea_tok
@@ -45,3 +47,14 @@ def test_training_is_the_same_on_every_machine(documents, method, fingerprint):
     """Unlike the rest of this file, these may change in a release that trains better."""
     assert hashlib.sha256("".join(documents).encode()).hexdigest()[:12] == "b7eaa0690ca7"
     assert andrea_tok.train_from_iterator(documents, 200, method).fingerprint == fingerprint
+
+
+def test_a_pickled_tokenizer():
+    tok = pickle.loads((FROZEN / "tokenizer-1.pickle").read_bytes())
+    assert tok.encode(TEXT, bos=True) == EXPECTED["extended-1.json"]["ids"]
+
+
+def test_every_released_name_argument_flag_and_key_is_still_there(books, tmp_path):
+    today = surface() | {f"{name} (JSON)": keys for name, keys in result_keys(books, tmp_path).items()}
+    for name, parts in json.loads((FROZEN / "surface-0.1.json").read_bytes()).items():
+        assert not set(parts) - set(today[name]), name

@@ -1,8 +1,11 @@
+import dataclasses
 import json
 import math
+import re
 import sys
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 from texts import by_hand, prose
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
@@ -166,3 +169,60 @@ def test_segments_stay_text(cli, tmp_path):
     parser.feed((tmp_path / "page.html").read_text("utf-8"))
     assert "script" not in dict(tags) and "<script>alert(1)</script> =1+1 \\x1b]" in "".join(words)
     assert [dict(attributes)["src"][:10] for name, attributes in tags if name == "img"] == ["data:image"] * 2
+
+
+def test_the_verdict_takes_its_side_from_the_interval(books):
+    result = andrea_tok.compare(books, segments=100)
+    for low, high, words in ((0.1, 0.2, "better than"), (-0.2, -0.1, "worse than"), (-0.1, 0.1, "about as well as")):
+        other = dataclasses.replace(result, differences={"bpe": andrea_tok.Difference(0.0, low, high)})
+        assert other.verdict.startswith(f"guided compresses {words} BPE")
+    ours, bpe = (result.tokenizers[name] for name in ("guided", "bpe"))
+    assert f"{ours.bytes_per_token:.3f} bytes per token against {bpe.bytes_per_token:.3f}" in result.verdict
+    unequal = {
+        "guided": dataclasses.replace(ours, unused_segments=3),
+        "bpe": dataclasses.replace(bpe, unused_segments=9),
+    }
+    assert "3.0% of its segments unused, and BPE 9.0%" in dataclasses.replace(result, tokenizers=unequal).verdict
+
+
+@pytest.mark.parametrize(("passages", "per_stretch", "blocks"), [(400, 1, 400), (1600, 16, 100), (160, 16, 160)])
+def test_the_interval_is_that_of_the_normal_approximation(passages, per_stretch, blocks):
+    """The other tokenizer gives 1,000 tokens a passage, and ours 990 or 1,010, alike within a block."""
+    from andrea_tok.measure.compare import _difference, _Pass
+
+    sizes, stretches = np.full(passages, 4000), np.arange(passages) // per_stretch
+    tokens = np.repeat(np.resize([990, 1010], blocks), passages // blocks)
+    gap = _difference(_Pass(sizes, tokens, stretches, 1, True), _Pass(sizes, sizes // 4, stretches, 1, True), 0)
+    half = 1.96 * 0.04 / math.sqrt(blocks)
+    assert (gap.value, gap.low, gap.high) == pytest.approx((0, -half, half), abs=half / 8)
+
+
+@pytest.mark.parametrize(
+    ("unused", "chance", "words"),
+    [(14, 0, "Little is"), (15, 0, "some waste"), (59, 0, "some waste"), (60, 0, "does not suit"),
+     (29, 15, "Little is"), (75, 16, "too little text"), (76, 16, "does not suit")],
+)  # fmt: skip
+def test_the_thresholds_of_an_audit(tok, books, unused, chance, words):
+    report = dataclasses.replace(andrea_tok.audit(tok, books), unused_segments=unused, unused_by_chance=chance)
+    assert words in report.verdict and f"{unused} of 300 segments" in report.verdict
+
+
+def test_sweep_passes_over_sizes_that_waste(books, tmp_path):
+    """The held-out text has only some of the words, so a large vocabulary is quickest but wasteful."""
+    held = text_file(tmp_path, "".join(re.findall(r"\W?\b(?!over)\w+|\W", prose(40, 300_000))))
+    result = andrea_tok.sweep(books, held, sizes=[30, 60, 1000])
+    small, middle, large = result.sizes
+    assert large.compute_per_byte < middle.compute_per_byte < small.compute_per_byte
+    assert large.excess_percent > 5 > middle.excess_percent and (result.recommended, result.layers) == (60, 12)
+    result = andrea_tok.sweep(books, text_file(tmp_path, "ภาษาไทย " * 9000), sizes=[30, 60])
+    assert result.recommended == 30 and "the smallest" in result.verdict
+
+
+@pytest.mark.parametrize("command", ["audit", "compare", "sweep"])
+def test_the_flags_of_a_report(cli, vocab_file, books, command):
+    arguments = {"audit": [vocab_file], "compare": ["-n", 300], "sweep": ["--sizes", 300]}[command]
+    for flags, matrices in (([], 1), (["--untied"], 2)):
+        result = json.loads(cli(command, *arguments, books, "--json", "--d-model", 10, "--rare", 10**6, *flags)[1])
+        figures = result["tokenizers"]["guided"] if command == "compare" else result.get("sizes", [result])[0]
+        assert figures["costs"]["all"]["parameters"] == 557 * 10 * matrices
+        assert figures["rare_segments"] == 300 - figures["unused_segments"]

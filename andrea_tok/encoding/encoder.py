@@ -1,12 +1,14 @@
 """Text to ids: scan into chunks, and spell each one or find it in a cache."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Bytes, Ids, Ints, aligned_zeros, id_type
+from ..native.arrays import Bytes, Ids, Ints, aligned_zeros, as_text, id_type
 from ..native.intrinsics import copy_16
-from ..native.jit import inline, kernel, number, unsigned
+from ..native.jit import inline, kernel, number, specialised, unsigned
 from ..native.keys import LONG, SCAN_ROOM, SLOT, key_room, prepare
 from ..native.strings import Strings
 from ..splitting.scanner import Scanner
@@ -54,7 +56,7 @@ class Encoder:
         """`encode` for a single text, with the least overhead."""
         out = np.empty(len(text) + 1 + SLACK, self.dtype)
         space = self._borrow()
-        tokens = _encode_text(np.frombuffer(text, np.uint8), 0, len(text), bos, space, out, 0)
+        tokens = self._encode_text(np.frombuffer(text, np.uint8), 0, len(text), bos, space, out, 0)
         self._idle.append(space)
         out.resize(tokens, refcheck=False)
         return out
@@ -65,6 +67,12 @@ class Encoder:
         bounds = np.zeros(chunks.size + 1, np.int64)
         _spell_each(chunks, self._model, self._scratch(), out, bounds)
         return out[: bounds[-1]], bounds
+
+    @cached_property
+    def _encode_text(self) -> Callable[..., int]:
+        space = self._borrow()
+        self._idle.append(space)
+        return specialised(_encode_text, as_text(b""), 0, 0, 0, space, np.empty(0, self.dtype), 0)
 
     def _borrow(self) -> _Workspace:
         try:

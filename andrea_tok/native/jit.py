@@ -20,7 +20,7 @@ from .sources import kernel_digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_INLINE = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+_HELPER = {"no_cpython_wrapper": True, **_OPTIONS}
 
 # Numba watches only a kernel's own file, though it compiles in functions and constants from others.
 # It names cache files after the function, so a digest of all kernel code goes into each name.
@@ -46,14 +46,19 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, compiled)
 
 
+def specialised(compiled: _Function, *arguments: Any) -> _Function:
+    """A kernel for arguments of just these types. It skips numba's check of them, which takes microseconds."""
+    return cast(_Function, cast(Any, compiled).compile(tuple(map(numba.typeof, arguments))))
+
+
 def helper(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(_Function, numba.njit(**_HELPER)(function))
 
 
 def inline(function: _Function) -> _Function:
     """A helper that is always merged into its caller."""
-    return cast(_Function, numba.njit(**_INLINE)(function))
+    return cast(_Function, numba.njit(forceinline=True, **_HELPER)(function))
 
 
 def method(function: _Function) -> _Function:
@@ -66,7 +71,7 @@ def method(function: _Function) -> _Function:
     name = function.__name__
     if name not in _methods:
         _methods.add(name)
-        register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_INLINE)
+        register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_HELPER)
         register(functools.wraps(function)(lambda owner, *_: getattr(owner.instance_class, name, None)))
     return function
 

@@ -26,7 +26,6 @@ def as_ascii(data: bytes) -> str:
     return data.decode() if data.isascii() else data.decode("utf-8", "surrogateescape").translate(_stand_ins())
 
 
-@cache
 def over_ascii(pattern: str) -> re.Pattern[str]:
     """The pattern for what `as_ascii` gives."""
 

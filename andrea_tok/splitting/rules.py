@@ -1,6 +1,7 @@
 """The split rules. Numba is imported only when a rule first scans."""
 
 import pkgutil
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -30,10 +31,14 @@ class SplitRule:
         scanner: Scanner = pkgutil.resolve_name(self.scanner_class)(self.longest_chunk)
         return scanner
 
+    @cached_property
+    def _over_ascii(self) -> re.Pattern[str]:
+        return over_ascii(self.pattern)
+
     def is_one_chunk(self, data: bytes) -> bool:
         """Whether some bytes are one chunk when split alone. It needs no kernel."""
         text = as_ascii(data)
-        match = over_ascii(self.pattern).match(text)
+        match = self._over_ascii.match(text)
         return match is not None and match.end() == len(text)
 
     def are_single_chunks(self, strings: "Strings") -> Flags:

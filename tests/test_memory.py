@@ -1,0 +1,40 @@
+"""--max-memory, on the peak of a whole process."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from andrea_tok.reading.options import Budget
+
+# The kernel's own high-water mark, which unlike ru_maxrss starts anew at exec.
+_MEASURED = """
+import re, sys
+from andrea_tok.cli import run
+assert run(sys.argv[1:]) == 0
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+def peak_megabytes(*arguments):
+    done = subprocess.run([sys.executable, "-c", _MEASURED, *map(str, arguments)], capture_output=True, check=True)
+    return int(done.stdout.split()[-1]) * 1024 / 1e6
+
+
+@linux
+def test_millions_of_distinct_words_stay_under_the_limit(tmp_path, cli):
+    """With no limit this takes twice as much."""
+    letters = np.frombuffer(b"abcdefghijklmnopqrstuvwxyz   ", np.uint8)
+    text = letters[np.random.default_rng(0).integers(len(letters), size=40_000_000, dtype=np.uint8)]
+    command = "train", tmp_path / "text", "-n", 500, "-o", tmp_path / "v.json", "--max-memory", "350MB"
+    text[:3_000_000].tofile(tmp_path / "text")
+    assert cli(*command)[0] == 0  # compiling is outside the limit
+    text.tofile(tmp_path / "text")
+    assert peak_megabytes(*command) < 350
+
+
+def test_the_limit_lowers_the_number_of_threads():
+    threads = [Budget.of({"max_memory": limit, "threads": 8}).threads for limit in ("256MB", "0.3GB", "1GiB")]
+    assert threads == [1, 2, 8]

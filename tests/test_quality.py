@@ -1,0 +1,101 @@
+"""Floors for quality on text that comes with Python, and proof that each step of training earns its place."""
+
+import itertools
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import andrea_tok
+from andrea_tok.counting.count import count_inputs
+from andrea_tok.measure.adapter import OwnAdapter
+from andrea_tok.measure.gold import score_tokenizer
+from andrea_tok.tokenizer import as_codec
+from andrea_tok.training import guided
+from andrea_tok.training.train import Trainer, TrainingOptions
+from andrea_tok.training.utility import measure_utility
+
+SEGMENTS = 2048
+
+
+@pytest.fixture(scope="module")
+def texts():
+    """The modules at the top of the standard library, every fifth held out."""
+    files = sorted(Path(os.__file__).parent.glob("*.py"))
+    return [path for number, path in enumerate(files) if number % 5], files[::5]
+
+
+@pytest.fixture(scope="module")
+def counted(texts):
+    return count_inputs(texts[0], {})
+
+
+@pytest.fixture(scope="module")
+def measure(texts, counted):
+    """Gives a tokenizer's figures on held-out text, and how well its cuts in rare words agree with the splitter's."""
+    splitter = andrea_tok.MorphSplitter(counted)
+    chunks, counts = next(counted.occurrences())
+    words = sorted(
+        chunk[1:].decode() for chunk in chunks.take(np.flatnonzero(counts <= 2)).tolist() if chunk[1:].isalpha()
+    )
+    gold = [splitter.split(word) for word in words[::4]]
+    return lambda tok: (andrea_tok.audit(tok, texts[1]), score_tokenizer(OwnAdapter(tok), gold).f1)
+
+
+def trained(counted):
+    return Trainer(counted, TrainingOptions()).train(SEGMENTS)
+
+
+@pytest.fixture(scope="module")
+def whole(counted, measure):
+    return measure(trained(counted))
+
+
+def test_guided_beats_bpe_on_compression_and_waste(texts):
+    result = andrea_tok.compare(*texts, segments=SEGMENTS)
+    ours, bpe = result.tokenizers["guided"], result.tokenizers["bpe"]
+    assert ours.bytes_per_token > 1.02 * bpe.bytes_per_token
+    assert ours.unused_segments < 0.5 * bpe.unused_segments
+    assert result.verdict.startswith("guided compresses better than BPE")
+
+
+def test_damping_by_passage_saves_slots(counted, measure, whole):
+    trainer = Trainer(counted, TrainingOptions())
+    trainer.weighted = trainer.weighted._replace(weights=trainer.weighted.counts)
+    assert measure(trainer.train(SEGMENTS))[0].unused_segments > 1.2 * whole[0].unused_segments
+
+
+def test_the_burst_discount_saves_slots(counted, measure, whole, monkeypatch):
+    monkeypatch.setattr(guided, "BURST_DISCOUNT", 0)
+    assert measure(trained(counted))[0].unused_segments > 1.1 * whole[0].unused_segments
+
+
+def test_letting_candidates_back_in_saves_tokens(counted, whole, measure, monkeypatch):
+    def with_no_gains(lattice, chosen, threads):
+        values, spreads = measure_utility(lattice, chosen, threads)
+        return np.where(chosen, values, -(2**40)), spreads
+
+    monkeypatch.setattr(guided, "measure_utility", with_no_gains)
+    assert measure(trained(counted))[0].tokens > 1.005 * whole[0].tokens
+
+
+def test_penalties_choose_segments_that_end_at_boundaries(counted, measure, whole, monkeypatch):
+    def with_no_penalties(lattice, *rest):
+        return measure_utility(lattice._replace(penalty_weights=0 * lattice.penalty_weights), *rest)
+
+    monkeypatch.setattr(guided, "measure_utility", with_no_penalties)
+    assert measure(trained(counted))[1] < whole[1] - 0.5
+
+
+def test_fitted_costs_move_cuts_to_boundaries(counted, measure, whole, monkeypatch):
+    monkeypatch.setattr(guided, "fit_costs", lambda lattice, costs, threads: costs)
+    assert measure(trained(counted))[1] < whole[1] - 0.1
+
+
+def test_common_tokens_come_first_and_cost_least(texts, counted):
+    tok = Trainer(counted, TrainingOptions(morphology=0)).train(SEGMENTS)
+    uses = andrea_tok.audit(tok, texts[0]).segment_uses.reshape(8, -1).sum(axis=1)
+    costs = [entry.cost for entry in as_codec(tok).vocabulary.entries[256:-1]]
+    assert all(more > fewer for more, fewer in itertools.pairwise(uses))
+    assert costs == sorted(costs) and costs[-1] > costs[0] + 50
