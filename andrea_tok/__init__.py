@@ -22,8 +22,10 @@ _NAMES = {
     "packing.dataset": ("TokenDataset",),
     "packing.manifest": ("Manifest", "ManifestFile", "ManifestPart", "ManifestSplit"),
     "packing.pack": ("pack",),
-    "progress": ("show_progress",),
-    "reading.corpus": ("Inputs",),
+    "progress": ("Progress", "show_progress"),
+    "reading.forms.memory": ("Texts",),
+    "vocabulary.entries": ("AllowedSpecial",),
+    "reading.sources": ("Inputs",),
     "reading.options": ("ReadOptions",),
     "reports.audit": ("AuditReport", "audit"),
     "reports.compare": ("Comparison", "compare"),
@@ -61,9 +63,11 @@ if TYPE_CHECKING:
     from .packing.manifest import ManifestPart as ManifestPart
     from .packing.manifest import ManifestSplit as ManifestSplit
     from .packing.pack import pack as pack
+    from .progress import Progress as Progress
     from .progress import show_progress as show_progress
-    from .reading.corpus import Inputs as Inputs
+    from .reading.forms.memory import Texts as Texts
     from .reading.options import ReadOptions as ReadOptions
+    from .reading.sources import Inputs as Inputs
     from .reports.audit import AuditReport as AuditReport
     from .reports.audit import audit as audit
     from .reports.compare import Comparison as Comparison
@@ -78,6 +82,7 @@ if TYPE_CHECKING:
     from .training.extend import extend as extend
     from .training.train import train as train
     from .training.train import train_from_iterator as train_from_iterator
+    from .vocabulary.entries import AllowedSpecial as AllowedSpecial
     from .vocabulary.summary import SourceSummary as SourceSummary
     from .vocabulary.summary import TextSummary as TextSummary
     from .vocabulary.summary import TrainingSummary as TrainingSummary

@@ -1,16 +1,17 @@
-"""Running work units on a Dask cluster. Dask schedules; this checks the workers and carries messages back."""
+"""Running work units on a Dask cluster. Dask schedules; this checks the workers and waits for them."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
-from .errors import Error, collected_warnings, require, warn
+from .errors import Error, require, warn
 from .native.threads import in_order
 from .version import __version__
 
 CONNECT_SECONDS = 4
-WORKER_SECONDS = 10
+WORKER_SECONDS = 3  # with none, before the user is told
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -41,6 +42,8 @@ class Cluster:
                     return f"cannot see {path} ({size:,} bytes): every worker needs the inputs at the same paths"
             return None
 
+        if not self.client.nthreads():  # a task makes an adaptive cluster start one
+            self.result(self.client.submit(int, pure=False))
         for worker, problem in self.client.run(inspect, __version__, sizes).items():
             if problem:
                 raise Error(f"the worker {worker} {problem}")
@@ -49,12 +52,22 @@ class Cluster:
         """Start a task. It must give the same result if it runs again after its worker dies."""
         return self.client.submit(_run, __version__, work, *arguments, pure=False)
 
+    def result(self, future: Any) -> Any:
+        """Wait for a task. A cluster may have no workers for a while, or start them only once it has tasks."""
+        idle = 0
+        while True:
+            try:
+                return future.result(1)
+            except TimeoutError:
+                if future.done() and future.status == "error":  # the task's own
+                    raise
+                idle = 0 if self.client.nthreads() else idle + 1
+                if idle == WORKER_SECONDS:
+                    warn("the cluster has no workers: waiting for workers to join. Ctrl-C stops the job")
+
     def map(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
         """Like `map`, on the workers."""
-        for result, messages in in_order(lambda item: self.submit(_noting, work, item), items, 3 * self.slots):
-            for message in messages:
-                warn(message)
-            yield result
+        return in_order(partial(self.submit, work), items, 3 * max(2, self.slots), self.result)
 
 
 def _run(version: str, work: Callable[..., _Result], *arguments: Any) -> _Result:
@@ -65,11 +78,6 @@ def _run(version: str, work: Callable[..., _Result], *arguments: Any) -> _Result
         return work(*arguments)
     except FileNotFoundError as error:
         raise Error(f"a worker cannot see {error.filename}: every worker needs the same paths") from error
-
-
-def _noting(work: Callable[[_Item], _Result], item: _Item) -> tuple[_Result, list[str]]:
-    with collected_warnings() as messages:
-        return work(item), messages
 
 
 @contextmanager
@@ -85,10 +93,6 @@ def connect(scheduler: Any) -> Iterator[Cluster]:
     elif not isinstance(scheduler, distributed.Client):
         raise Error(f"the scheduler must be an address or a distributed.Client, not {type(scheduler).__name__}")
     try:
-        try:
-            client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError as error:
-            raise Error(f"the scheduler has had no workers for {WORKER_SECONDS} s") from error
         yield Cluster(client)
     except distributed.KilledWorker as error:
         raise Error("one task ended several workers, most likely for lack of memory: give them more") from error

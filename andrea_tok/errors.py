@@ -3,9 +3,6 @@
 import importlib
 import operator
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
@@ -18,26 +15,8 @@ class InputWarning(UserWarning):
     """The work went on, but the input may not be what was meant."""
 
 
-_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
-
-
 def warn(message: str) -> None:
-    collected = _collected.get()
-    if collected is None:
-        warnings.warn(message, InputWarning, stacklevel=2)
-    else:
-        collected.append(message)
-
-
-@contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """Gather this thread's warnings instead of giving them, so that a worker can send them home."""
-    messages: list[str] = []
-    token = _collected.set(messages)
-    try:
-        yield messages
-    finally:
-        _collected.reset(token)
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def require(module: str, extra: str, purpose: str) -> ModuleType:
@@ -60,8 +39,9 @@ def is_whole(value: Any) -> bool:
     return not isinstance(value, bool)
 
 
-def check_whole(name: str, value: Any, least: int, most: int | None = None) -> None:
-    """Refuse an option that is not a whole number in its range."""
+def check_whole(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """An option as an int, if it is a whole number in its range."""
     if not is_whole(value) or value < least or (most is not None and value > most):
         span = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise Error(f"{name} must be a whole number {span}, not {value!r}")
+    return int(value)

@@ -3,7 +3,7 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -24,6 +24,21 @@ def check_writable(path: PathLike) -> None:
         tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror} ({target.parent})") from error
+
+
+def check_replaceable(path: PathLike, kind: str, is_ours: Callable[[Path], bool], overwrite: bool) -> None:
+    """The one rule for writing: only our own earlier output of this kind is replaced, unless the user says so."""
+    check_writable(path)
+    target = Path(path)
+    if not overwrite and target.exists() and target.stat().st_size and not is_ours(target):
+        raise Error(
+            f"{path} exists, and is not {kind} that andrea-tok wrote: choose another output, or add --overwrite"
+        )
+
+
+def head_of(path: PathLike, size: int = 4096) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(size)
 
 
 def make_folder(path: PathLike) -> Path:

@@ -1,9 +1,27 @@
-"""Progress on stderr. The library is silent until the command line, or a caller, turns it on."""
+"""Progress, on stderr or to a callback. The library is silent until the command line, or a caller, turns it on."""
 
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, ParamSpec, TypeVar
 
+from .errors import Error
+
+
+class Progress(NamedTuple):
+    """What a `progress` callback gets when a stage starts, and each time that it moves on."""
+
+    stage: str
+    done: int
+    total: int | None  # None if it is not known
+    unit: str  # "B" for bytes
+
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_callback: ContextVar[Callable[[Progress], object] | None] = ContextVar("callback", default=None)
 _shown = False
 _quiet = False  # of stages, but not of what `say` says
 
@@ -28,9 +46,42 @@ def write(line: str) -> None:
     tqdm.write(visible(line), file=sys.stderr, nolock=True)
 
 
+def reported(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Send the stages of a public function to its keyword argument `progress`."""
+
+    @functools.wraps(function)
+    def call(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        callback = options.get("progress")
+        if callback is not None and not callable(callback):
+            raise Error(f"progress must be a function of one argument, not {callback!r}")
+        token = _callback.set(callback)
+        try:
+            return function(*arguments, **options)
+        finally:
+            _callback.reset(token)
+
+    return call
+
+
 @contextmanager
 def stage(title: str, total: int | None = None, unit: str = "") -> Iterator[Callable[[int], object]]:
-    """Announce a stage, and give the function that moves its bar on. With no unit there is only the title."""
+    """Announce a stage, and give the function that moves it on. With no unit there is only the title."""
+    callback, done = None if _quiet else _callback.get(), 0
+    with _shown_stage(title, total, unit) as move_bar:
+
+        def advance(step: int) -> None:
+            nonlocal done
+            done += step
+            move_bar(step)
+            if callback:
+                callback(Progress(title, done, total, unit))
+
+        advance(0)
+        yield advance
+
+
+@contextmanager
+def _shown_stage(title: str, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
     if _shown and not _quiet and sys.stderr.isatty():
         from tqdm import tqdm
 

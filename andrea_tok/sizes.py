@@ -14,8 +14,7 @@ def parse_size(name: str, size: int | str) -> int:
             raise Error(f"{name} must be a size such as 500MB or 1.5GB, not {size!r}")
         power = "kmgt".index(match[2]) + 1 if match[2] else 0
         size = int(Fraction(match[1]) * (1024 if match[3] else 1000) ** power)
-    check_whole(name, size, 1)
-    return int(size)
+    return check_whole(name, size, 1)
 
 
 def format_size(size: int) -> str:

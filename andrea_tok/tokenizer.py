@@ -55,7 +55,7 @@ class Tokenizer:
     @property
     def special_tokens(self) -> dict[str, int]:
         """The id of each special token, by name. No text encodes to these."""
-        return {entry.name: i for i, entry in enumerate(self._vocabulary.entries) if entry.name}
+        return dict(self._vocabulary.specials)
 
     @property
     def training(self) -> TrainingSummary:
@@ -71,7 +71,7 @@ class Tokenizer:
 
     def padded_vocab_size(self, multiple: int = 64) -> int:
         """`vocab_size` rounded up, for a faster embedding matrix: 8449 becomes 8512."""
-        check_whole("multiple", multiple, 1)
+        multiple = check_whole("multiple", multiple, 1)
         return -(-self.vocab_size // multiple) * multiple
 
     def save(self, path: PathLike) -> None:

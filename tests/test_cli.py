@@ -100,14 +100,14 @@ def test_a_stopped_run_leaves_the_earlier_output(tok, vocab_file, books, tmp_pat
 def test_a_full_disk(tok, vocab_file, books, tmp_path):
     import resource
 
-    (tmp_path / "v.json").write_text("earlier")
+    tok.save(tmp_path / "v.json")
     done = subprocess.run(
         [*COMMAND, "extend", vocab_file, "--token", "Zed", "-o", tmp_path / "v.json"],
         capture_output=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
     )
     assert done.returncode == 1 and b"too large" in done.stderr and b"Traceback" not in done.stderr
-    assert (tmp_path / "v.json").read_text() == "earlier" and not list(tmp_path.glob(".*"))
+    assert (tmp_path / "v.json").read_bytes() == vocab_file.read_bytes() and not list(tmp_path.glob(".*"))
 
 
 @posix
@@ -130,3 +130,27 @@ def test_nowhere_to_cache_kernels(vocab_file):
     )
     done = subprocess.run([sys.executable, "-c", code, "show", vocab_file, "hi"], capture_output=True, check=True)
     assert b"104 105" in done.stdout and b"Compiling" in done.stderr
+
+
+@posix
+def test_ctrl_c_does_not_wait_for_bpe(tmp_path):
+    """The trainer here never returns, and no Python code runs on its thread."""
+    code = (
+        "import signal, sys, threading, tokenizers\n"
+        "class Endless(tokenizers.Tokenizer):\n"
+        "    def train_from_iterator(self, *_):\n"
+        "        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])\n"
+        "        print('training', flush=True)\n"
+        "        threading.Event().wait()\n"
+        "tokenizers.Tokenizer = Endless\n"
+        "from andrea_tok.cli import main; main()"
+    )
+    (tmp_path / "text").write_text(prose(0, 50_000))
+    command = [sys.executable, "-c", code, "compare", tmp_path / "text", "-n", "20", "-q"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"training\n"
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()

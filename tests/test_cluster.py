@@ -3,10 +3,12 @@
 import os
 import socket
 import sys
+from functools import partial
 
 import pytest
 from distributed import Client, LocalCluster
-from texts import prose
+from servers import serving
+from texts import json_lines, prose
 
 import andrea_tok
 from andrea_tok import cluster
@@ -65,8 +67,8 @@ def test_a_worker_killed_midway(client, tok, corpus, tmp_path, job):
         """The first worker to read its third batch dies there, with work half done and results unsent."""
         original, seen = getattr(units.Unit.batches, "original", units.Unit.batches), []
 
-        def batches(unit):
-            for batch in original(unit):
+        def batches(unit, notes):
+            for batch in original(unit, notes):
                 yield batch
                 seen.append(1)
                 if len(seen) == 3 and not marker.exists():
@@ -101,3 +103,23 @@ def test_an_unreachable_scheduler(books, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(andrea_tok.Error, match="cannot reach the scheduler"):
             andrea_tok.train(books, scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+
+
+def test_workers_read_urls_and_count_what_they_skip(client, tok, tmp_path, monkeypatch):
+    monkeypatch.setattr(units, "UNIT", 100_000)
+    (tmp_path / "d.jsonl").write_bytes(json_lines([prose(0, 9000), None] * 70))
+    with serving(tmp_path, True) as address:
+        for job in (partial(andrea_tok.pack, tok), andrea_tok.count):
+            with pytest.warns(andrea_tok.InputWarning, match="skipped 70 bad records"):
+                there = job(f"{address}/d.jsonl", tmp_path / f"{id(job)}", skip_bad_records=True, scheduler=client)
+            assert there == job(tmp_path / "d.jsonl", tmp_path / f"{id(job)}", skip_bad_records=True)
+
+
+def test_a_cluster_with_no_workers_is_waited_for(books, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 1)
+    local = LocalCluster(n_workers=0, processes=False, host="127.0.0.1", dashboard_address=None, silence_logs=50)
+    said = []
+    monkeypatch.setattr(cluster, "warn", lambda message: (said.append(message), local.scale(1)))
+    with local, Client(local, set_as_default=False) as client:
+        assert andrea_tok.count(books, tmp_path / "counts", scheduler=client)["documents"] == 6
+    assert "waiting for workers" in said[0]

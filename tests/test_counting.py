@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import zipfile
 
@@ -10,12 +11,18 @@ from texts import any_bytes, prose
 
 import andrea_tok
 from andrea_tok.counting import counts, weights
-from andrea_tok.counting.count import count_texts
+from andrea_tok.counting.count import count_corpus
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading import batches
+from andrea_tok.reading.corpus import open_corpus
 from andrea_tok.reading.options import RUNTIME_MEMORY, Budget
 
 ROOMY, TIGHT = Budget(2 * 10**9, 2), Budget(RUNTIME_MEMORY + 1_600_000, 3)
+
+
+def count_texts(texts, budget):
+    with open_corpus(andrea_tok.Texts(texts), {}) as corpus:
+        return count_corpus(dataclasses.replace(corpus, budget=budget))
 
 
 def sums(counted):

@@ -5,13 +5,12 @@ from texts import by_hand
 
 import andrea_tok
 from andrea_tok import TokenDataset
-from andrea_tok.packing import layouts
 
 
 @pytest.fixture(params=["nanogpt", "llmc"])
-def packed(tok, books, tmp_path, monkeypatch, request):
-    monkeypatch.setattr(layouts, "LLMC_SHARD", 1000)
-    andrea_tok.pack(tok, books / "0.txt", tmp_path / "out", request.param)
+def packed(tok, books, tmp_path, request):
+    with pytest.warns(andrea_tok.InputWarning, match="--shard-size"):
+        andrea_tok.pack(tok, books / "0.txt", tmp_path / "out", request.param, shard_size=1000)
     return tmp_path / "out"
 
 

@@ -61,12 +61,13 @@ def test_transformers(extended, tmp_path):
     text = "Zebedee , walked <|bos|> <|user|> <pad>\r\n"
     assert theirs(text).input_ids == extended.encode(text, bos=True)
     assert theirs.decode(extended.encode(text)) == text
-    assert (len(theirs), theirs.bos_token_id) == (extended.vocab_size, extended.bos_id)
+    assert (len(theirs), theirs.bos_token_id, theirs.eos_token_id) == (extended.vocab_size, *[extended.bos_id] * 2)
     assert theirs.convert_tokens_to_ids("<pad>") == extended.special_tokens["<pad>"]
 
 
 def test_llmc(tmp_path):
     (path,) = andrea_tok.export(by_hand(" cat"), tmp_path, "llmc")
     data = path.read_bytes()
+    assert (tmp_path / "gpt2_tokenizer.bin").read_bytes() == data
     assert struct.unpack("<256I", data[:1024]) == (20240328, 2, 258, 257, *[0] * 252)
     assert data[1024:] == b"".join(bytes([1, value]) for value in range(256)) + b"\x04 cat\x07<|bos|>"

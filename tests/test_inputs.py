@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import json
 import lzma
 import sys
 
@@ -10,10 +9,10 @@ import numpy as np
 import pyarrow
 import pyarrow.parquet
 import pytest
-from texts import prose
+from texts import json_lines, prose, read, written
 
 import andrea_tok
-from andrea_tok.reading import blocks, units
+from andrea_tok.reading import streams, units
 from andrea_tok.reading.corpus import open_corpus
 
 if sys.version_info >= (3, 14):
@@ -22,26 +21,6 @@ else:
     from backports import zstd
 
 PACKERS = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": zstd.compress}
-
-
-def read(inputs, **options):
-    """The documents that the reader finds."""
-    found = []
-    with open_corpus(inputs, options) as corpus:
-        for batch in corpus.batches():
-            for start, end, opens in zip(batch.starts, batch.ends, batch.opens, strict=True):
-                found += [b""] * int(opens)
-                found[-1] += batch.data[start:end].tobytes()
-    return found
-
-
-def written(path, data):
-    path.write_bytes(data if isinstance(data, bytes) else data.encode())
-    return path
-
-
-def json_lines(texts, field="text"):
-    return "".join(json.dumps({"id": 1, field: text}) + "\n" for text in texts).encode()
 
 
 @pytest.mark.parametrize("suffix", PACKERS)
@@ -79,7 +58,7 @@ def test_ranges_of_a_large_file_change_nothing(tmp_path, monkeypatch, form):
         written(path, "\ufeff" * (form == "bom") + "<END>\n\n\n".join(texts))
     andrea_tok.count(path, tmp_path / "whole", **options)
     monkeypatch.setattr(units, "UNIT", 100_000)
-    monkeypatch.setattr(blocks, "BLOCK", 10_007)
+    monkeypatch.setattr(streams, "BLOCK", 10_007)
     with open_corpus(path, options) as corpus:
         assert len(corpus.units) > 2
     andrea_tok.count(path, tmp_path / "parts", **options)
@@ -156,7 +135,7 @@ def test_the_wrong_encoding_and_a_missing_separator(tmp_path):
 
 @pytest.mark.filterwarnings("error")
 def test_a_character_across_blocks_is_valid(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK", 5)
+    monkeypatch.setattr(streams, "BLOCK", 5)
     assert read(written(tmp_path / "d.txt", "a🦉中" * 9)) == ["a🦉中".encode() * 9]
 
 
@@ -165,7 +144,8 @@ def test_what_a_folder_also_holds(tok, books, cli):
     (books / "loop").symlink_to(books)
     andrea_tok.count(books, books / "earlier.counts")
     tok.save(books / "other.json")
-    for name in (".git/HEAD", ".DS_Store", "cover.jpg", "out.vocab", "0.txt~"):
+    tok.save(books / "out.vocab")
+    for name in (".git/HEAD", ".DS_Store", "cover.jpg", "0.txt~"):
         written(books / name, "junk " * 999)
     written(books / "picture", b"\x89PNG\0\0" * 999)
     status, _, err = cli("train", books, "-n", 300, "-o", books / "out.vocab")
@@ -177,11 +157,11 @@ def test_inputs_that_are_refused(books, tmp_path):
     for inputs, message in [
         (tmp_path / "absent", "no file or folder is named"),
         (str(books / "*.md"), "no file or folder matches"),
-        (written(tmp_path / "books.tar.gz", b"x"), "unpack it"),
+        (written(tmp_path / "books.zip", b"PK\x03\x04"), "unpack it"),
     ]:
         with pytest.raises(andrea_tok.Error, match=message):
             read(inputs)
-    with pytest.raises(andrea_tok.Error, match="also the output"):
+    with pytest.raises(andrea_tok.Error, match="not a counts file"):
         andrea_tok.count(books / "0.txt", books / "0.txt")
     with pytest.raises(andrea_tok.Error, match="raise --max-memory"):
         read(written(tmp_path / "d.jsonl", json_lines(["x" * 18_000_000])), max_memory="256MB")

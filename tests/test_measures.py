@@ -226,3 +226,8 @@ def test_the_flags_of_a_report(cli, vocab_file, books, command):
         figures = result["tokenizers"]["guided"] if command == "compare" else result.get("sizes", [result])[0]
         assert figures["costs"]["all"]["parameters"] == 557 * 10 * matrices
         assert figures["rare_segments"] == 300 - figures["unused_segments"]
+
+
+@pytest.mark.parametrize("options", [{"morphology": 8}, {"min_count": 30}, {"method": "classic"}])
+def test_the_overlap_trains_as_the_vocabulary_was_trained(books, options):
+    assert andrea_tok.audit(andrea_tok.train(books, 200, **options), books, overlap=True).diet_overlap.value == 1

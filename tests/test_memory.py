@@ -1,9 +1,11 @@
 """--max-memory, on the peak of a whole process."""
 
+import json
 import subprocess
 import sys
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 
 from andrea_tok.reading.options import Budget
@@ -38,3 +40,16 @@ def test_millions_of_distinct_words_stay_under_the_limit(tmp_path, cli):
 def test_the_limit_lowers_the_number_of_threads():
     threads = [Budget.of({"max_memory": limit, "threads": 8}).threads for limit in ("256MB", "0.3GB", "1GiB")]
     assert threads == [1, 2, 8]
+
+
+@linux
+@pytest.mark.parametrize("name", ["repeats.parquet", "array.json"])
+def test_the_peak_of_reading_large_records(tmp_path, cli, name):
+    text = "walk " * 60_000
+    if name == "array.json":
+        (tmp_path / name).write_text(json.dumps([{"text": text}] * 1000))
+    else:
+        column = pyarrow.DictionaryArray.from_arrays([0] * 1000, [text])
+        pyarrow.parquet.write_table(pyarrow.table({"text": column}), tmp_path / name, store_schema=False)
+    assert cli("count", tmp_path / name, "-o", tmp_path / "counts", "--sample", "1MB")[0] == 0
+    assert peak_megabytes("count", tmp_path / name, "-o", tmp_path / "counts", "--max-memory", "400MB") < 400

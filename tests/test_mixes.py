@@ -128,3 +128,10 @@ def test_no_row_is_dropped_in_silence(tmp_path, text, message):
     (tmp_path / "words.csv").write_text(text)
     with pytest.raises(andrea_tok.Error, match=message):
         andrea_tok.train(tmp_path / "words.csv", 1)
+
+
+def test_a_job_that_cannot_follow_the_weights_says_so(pets, tok, tmp_path):
+    with pytest.warns(andrea_tok.InputWarning, match="compare takes all of each source"):
+        andrea_tok.compare(pets(MIX.format(1, 9)), segments=1)
+    with pytest.warns(andrea_tok.InputWarning, match="dogs is too short for its weight"):
+        andrea_tok.pack(tok, pets(MIX.format(1, 9)), tmp_path / "out", sample="100kB")

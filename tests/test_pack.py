@@ -3,6 +3,7 @@ import itertools
 import json
 import os
 import pickle
+import warnings
 
 import pytest
 from readers import READERS, megatron_documents, nanogpt
@@ -10,7 +11,7 @@ from texts import by_hand, prose
 
 import andrea_tok
 from andrea_tok.packing import layouts
-from andrea_tok.reading import batches, blocks, units
+from andrea_tok.reading import batches, streams, units
 
 
 def contents(folder):
@@ -25,10 +26,9 @@ def one_file(tmp_path):
 
 @pytest.mark.parametrize("layout", READERS)
 def test_other_tools_read_the_same_ids(tok, books, documents, tmp_path, monkeypatch, layout):
-    monkeypatch.setattr(layouts, "LLMC_SHARD", 10_000)
     monkeypatch.setattr(layouts, "_BLOCK", 4)
     out = tmp_path / "out"
-    manifest = andrea_tok.pack(tok, books, out, layout)
+    manifest = andrea_tok.pack(tok, books, out, layout, **({"shard_size": 10_000} if layout == "llmc" else {}))
     expected = [tok.encode(text, bos=True) for text in documents]
     assert READERS[layout](out, "train") == list(itertools.chain(*expected))
     assert manifest == json.loads((out / "manifest.json").read_bytes())
@@ -70,7 +70,7 @@ def test_only_the_seed_changes_the_output(tok, one_file, tmp_path, monkeypatch):
 
     expected = packed(threads=1)
     assert packed(seed=1)["val.bin"] != expected["val.bin"]
-    for module, name in ((batches, "BATCH"), (blocks, "BLOCK"), (units, "UNIT")):
+    for module, name in ((batches, "BATCH"), (streams, "BLOCK"), (units, "UNIT")):
         monkeypatch.setattr(module, name, 33_333)
     assert packed(threads=3) == expected
 
@@ -122,3 +122,58 @@ def test_mistakes(tok, books, tmp_path):
     ]:
         with pytest.raises(andrea_tok.Error, match=message):
             andrea_tok.pack(tok, inputs, tmp_path / "out", **options)
+
+
+def test_bos_starts_each_piece_of_a_sample(tok, tmp_path):
+    texts = [prose(seed, 80_000) for seed in range(8)]
+    manifest = andrea_tok.pack(tok, texts, tmp_path / "out", "megatron", sample="160kB")
+    pieces = [tok.decode(ids) for ids in megatron_documents(tmp_path / "out", "train")]
+    assert len(pieces) == manifest["splits"]["train"]["documents"] > 6
+    assert all(any(piece in text for text in texts) for piece in pieces)
+
+
+def test_markers_are_text_unless_allowed(tok, tmp_path, cli):
+    wider = andrea_tok.extend(tok, specials=["<|user|>", "<|bot|>"]).tokenizer
+    wider.save(tmp_path / "w.json")
+    (tmp_path / "turns.txt").write_text("<|user|>Hi<|bot|>")
+    command = "pack", tmp_path / "w.json", tmp_path / "turns.txt", "-o", tmp_path / "out", "--format", "nanogpt"
+    assert "has <|user|>, <|bot|>, which is packed as ordinary text" in cli(*command)[2]
+    assert nanogpt(tmp_path / "out", "train") == wider.encode("<|user|>Hi<|bot|>", bos=True)
+    assert "--allow-special '<|bot|>'" in cli(*command, "--allow-special", "<|user|>")[2]
+    assert nanogpt(tmp_path / "out", "train") == [556, 557, *wider.encode("Hi<|bot|>")]
+    assert "not a special token" in cli(*command, "--allow-special", "<|usr|>")[2]
+
+
+@pytest.mark.filterwarnings("ignore::andrea_tok.InputWarning")
+@pytest.mark.parametrize("gap", ["", "中文", " a  ", "x" * 20_000])
+def test_no_passage_or_batch_ends_inside_a_marker(tok, tmp_path, monkeypatch, gap):
+    monkeypatch.setattr(batches, "BATCH", 70_001)
+    wider, times = andrea_tok.extend(tok, specials=["<|a_marker|>"]).tokenizer, 600_000 // (len(gap) + 12)
+    texts = ["<|bos|>" + f"{gap}<|a_marker|>" * times, "<|a_", "marker|>", "<|a_marker|>"]
+    andrea_tok.pack(wider, andrea_tok.Texts(texts), tmp_path / "out", "megatron", allowed_special="all")
+    rest = [wider.encode(text, bos=True) for text in texts[1:3]]
+    assert megatron_documents(tmp_path / "out", "train") == [
+        [556, *[*wider.encode(gap), 557] * times],
+        *rest,
+        [556, 557],
+    ]
+
+
+def test_a_validation_split_that_leaks_or_is_too_small(tok, books, tmp_path, cli):
+    texts = [prose(seed, 2000) for seed in range(100)]
+    with warnings.catch_warnings(action="error"):
+        andrea_tok.pack(tok, texts, tmp_path / "out", val=0.2)
+    with pytest.warns(andrea_tok.InputWarning, match=r"leaks: 55% of its tokens \(11 of 20"):
+        andrea_tok.pack(tok, texts[:50] + texts[:1] * 50, tmp_path / "out", val=0.2, seed=1)
+    with pytest.warns(andrea_tok.InputWarning, match="too little to measure on: raise --val"):
+        andrea_tok.pack(tok, texts, tmp_path / "out", val=0.01)
+    command = "pack", "andrea-4353", books, "-o", tmp_path / "out", "--format", "nanogpt", "-q"
+    assert "warning: there are no validation tokens" in cli(*command)[2] and cli(*command, "--val", 0)[2] == ""
+    assert "--name does not apply" in cli(*command, "--name", "x")[2]
+
+
+def test_the_last_shard_holds_a_batch(tok, books, documents, tmp_path):
+    ids = [token for text in documents for token in tok.encode(text, bos=True)]
+    manifest = andrea_tok.pack(tok, books, tmp_path / "out", "llmc", shard_size=len(ids) - 5)
+    assert min(part["tokens"] for part in manifest["splits"]["train"]["parts"]) > 4096
+    assert READERS["llmc"](tmp_path / "out", "train") == ids

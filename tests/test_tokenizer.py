@@ -88,6 +88,8 @@ def test_other_mistakes(tok):
     for call, message in [
         (lambda: tok.decode(np.zeros((2, 2), int)), "one dimension"),
         (lambda: tok.decode(np.array([1.5])), "id 1.5 at position 0"),
+        (lambda: tok.decode([[104, 105]], skip_invalid=True), "one dimension"),
+        (lambda: tok.decode(np.array([104.0]), skip_invalid=True), "id 104.0 at position 0"),
         (lambda: tok.decode("abc"), "sequence of integers"),
         (lambda: tok.encode(None), "str or bytes"),
         (lambda: tok.encode_batch("one text"), "several texts"),

@@ -2,10 +2,13 @@
 
 import hashlib
 import itertools
+import json
 
 from hypothesis import strategies as st
 
 from andrea_tok import Tokenizer
+from andrea_tok.reading.corpus import open_corpus
+from andrea_tok.reading.notes import Notes
 from andrea_tok.vocabulary.entries import Vocabulary
 
 PREFIXES = ["", "", "", "", "un", "re", "mis", "over"]
@@ -49,3 +52,24 @@ def by_hand(*segments, costs=None):
     """A tokenizer with just these segments, at ids 256, 257, ..."""
     pieces = [bytes([value]) for value in range(256)] + [s if isinstance(s, bytes) else s.encode() for s in segments]
     return Tokenizer(Vocabulary.assemble(pieces, [1024] * 256 + (costs or [1024] * len(segments))))
+
+
+def read(inputs, **options):
+    """The documents that the reader finds."""
+    found, notes = [], Notes()
+    with open_corpus(inputs, options) as corpus:
+        for batch in corpus.batches(notes):
+            for start, end, opens in zip(batch.starts, batch.ends, batch.opens, strict=True):
+                found += [b""] * int(opens)
+                found[-1] += batch.data[start:end].tobytes()
+    notes.warn()
+    return found
+
+
+def written(path, data):
+    path.write_bytes(data if isinstance(data, bytes) else data.encode())
+    return path
+
+
+def json_lines(texts, field="text"):
+    return "".join(json.dumps({"id": 1, field: text}) + "\n" for text in texts).encode()

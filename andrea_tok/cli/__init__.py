@@ -29,7 +29,11 @@ def run(argv: Sequence[str]) -> int:
     arguments = vars(build_parser().parse_args(argv))
     progress.show_progress(not arguments.pop("quiet", False))
     try:
+        from ..reading.input_file import Paths
         from . import commands
+
+        for name in {"inputs", "heldout", "old_text"} & arguments.keys():
+            arguments[name] = Paths(arguments[name])
 
         with warnings.catch_warnings():
             warnings.simplefilter("default", InputWarning)

@@ -1,21 +1,24 @@
 """One function for each command: a thin front on the Python function of the same name."""
 
+import dataclasses
 import json
 import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import andrea_tok as api
 
 from .. import progress
-from ..errors import Error
-from ..files import check_writable
-from ..reading.options import excluding
+from ..errors import Error, warn
+from ..files import check_replaceable
+from ..reading.exclusions import excluding
+from ..reading.options import ReadOptions
 from ..reports.report import drawing
 from ..sizes import format_size
 from ..text.unicode import visible
+from ..vocabulary.file import is_vocabulary
 from . import display
 
 if TYPE_CHECKING:
@@ -37,14 +40,20 @@ def _inputs(inputs: list[str] | None, demo: bool) -> Iterator[list[Any]]:
         yield paths
 
 
-def train(inputs: list[str] | None = None, output: str | None = None, demo: bool = False, **options: Any) -> None:
+def train(
+    inputs: list[str] | None = None,
+    output: str | None = None,
+    demo: bool = False,
+    overwrite: bool = False,
+    **options: Any,
+) -> None:
     started = time.perf_counter()
     with _inputs(inputs, demo) as paths:
         if output is None and not demo:
             raise Error("say where to write the vocabulary, with -o VOCAB")
         if output is not None:
-            check_writable(output)
-        tokenizer = api.train(paths, **excluding(options, output))
+            check_replaceable(output, "a vocabulary", is_vocabulary, overwrite)
+        tokenizer = api.train(paths, **excluding(options, output, is_replaced=not overwrite))
     if output is not None:
         tokenizer.save(output)
     summary = tokenizer.training
@@ -106,6 +115,16 @@ def sweep(as_json: bool = False, html: str | None = None, **options: Any) -> Non
     _deliver(api.sweep(**_before_report(options, html)), as_json, html)
 
 
+def inspect(inputs: list[str], as_json: bool = False, **options: Any) -> None:
+    from ..measure.inspection import inspect_inputs
+
+    found = inspect_inputs(inputs, cast(ReadOptions, options))
+    if as_json:
+        print(json.dumps(dataclasses.asdict(found), indent=1))
+    else:
+        display.inspection(found)
+
+
 def count(output: str, **options: Any) -> None:
     display.text_read(api.count(output=output, **options))
     display.line(f"saved to         {output} ({format_size(os.path.getsize(output))})")
@@ -117,19 +136,23 @@ def pack(output: str, **options: Any) -> None:
         text = f"{format_size(split['bytes'])} of text in {split['documents']:,} documents"
         display.line(f"{name:<6} {split['tokens']:,} tokens from {text}" if split["tokens"] else f"{name:<6} none")
     display.line(f"saved to {output}, for {manifest['layout']} with vocab_size {manifest['vocab_size']}")
-    if not manifest["val"]:
-        progress.say("Most trainers need validation tokens too: --val 0.01 sets 1% aside")
+    if "val" not in options:
+        warn("there are no validation tokens, and nanoGPT and llm.c stop without them: --val 0.01 sets 1% aside")
+    if manifest["layout"] == "llmc" and len(manifest["splits"]["train"]["parts"]) == 1:
+        progress.say("llm.c takes one training shard, but modded-nanogpt needs several: --shard-size makes more")
 
 
 def export(**options: Any) -> None:
     for path in api.export(**options):
         display.line(str(path))
+    if options["format"] == "llmc":
+        display.line(f"{path.with_name('gpt2_tokenizer.bin')}, the same under the name that llm.c opens")
 
 
-def extend(vocabulary: str, output: str, **options: Any) -> None:
-    check_writable(output)
+def extend(vocabulary: str, output: str, overwrite: bool = False, **options: Any) -> None:
+    check_replaceable(output, "a vocabulary", is_vocabulary, overwrite)
     old = api.load(vocabulary)
-    result = api.extend(old, **excluding(options, output))
+    result = api.extend(old, **excluding(excluding(options, vocabulary), output, is_replaced=not overwrite))
     new = result.tokenizer
     new.save(output)
     display.line(f"entries    {old.vocab_size} -> {new.vocab_size}; every old id is kept")
@@ -150,12 +173,15 @@ def extend(vocabulary: str, output: str, **options: Any) -> None:
 
 def _before_report(options: Any, html: str | None) -> Any:
     """Find out before the long work whether the page can be written."""
+    overwrite = options.pop("overwrite", False)
     if html is not None:
-        from ..reports.page import libraries
+        from ..reports.page import is_page, libraries
 
-        check_writable(html)
+        check_replaceable(html, "a page", is_page, overwrite)
         libraries()
-    return excluding(options, html)
+    elif overwrite:
+        warn("--overwrite does not apply without --html")
+    return excluding(options, html, is_replaced=not overwrite)
 
 
 def _deliver(report: "Report", as_json: bool, html: str | None) -> None:

@@ -12,6 +12,7 @@ from ..vocabulary.summary import TextSummary
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from ..measure.inspection import Inspection
     from ..morphology.splitter import Letter
 
 _BAR = 24
@@ -89,3 +90,29 @@ def profile(morphs: list[str], letters: list["Letter"]) -> None:
     if not rows:
         line(title)
     table(title, ["", "successors of the start", "predecessors of the rest", "strength", ""], rows)
+
+
+def inspection(found: "Inspection") -> None:
+    from ..reading.sources import skipped_lines
+
+    for item in found.inputs:
+        about = "about " * item.is_estimate
+        line(item.name + (f", weighted to {item.weight:.1%}" if item.weight else ""))
+        rows = [
+            ("form", ", ".join(item.forms)),
+            ("field", ", ".join(item.fields)),
+            (
+                "files",
+                f"{item.files:,}" + (f", {format_size(item.bytes_on_disk)} as stored" if item.bytes_on_disk else ""),
+            ),
+            ("documents", f"{about}{item.documents:,}"),
+            ("text", about + format_size(item.bytes)),
+            ("first", item.first_document),
+            *(("warning", message) for message in item.warnings),
+            *(("error", message) for message in item.errors),
+        ]
+        for label, value in rows:
+            if value:
+                line(f"  {label:<10} {value}")
+    for text in (*skipped_lines(found.skipped), *(f"warning: {message}" for message in found.warnings)):
+        line(text)

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 
 from ..version import __version__
 
-_INPUT_HELP = "files, folders, globs, - for standard input, a mix (.toml), counts files or word-count tables"
+_INPUT_FORMATS = ("text", "jsonl", "json", "csv", "parquet", "arrow", "table")
+_INPUT_HELP = "files, folders, globs, URLs, - for standard input, a mix (.toml), counts files or word-count tables"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,9 +34,10 @@ def build_parser() -> argparse.ArgumentParser:
             sub.add_argument("vocabulary", metavar="VOCAB", help="a vocabulary file, andrea-4353 or andrea-8449")
         if inputs:
             sub.add_argument("inputs", metavar="INPUT", nargs=inputs, help=_INPUT_HELP)
-            _add_reading(sub)
+            _add_reading(sub, is_job=name != "inspect")
         if output:
             sub.add_argument("-o", "--output", metavar=output, required=name != "train", help="where to write")
+            _add_overwrite(sub)
         sub.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         return sub
 
@@ -80,12 +82,20 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--layers", type=int, metavar="L", help="of the model; default: d_model / 64")
     _add_report(sub)
 
+    sub = command("inspect", "say what would be read, from a quick look", inputs="+")
+    sub.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
     command("count", "count a corpus once, to train from later", inputs="+", output="COUNTS")
 
     sub = command("pack", "write token files for model training", vocabulary=True, inputs="+", output="DIR")
     sub.add_argument("--format", choices=["nanogpt", "llmc", "megatron"], required=True)
     sub.add_argument("--val", type=float, metavar="FRACTION", help="the share for validation; default: none")
     sub.add_argument("--name", help="the start of llm.c's file names; default: data")
+    sub.add_argument("--shard-size", type=int, metavar="TOKENS", help="of llm.c's files; default: 100000000")
+    sub.add_argument(
+        "--allow-special", dest="allowed_special", action="append", metavar="NAME",
+        help="take NAME in the text for that special token; or all",
+    )  # fmt: skip
 
     sub = command("export", "write a vocabulary as another tool's tokenizer", vocabulary=True, output="DIR")
     sub.add_argument("--format", choices=["hf", "llmc"], required=True)
@@ -109,16 +119,23 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_reading(parser: argparse.ArgumentParser) -> None:
+def _add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace a file that is not our own earlier output")
+
+
+def _add_reading(parser: argparse.ArgumentParser, is_job: bool) -> None:
     add = parser.add_argument_group("reading INPUT").add_argument
-    add("--input-format", choices=["text", "jsonl", "parquet", "table"], help="default: by each file's name")
-    add("--field", help="the field of JSON Lines or Parquet that holds the text; default: text")
-    add("--separator", type=_unescaped, metavar="TEXT", help=r"ends a document in plain text; \n, \r and \xHH work")
+    add("--input-format", choices=_INPUT_FORMATS, help="default: by each file's name and first bytes")
+    add("--field", action="append", help="a field or column of text, such as body or translation.en; can be repeated")
+    add("--separator", type=_unescaped, metavar="TEXT", help=r"ends a document; \n, \r and \xHH work")
     add("--encoding", help="decode files with this codec; default: take the bytes as they are")
-    add("--exclude", action="append", metavar="PATH", help="leave out this file or folder")
+    add("--skip-bad-records", action="store_true", help="pass over records that cannot be read, and count them")
+    add("--exclude", action="append", metavar="PATH", help="leave out this file, folder, name or glob")
+    add("--max-memory", metavar="SIZE", help="default: 2GB")
+    if not is_job:
+        return
     add("--sample", metavar="SIZE", help="read about this much (such as 200MB), spread over all the text")
     add("--seed", type=int, help="for samples and splits; default: 0")
-    add("--max-memory", metavar="SIZE", help="default: 2GB")
     add("--threads", type=int, metavar="T", help="default: all cores")
     add("--scheduler", metavar="ADDRESS", help="read on the workers of this Dask scheduler")
 
@@ -136,6 +153,7 @@ def _add_training(parser: argparse.ArgumentParser, *names: str) -> None:
 
 
 def _add_report(parser: argparse.ArgumentParser) -> None:
+    _add_overwrite(parser)
     add = parser.add_argument_group("the report").add_argument
     add("--json", dest="as_json", action="store_true", help="print JSON, not tables")
     add("--html", metavar="FILE", help="also write a page")

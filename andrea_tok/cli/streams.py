@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from ..encoding.decoder import Decoder
 from ..native.threads import thread_count, thread_map
 from ..reading.batches import Batch, batches
-from ..reading.blocks import BLOCK, open_binary
+from ..reading.locations import open_binary
+from ..reading.streams import BLOCK
 from ..tokenizer import Tokenizer, as_codec
 
 _PUNCTUATION = bytes.maketrans(b"[],", b"   ")  # so that a JSON or Python list is read too
@@ -44,10 +45,13 @@ def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool) -> None:
         text = (held + (block if number else block.removeprefix(codecs.BOM_UTF8))).translate(_PUNCTUATION)
         words = text.split()
         held = words.pop()[:_LONGEST_ID] if words and not text[-1:].isspace() else b""
-        ids = [int(word) if word.isdigit() and len(word) < _LONGEST_ID else _not_an_id(word) for word in words]
+        ids = [
+            int(word) if word.isdigit() and len(word) < _LONGEST_ID else _not_an_id(word, skip_invalid)
+            for word in words
+        ]
         sys.stdout.buffer.write(as_codec(tokenizer).decoder.decode(ids, skip_invalid, position))  # type: ignore[arg-type]
         position += len(ids)
 
 
-def _not_an_id(word: bytes) -> str:
-    return word[:_LONGEST_ID].decode("utf-8", "replace")
+def _not_an_id(word: bytes, is_skipped: bool) -> str | int:
+    return -1 if is_skipped else word[:_LONGEST_ID].decode("utf-8", "replace")

@@ -1,23 +1,25 @@
 """From inputs to their counts."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Unpack
 
 import numpy as np
 
 from .. import progress
-from ..errors import Error
-from ..files import PathLike, check_writable
+from ..files import PathLike, check_replaceable, head_of
 from ..native.strings import Strings
-from ..reading.batches import batches
-from ..reading.corpus import Corpus, Inputs, Source, open_corpus
-from ..reading.listing import InputFile
-from ..reading.options import Budget, ReadOptions, excluding
-from ..reading.tables import word_counts
-from ..reading.units import batches_of
-from ..splitting.rules import ANDREA, SplitRule
-from ..text.unicode import utf8
+from ..reading.corpus import Corpus, Source, open_corpus
+from ..reading.documents import note_unused_flags
+from ..reading.exclusions import excluding
+from ..reading.forms.memory import counted_words
+from ..reading.forms.word_counts import word_counts
+from ..reading.input_file import is_counts
+from ..reading.notes import Notes
+from ..reading.options import ReadOptions
+from ..reading.sources import Inputs
+from ..reading.units import Cutting, batches_of
+from ..splitting.rules import SplitRule
 from ..vocabulary.summary import TextSummary
 from .corpus_counts import CorpusCounts, Pool, TextSize
 from .counts import EVERYWHERE, Counts
@@ -28,31 +30,37 @@ from .remote import count_on_cluster
 _TABLE_ROWS = 50_000  # taken at a time
 
 
-def count(inputs: Inputs, output: PathLike, **options: Unpack[ReadOptions]) -> TextSummary:
+@progress.reported
+def count(inputs: Inputs, output: PathLike, *, overwrite: bool = False, **options: Unpack[ReadOptions]) -> TextSummary:
     """Write a counts file, which `train` takes in place of the text. Returns a summary of what was read."""
-    check_writable(output)
-    counted = count_inputs(inputs, excluding(options, output))
+    check_replaceable(output, "a counts file", lambda path: is_counts(head_of(path)), overwrite)
+    counted = count_inputs(inputs, excluding(options, output, is_replaced=not overwrite))
     write_counts(counted, output)
     return counted.summary()
 
 
-def count_inputs(inputs: Inputs, options: ReadOptions, rule: SplitRule = ANDREA) -> CorpusCounts:
-    with open_corpus(inputs, options, rule) as corpus:
+def count_inputs(
+    inputs: Inputs, options: ReadOptions, cutting: Cutting | None = None, *, is_main: bool = True
+) -> CorpusCounts:
+    with open_corpus(inputs, options, cutting, is_main=is_main) as corpus:
         return count_corpus(corpus)
 
 
 def count_corpus(corpus: Corpus) -> CorpusCounts:
-    counted = CorpusCounts(corpus.rule, corpus.budget)
+    counted, notes = CorpusCounts(corpus.rule, corpus.budget), Notes()
     is_mix = any(source.share for source in corpus.sources)
     with progress.stage("Counting", corpus.size, "B") as advance:
         for sources in [[source] for source in corpus.sources] if is_mix else [list(corpus.sources)]:
-            _count_pool(corpus, sources, counted, advance)
+            _count_pool(corpus, sources, counted, notes, advance)
+    notes.warn()
     if not counted.extent.bytes:
         raise corpus.no_text()
     return counted
 
 
-def _count_pool(corpus: Corpus, sources: list[Source], counted: CorpusCounts, advance: Callable[[int], object]) -> None:
+def _count_pool(
+    corpus: Corpus, sources: list[Source], counted: CorpusCounts, notes: Notes, advance: Callable[[int], object]
+) -> None:
     """Count sources that are scaled as one: a single source of a mix, or all of them."""
 
     def pool_of(source: Source) -> Pool:
@@ -61,40 +69,31 @@ def _count_pool(corpus: Corpus, sources: list[Source], counted: CorpusCounts, ad
     if texts := [source for source in sources if source.units]:
         pool = pool_of(texts[0])
         if corpus.cluster:
-            extents = [count_on_cluster(corpus.cluster, s.units, corpus.budget, pool.store, advance) for s in texts]
+            extents = [
+                count_on_cluster(corpus.cluster, s.units, corpus.budget, pool.store, notes, advance) for s in texts
+            ]
         else:
             extents = count_streams(
-                [batches_of(s.units) for s in texts], corpus.rule, corpus.budget, pool.store, advance
+                [batches_of(s.units, notes) for s in texts], corpus.rule, corpus.budget, pool.store, advance
             )
         for source, extent in zip(texts, extents, strict=True):
             pool.note(source.name, extent)
     for source in sources:
         for file in source.counted:
+            note_unused_flags(file, file.form, notes)
             if file.form == "table":
-                _count_table(file, source.name, pool_of(source), corpus.rule)
+                words = counted_words(file.items) if isinstance(file.items, Mapping) else word_counts(file, notes)
+                _count_table(words, source.name, pool_of(source), corpus.rule)
             else:
                 read_counts(file, counted, (source.name, pool_of(source)) if source.share else None)
         if source.share and not pool_of(source).extent.bytes:
-            raise Error(f"there is no text in the source {source.name!r}")
+            notes.warn()
+            raise corpus.no_text(f"the source {source.name!r}")
 
 
-def count_texts(texts: Iterable[str | bytes], budget: Budget, rule: SplitRule = ANDREA) -> CorpusCounts:
-    """The counts of documents in memory."""
-    if isinstance(texts, str | bytes):
-        raise Error("the texts must be an iterable of documents: put a single one in a list")
-    counted = CorpusCounts(rule, budget)
-    pool = counted.pool("texts", None, 1)
-    with progress.stage("Counting", unit="B") as advance:
-        stream = batches(((utf8(text), True) for text in texts), rule)
-        pool.note("texts", count_streams([stream], rule, budget, pool.store, advance)[0])
-    if not counted.extent.bytes:
-        raise Error("there is no text in the input")
-    return counted
-
-
-def _count_table(file: InputFile, name: str, pool: Pool, rule: SplitRule) -> None:
+def _count_table(table: Iterable[tuple[bytes, int]], name: str, pool: Pool, rule: SplitRule) -> None:
     """Each word follows a space. Every occurrence has a passage of its own, so nothing looks like a burst."""
-    rows = ((b" " + word, times) for word, times in word_counts(file) if times)
+    rows = ((b" " + word, times) for word, times in table if times)
     while some := list(itertools.islice(rows, _TABLE_ROWS)):
         pool.note(name, TextSize(sum(len(word) * times for word, times in some)))
         words = Strings.of([word for word, _ in some])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..native.arrays import Flags, Ints, as_text, running_total
 from ..native.jit import helper, kernel, number
-from ..native.keys import hash_bytes
+from ..native.keys import hash_spans
 from ..native.strings import Strings
 
 # The columns of the sums: how often a chunk occurs, in how many passages, and where. Each stretch
@@ -30,8 +30,7 @@ class Counts(NamedTuple):
     @staticmethod
     def of(chunks: Strings, sums: Ints) -> "Counts":
         """From chunks in any order, which may repeat."""
-        hashes = np.empty(chunks.size, np.int64)
-        _hash_each(chunks, hashes)
+        hashes = hash_spans(chunks.data, chunks.bounds[:-1], chunks.bounds[1:]) >> 2 & ((1 << _HASH_BITS) - 1)
         return _combined(chunks, hashes, sums, np.argsort(hashes))
 
     @staticmethod
@@ -85,12 +84,6 @@ def _combined(chunks: Strings, hashes: Ints, sums: Ints, order: Ints) -> Counts:
     rows = order[:distinct]
     totals.resize((distinct, sums.shape[1]), refcheck=False)
     return Counts(chunks.take(rows), hashes[rows], totals)
-
-
-@kernel
-def _hash_each(chunks: Strings, out: Ints) -> None:
-    for i in range(len(out)):
-        out[i] = hash_bytes(chunks.data, chunks.bounds[i], chunks.bounds[i + 1]) >> 2 & ((1 << _HASH_BITS) - 1)
 
 
 @helper

@@ -2,12 +2,18 @@
 
 import dataclasses
 import json
+import operator
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
+from typing import Any
 
 from ..errors import Error
 from ..files import PathLike, atomic
-from ..reading.listing import COUNTS_HEADER, InputFile
+from ..reading.input_file import COUNTS_HEADER, InputFile, Span
+from ..reading.notes import Notes
+from ..reading.streams import opened, with_random_access
 from ..splitting.rules import SplitRule
 from .corpus_counts import CorpusCounts, Pool, TextSize
 from .counts import OCCURRENCES, PARTITIONS, Counts
@@ -48,26 +54,55 @@ def _member(name: str) -> zipfile.ZipInfo:
 
 def read_counts(file: InputFile, counted: CorpusCounts, into: tuple[str, Pool] | None) -> None:
     """Add a counts file to the counts; `into` names the source of a mix that it belongs to."""
+    with _opened(file) as (archive, header):
+        if header["split_rule"] != counted.rule.name:
+            raise Error(f"it was counted with the split rule {header['split_rule']!r}, not {counted.rule.name!r}")
+        for number, about in enumerate(header["pools"]):
+            sources = _sources(about)
+            share = Fraction(about["share"]) if about["share"] else None
+            if into and share:
+                raise Error("the counts of a mix cannot be a source in another mix")
+            pool = into[1] if into else counted.pool(min(sources), share, len(header["pools"]))
+            for name, extent in sources.items():
+                pool.note(into[0] if into else name, extent)
+            if _read_blocks(archive, f"{number}/", pool, counted.rule) != sum(sources.values(), TextSize()).bytes:
+                raise ValueError("its chunks do not add up to its header")
+
+
+def stored_size(file: InputFile) -> TextSize:
+    """How much text a counts file stands for, from its header alone."""
+    with _opened(file) as (_, header):
+        return sum((size for pool in header["pools"] for size in _sources(pool).values()), TextSize())
+
+
+def _sources(pool: Any) -> dict[str, TextSize]:
+    return {name: TextSize(*map(operator.index, (s["bytes"], s["documents"]))) for name, s in pool["sources"].items()}
+
+
+@contextmanager
+def _opened(file: InputFile) -> Iterator[tuple[zipfile.ZipFile, Any]]:
+    damage = (
+        zipfile.BadZipFile,
+        EOFError,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+        ArithmeticError,
+    )
     try:
-        with zipfile.ZipFile(file.path) as archive:
+        with opened(Span(file), Notes()) as stream, with_random_access(stream, file) as raw:
+            archive = zipfile.ZipFile(raw)
             header = json.loads(archive.read(COUNTS_HEADER))
             if header["version"] > VERSION:
                 raise Error(f"it has a later format (version {header['version']}): upgrade andrea-tok")
-            if (header["format"], header["version"], header["split_rule"]) != (FORMAT, VERSION, counted.rule.name):
+            if (header["format"], header["version"]) != (FORMAT, VERSION):
                 raise ValueError("its header is not one of ours")
-            for number, about in enumerate(header["pools"]):
-                sources = {name: TextSize(**sizes) for name, sizes in about["sources"].items()}
-                share = Fraction(about["share"]) if about["share"] else None
-                if into and share:
-                    raise Error("the counts of a mix cannot be a source in another mix")
-                pool = into[1] if into else counted.pool(min(sources), share, len(header["pools"]))
-                for name, extent in sources.items():
-                    pool.note(into[0] if into else name, extent)
-                if _read_blocks(archive, f"{number}/", pool, counted.rule) != sum(sources.values(), TextSize()).bytes:
-                    raise ValueError("its chunks do not add up to its header")
+            yield archive, header
     except Error as error:
         raise Error(f"{file.name}: {error}") from error
-    except (zipfile.BadZipFile, EOFError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except damage as error:
         raise Error(f"the counts file {file.name} is cut off or damaged: {error}") from error
 
 

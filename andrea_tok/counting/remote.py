@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from operator import getitem
 
 from ..cluster import Cluster
-from ..errors import collected_warnings, warn
+from ..reading.notes import Notes
 from ..reading.options import Budget
 from ..reading.units import Unit, batches_of
 from .corpus_counts import TextSize
@@ -25,7 +25,12 @@ MOST_SHARDS = 64
 
 
 def count_on_cluster(
-    cluster: Cluster, units: Sequence[Unit], budget: Budget, store: CountStore, advance: Callable[[int], object]
+    cluster: Cluster,
+    units: Sequence[Unit],
+    budget: Budget,
+    store: CountStore,
+    notes: Notes,
+    advance: Callable[[int], object],
 ) -> TextSize:
     per_task = min(UNITS_PER_TASK, -(-len(units) // (2 * cluster.slots)))
     shards = min(MOST_SHARDS, 1 << (len(units) // UNITS_PER_SHARD).bit_length())
@@ -45,23 +50,21 @@ def count_on_cluster(
 
     total = TextSize()
     for report in reports:
-        extent, messages = report.result()
-        for message in messages:
-            warn(message)
+        extent, noted = cluster.result(report)
+        notes.merge(noted)
         total += extent
         advance(extent.bytes)
     while roots:
-        store.add(roots.pop().result())
+        store.add(cluster.result(roots.pop()))
     return total
 
 
 def _count_units(units: Sequence[Unit], budget: Budget, shards: int) -> list[object]:
     """The counts of each shard, then a report of what was read."""
-    store = CountStore(budget.working // 8)
-    with collected_warnings() as messages:
-        (extent,) = count_streams([batches_of(units)], units[0].rule, budget, store, lambda _: None)
+    store, notes = CountStore(budget.working // 8), Notes()
+    (extent,) = count_streams([batches_of(units, notes)], units[0].cutting.rule, budget, store, lambda _: None)
     step = PARTITIONS // shards
-    return [*(store.partitions(first, first + step) for first in range(0, PARTITIONS, step)), (extent, messages)]
+    return [*(store.partitions(first, first + step) for first in range(0, PARTITIONS, step)), (extent, notes)]
 
 
 def _merge(*parts: Counts) -> Counts:

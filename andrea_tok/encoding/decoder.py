@@ -50,8 +50,12 @@ class Decoder:
         if values.dtype.kind in "iu" and (not len(values) or 0 <= values.min() <= values.max() < size):
             return np.require(values, self._dtype, ("C", "A", "W"))
 
+        ids = ids.tolist() if isinstance(ids, np.ndarray) else ids
+        if skip_invalid and any(isinstance(value, list | tuple) or getattr(value, "ndim", 0) for value in ids):
+            raise Error("ids must have one dimension, but these are nested: decode each row")
+        skip_invalid = skip_invalid and any(map(is_whole, ids))  # otherwise they are of the wrong type altogether
         valid = []
-        for position, value in enumerate(ids.tolist() if isinstance(ids, np.ndarray) else ids, first):
+        for position, value in enumerate(ids, first):
             if is_whole(value) and 0 <= value < size:
                 valid.append(int(value))
             elif not skip_invalid:

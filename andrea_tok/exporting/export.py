@@ -1,22 +1,44 @@
-"""A vocabulary in the files of other tools."""
+"""Writing a vocabulary's files for another tool."""
 
 from pathlib import Path
+from typing import Protocol
 
 from ..errors import Error
-from ..files import PathLike, make_folder, write_atomic
+from ..files import PathLike, check_replaceable, make_folder, write_atomic
 from ..tokenizer import Tokenizer, as_codec
+from ..vocabulary.entries import Vocabulary
 from . import hugging_face, llmc
 
-# For each format: the names and contents of its files.
-EXPORTERS = {"hf": hugging_face.files, "llmc": llmc.files}
+
+class Target(Protocol):
+    """A module of this folder."""
+
+    def files(self, vocabulary: Vocabulary) -> dict[str, bytes]:
+        """The name and the contents of each file."""
+
+    def is_ours(self, path: Path) -> bool:
+        """Whether a file of one of those names is an earlier export."""
 
 
-def export(vocabulary: Tokenizer | PathLike, output: PathLike, format: str = "hf") -> list[Path]:
-    """Write, in a folder, the files that Hugging Face ("hf") or llm.c ("llmc") loads. Returns their paths."""
-    if format not in EXPORTERS:
-        raise Error(f"the format must be {' or '.join(EXPORTERS)}, not {format!r}")
-    files = EXPORTERS[format](as_codec(vocabulary).vocabulary)
+TARGETS: dict[str, Target] = {"hf": hugging_face, "llmc": llmc}
+
+
+def export(
+    vocabulary: Tokenizer | PathLike, output: PathLike, format: str = "hf", *, overwrite: bool = False
+) -> list[Path]:
+    """Write, in a folder, the files that Hugging Face ("hf") or llm.c ("llmc") loads.
+
+    Returns their paths, less any that is only a copy under a second name.
+    """
+    if format not in TARGETS:
+        raise Error(f"the format must be {' or '.join(TARGETS)}, not {format!r}")
+    target = TARGETS[format]
+    files = target.files(as_codec(vocabulary).vocabulary)
     folder = make_folder(output)
+    for name in files:
+        check_replaceable(folder / name, "an export", target.is_ours, overwrite)
+    paths: dict[bytes, Path] = {}
     for name, data in files.items():
         write_atomic(folder / name, data)
-    return [folder / name for name in files]
+        paths.setdefault(data, folder / name)
+    return list(paths.values())

@@ -1,7 +1,9 @@
 """Other kinds of tokenizer, trained by Hugging Face `tokenizers` on our chunks and at our size."""
 
 from collections.abc import Iterable
+from functools import partial
 
+from ..native.threads import interruptible
 from ..splitting.rules import ANDREA, SplitRule
 from ..text.byte_alphabet import LETTERS
 from ..vocabulary.entries import BOS_NAME, BYTES
@@ -40,5 +42,7 @@ def train_baseline(
     if name in ("bpe", "unigram", "byte"):
         to_bytes = steps.ByteLevel(add_prefix_space=False, use_regex=False)
         tokenizer.pre_tokenizer = steps.Sequence([tokenizer.pre_tokenizer, to_bytes])
-    tokenizer.train_from_iterator((text.decode("utf-8", "replace") for text in documents), trainer)
+    interruptible(
+        partial(tokenizer.train_from_iterator, (text.decode("utf-8", "replace") for text in documents), trainer)
+    )
     return HuggingFaceAdapter(tokenizer, follows_split_rule=True)

@@ -2,7 +2,6 @@
 
 import itertools
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,12 +9,14 @@ import numpy as np
 
 from .. import progress
 from ..counting.count import count_corpus
-from ..errors import Error, collected_warnings
+from ..errors import Error
 from ..files import PathLike
 from ..native.arrays import Ints
 from ..native.strings import Strings
-from ..reading.corpus import Corpus, Inputs
-from ..reading.options import ReadOptions, excluding
+from ..reading.corpus import Corpus
+from ..reading.exclusions import excluding
+from ..reading.options import ReadOptions
+from ..reading.sources import Inputs
 from ..text.unicode import utf8, visible
 from ..training.train import METHODS, Trainer, TrainingOptions, check_segments, train_from_iterator
 from ..vocabulary.summary import TextSummary
@@ -79,12 +80,12 @@ def measure_compare(
     segments: int,
     against: list[str],
     gold: PathLike | None,
-    words: Sequence[str],
+    words: list[str],
     morphology: float,
     model: Model,
     options: ReadOptions,
 ) -> CompareResult:
-    check_segments(segments)
+    segments = check_segments(segments)
     recipes = {method: TrainingOptions(method, morphology) for method in METHODS}
     names = list(dict.fromkeys([*METHODS, "bpe", *against]))
     for name in names:
@@ -105,8 +106,7 @@ def measure_compare(
         scores, passes = {}, {}
         for name in names:
             started = time.perf_counter()
-            # Counting has given the warnings about the inputs.
-            with progress.stage(f"Training {name}"), progress.hidden(), collected_warnings():
+            with progress.stage(f"Training {name}"), progress.hidden():
                 if name in recipes:
                     trainer = Trainer(counted, recipes[name])
                     adapter: Adapter = OwnAdapter(

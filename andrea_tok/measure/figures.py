@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import check_whole, collected_warnings
+from ..errors import check_whole
 from ..native.arrays import Flags, Ints
 from ..reading.corpus import Corpus
 from ..text.unicode import scripts, visible
@@ -56,8 +56,9 @@ class Model:
     rare_below: int = 10
 
     def __post_init__(self) -> None:
-        check_whole("d_model", self.d_model, 1)
-        check_whole("the threshold for rare segments", self.rare_below, 1)
+        object.__setattr__(self, "d_model", check_whole("d_model", self.d_model, 1))
+        object.__setattr__(self, "tied", bool(self.tied))
+        object.__setattr__(self, "rare_below", check_whole("the threshold for rare segments", self.rare_below, 1))
 
     def cost(self, slots: int) -> Cost:
         parameters = slots * self.d_model * (1 if self.tied else 2)
@@ -176,8 +177,7 @@ def sample_of(corpus: Corpus) -> bytes:
     """A few lines from inside the text, to show in pieces. Counts and pipes give none."""
     if any(span.file.size is None for unit in corpus.units for span in unit.spans):
         return b""
-    with collected_warnings():  # counting has given them
-        batch = next((batch for batch in corpus.batches() if len(batch.starts)), None)
+    batch = next((batch for batch in corpus.batches() if len(batch.starts)), None)
     if batch is None:
         return b""
     middle = len(batch.starts) // 2

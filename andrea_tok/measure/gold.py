@@ -11,9 +11,10 @@ import numpy as np
 from ..errors import Error
 from ..files import PathLike
 from ..native.strings import Strings
-from ..reading.listing import InputFile
+from ..reading.forms.word_counts import rows
+from ..reading.input_file import InputFile
+from ..reading.notes import Notes
 from ..reading.options import Parsing
-from ..reading.tables import rows
 from ..text.unicode import LETTER, classes, utf8
 from .adapter import Adapter
 
@@ -38,9 +39,11 @@ def read_gold(path: PathLike, encoding: str | None = None) -> list[list[str]]:
                 return list(filter(None, _JOINT.split(parts)))
         return []
 
+    notes = Notes()
     file = InputFile(os.fspath(path), os.fspath(path), "table", Parsing(encoding=encoding), None)
-    table = rows(file, lambda cells: bool(morphemes_in(cells)))
+    table = rows(file, lambda cells: bool(morphemes_in(cells)), notes)
     words = [morphemes for _, cells in table if (morphemes := morphemes_in(cells))]
+    notes.warn()
     if not any(len(morphemes) > 1 for morphemes in words):
         raise Error(f"{path} has no usable row: each needs a word, then its morphemes, as in 'cats<TAB>cat @@s'")
     return words

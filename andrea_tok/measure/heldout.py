@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..errors import Error
-from ..reading.corpus import Corpus, Inputs, open_corpus
+from ..reading.corpus import Corpus, open_corpus
 from ..reading.options import ReadOptions
+from ..reading.sources import Inputs
 
 
 @contextmanager
@@ -27,8 +28,10 @@ def open_split(
                 corpus.need_text("holding text out")
                 raise Error("a document of under 16 KiB is too little to hold some out: give more, or --heldout")
         return
-    with open_corpus(heldout, {**options, "sample": None}, rereads=True) as held:
-        paths = {span.file.path for unit in held.units for span in unit.spans}
-        # Held-out files that lie inside an input folder must not be trained on.
-        with open_corpus(inputs, options, rereads=True, held_out=paths) as corpus:
-            yield corpus, held, "given"
+    if heldout is inputs:
+        raise Error("the held-out text is the training text: give other text, or none to split some off")
+    with (
+        open_corpus(heldout, {**options, "sample": None}, rereads=True, is_main=False) as held,
+        open_corpus(inputs, options, rereads=True, held_out=[file for file in held.files if file.path]) as corpus,
+    ):
+        yield corpus, held, "given"

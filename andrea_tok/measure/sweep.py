@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ..counting.count import count_corpus
 from ..errors import Error, check_whole
-from ..reading.corpus import Inputs
 from ..reading.options import ReadOptions
+from ..reading.sources import Inputs
 from ..training.train import Trainer, TrainingOptions, check_segments
 from ..vocabulary.summary import TextSummary
 from .adapter import OwnAdapter
@@ -48,9 +48,9 @@ def measure_sweep(
     options: ReadOptions,
 ) -> SweepResult:
     layers = max(1, model.d_model // 64) if layers is None else layers
-    check_whole("the number of layers", layers, 1)
-    for size in wanted:
-        check_segments(size)
+    layers = check_whole("the number of layers", layers, 1)
+    wanted = list(map(check_segments, wanted))
+    recipe.warn_if_unused()
     if not wanted:
         raise Error("give at least one size")
 

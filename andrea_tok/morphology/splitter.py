@@ -6,13 +6,14 @@ from typing import NamedTuple, Unpack
 
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts
-from ..counting.count import count_inputs, count_texts
+from ..counting.count import count_inputs
 from ..counting.weights import weigh_chunks
 from ..errors import Error
 from ..native.arrays import as_text
 from ..native.fixed_point import ONE
-from ..reading.corpus import Inputs
-from ..reading.options import Budget, ReadOptions
+from ..reading.forms.memory import Texts
+from ..reading.options import ReadOptions
+from ..reading.sources import Inputs
 from ..text.unicode import utf8
 from .boundaries import Boundaries
 from .variety import varieties
@@ -48,6 +49,7 @@ class MorphSplitter:
             )
 
     @classmethod
+    @progress.reported
     def fit(cls, inputs: Inputs, **options: Unpack[ReadOptions]) -> "MorphSplitter":
         """Learn from the same inputs as `train` takes."""
         return cls(count_inputs(inputs, options))
@@ -55,7 +57,7 @@ class MorphSplitter:
     @classmethod
     def fit_from_iterator(cls, texts: Iterable[str | bytes]) -> "MorphSplitter":
         """Learn from documents in memory."""
-        return cls(count_texts(texts, Budget.of({})))
+        return cls.fit(Texts(texts))
 
     def split(self, word: str) -> list[str]:
         """The morphs of a word, which join to give it back. What is not a letter stands apart."""

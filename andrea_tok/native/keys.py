@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Bytes, Ints
 from .intrinsics import load_word, prefetch
-from .jit import helper, inline, number, unsigned
+from .jit import helper, inline, kernel, number, unsigned
 
 SCAN_ROOM = 512  # the bounds that a scanner fills at a time
 SHORT = 15
@@ -82,3 +82,15 @@ def prepare(data: Bytes, bounds: Ints, found: int, table: Ints, keys: Ints) -> N
         slot = home_slot(low, high, len(table))
         prefetch(table, slot)
         keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], keys[unsigned(3 * i + 2)] = low, high, slot
+
+
+@kernel
+def _hash_spans(data: Bytes, starts: Ints, ends: Ints, out: Ints) -> None:
+    for i in range(len(out)):
+        out[i] = hash_bytes(data, starts[i], ends[i])
+
+
+def hash_spans(data: Bytes, starts: Ints, ends: Ints) -> Ints:
+    out = np.empty(len(starts), np.int64)
+    _hash_spans(data, starts, ends, out)
+    return out

@@ -43,10 +43,10 @@ class TokenDataset:
         verify: bool = False,
     ) -> None:
         """With `bos`, every input starts with BOS. `verify` reads the files once to check their checksums."""
-        check_whole("the context", context, 1)
-        check_whole("the seed", seed, 0)
-        check_whole("the world size", world_size, 1)
-        check_whole("the rank", rank, 0, world_size - 1)
+        context = check_whole("the context", context, 1)
+        seed = check_whole("the seed", seed, 0)
+        world_size = check_whole("the world size", world_size, 1)
+        rank = check_whole("the rank", rank, 0, world_size - 1)
         self._folder, self._manifest = Path(folder).absolute(), read_manifest(folder)
         tokenizer, packed_with = as_tokenizer(vocabulary), self._manifest["fingerprint"]
         if not as_codec(tokenizer).vocabulary.descends_from(packed_with):
@@ -76,8 +76,8 @@ class TokenDataset:
 
     def set_epoch(self, epoch: int, start: int = 0) -> None:
         """Take that epoch's order. To resume, `start` skips the windows that this rank has already seen."""
-        check_whole("the epoch", epoch, 0)
-        check_whole("the start", start, 0, self._windows // self._world_size)
+        epoch = check_whole("the epoch", epoch, 0)
+        start = check_whole("the start", start, 0, self._windows // self._world_size)
         self._epoch, self._start = epoch, start
 
     def __len__(self) -> int:

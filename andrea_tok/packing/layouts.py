@@ -4,18 +4,26 @@ import pickle
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from ..errors import Error
+from ..errors import Error, warn
 from ..native.arrays import Ids, Ints
 from .manifest import ManifestPart
 
 LLMC_MAGIC, LLMC_VERSION, LLMC_HEADER = 20240520, 1, 1024
 LLMC_SHARD = 100_000_000
+LEAST_BATCH = 4097  # tokens: what llm.c reads at a time by default
 MEGATRON_UINT16_BELOW = 65_500
 _BLOCK = 1 << 20
+
+
+class Layout(NamedTuple):
+    format: str
+    vocab_size: int
+    name: str  # these two are for llm.c
+    shard_size: int
 
 
 class Writer:
@@ -23,9 +31,10 @@ class Writer:
 
     most_entries = 1 << 16
     header = 0
+    names = r"(train|val)\.bin|meta\.pkl"  # of the files that it may write
 
-    def __init__(self, folder: Path, split: str, name: str, vocab_size: int) -> None:
-        self._folder, self._split, self._name, self._vocab_size = folder, split, name, vocab_size
+    def __init__(self, folder: Path, split: str, layout: Layout) -> None:
+        self._folder, self._split, self._layout = folder, split, layout
         self._file: BinaryIO | None = None
         self.dtype: np.dtype[Any] = np.dtype("<u2")
         self.parts: list[ManifestPart] = []
@@ -40,7 +49,7 @@ class Writer:
     def finish(self) -> None:
         if not self.parts:
             self._open(f"{self._split}.bin")
-        (self._folder / "meta.pkl").write_bytes(pickle.dumps({"vocab_size": self._vocab_size}, protocol=4))
+        (self._folder / "meta.pkl").write_bytes(pickle.dumps({"vocab_size": self._layout.vocab_size}, protocol=4))
 
     def close(self) -> None:
         if self._file:
@@ -64,30 +73,52 @@ class LlmcWriter(Writer):
     """Shards with a header each. A document may cross from one to the next."""
 
     header = LLMC_HEADER
+    names = r"{name}_(train|val)_\d{{6,}}\.bin"
 
     def _append(self, ids: Ids) -> None:
+        name, most = self._layout.name, self._layout.shard_size
         while len(ids):
-            if not self.parts or self.parts[-1]["tokens"] == LLMC_SHARD:
-                self.finish()
-                self._open(f"{self._name}_{self._split}_{len(self.parts) + (self._split == 'train'):06}.bin")
-            room = LLMC_SHARD - self.parts[-1]["tokens"]
+            if not self.parts or self.parts[-1]["tokens"] == most:
+                self._open(f"{name}_{self._split}_{len(self.parts) + (self._split == 'train'):06}.bin")
+            room = most - self.parts[-1]["tokens"]
             super()._append(ids[:room])
             ids = ids[room:]
 
     def finish(self) -> None:
-        if self._file:
-            self._file.seek(0)
-            self._file.write(struct.pack("<3i", LLMC_MAGIC, LLMC_VERSION, self.parts[-1]["tokens"]))
+        self.close()
+        least = max(self._layout.shard_size // 10, min(LEAST_BATCH, self._layout.shard_size // 2))
+        if len(self.parts) > 1 and self.parts[-1]["tokens"] < least:
+            self._lengthen_last(least - self.parts[-1]["tokens"])
+        for part in self.parts:
+            with open(self._folder / part["name"], "r+b") as file:
+                file.write(struct.pack("<3i", LLMC_MAGIC, LLMC_VERSION, part["tokens"]))
+        if short := [part["name"] for part in self.parts if part["tokens"] < LEAST_BATCH]:
+            advice = "--val" if self._split == "val" and len(self.parts) == 1 else "--shard-size, or give more text"
+            warn(f"llm.c stops at a shard that holds less than a batch, as {short[0]} does: raise {advice}")
+
+    def _lengthen_last(self, tokens: int) -> None:
+        """Move tokens over from the shard before: llm.c aborts a run when it reaches a short one."""
+        before, last = self.parts[-2:]
+        before["tokens"] -= tokens
+        last["tokens"] += tokens
+        end = LLMC_HEADER + self.dtype.itemsize * before["tokens"]
+        with open(self._folder / before["name"], "r+b") as source, open(self._folder / last["name"], "r+b") as target:
+            source.seek(end)
+            ids = source.read() + target.read()[LLMC_HEADER:]
+            target.seek(LLMC_HEADER)
+            target.write(ids)
+            source.truncate(end)
 
 
 class MegatronWriter(Writer):
     """Bare ids, and an index in which each document is one sequence."""
 
     most_entries = 1 << 31
+    names = r"(train|val)\.(bin|idx)"
 
-    def __init__(self, folder: Path, split: str, name: str, vocab_size: int) -> None:
-        super().__init__(folder, split, name, vocab_size)
-        self.dtype = np.dtype("<u2" if vocab_size < MEGATRON_UINT16_BELOW else "<i4")
+    def __init__(self, folder: Path, split: str, layout: Layout) -> None:
+        super().__init__(folder, split, layout)
+        self.dtype = np.dtype("<u2" if layout.vocab_size < MEGATRON_UINT16_BELOW else "<i4")
         self._starts = folder / f".{split}.starts"  # on disk, since there may be billions
 
     def write(self, ids: Ids, starts: Ints) -> None:

@@ -3,21 +3,17 @@
 import hashlib
 import json
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator
+import typing
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from ..errors import Error
-from ..files import PathLike, make_folder, write_atomic
+from ..files import PathLike
 
 NAME = "manifest.json"
 FORMAT = "andrea-tok tokens"
 VERSION = 1
-_STAGING = ".andrea-tok-partial-"
 
 
 class ManifestPart(TypedDict):
@@ -63,13 +59,29 @@ def read_manifest(folder: PathLike) -> Manifest:
         is_ours, is_later = manifest["format"] == FORMAT, manifest["version"] > VERSION
     except FileNotFoundError as error:
         raise Error(f"{folder} has no {NAME}: it is not the output of `pack`, or that run did not finish") from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise Error(f"{path} is damaged, or comes from another tool") from error
     if not is_ours:
         raise Error(f"{path} comes from another tool")
     if is_later:
         raise Error(f"{path} has a later format (version {manifest['version']}): upgrade andrea-tok")
+    if not _fits(manifest, Manifest) or manifest["dtype"] not in ("uint16", "int32"):
+        raise Error(f"{path} is damaged: a key is missing or has the wrong type")
+    if any(part["name"] not in manifest["files"] for split in manifest["splits"].values() for part in split["parts"]):
+        raise Error(f"{path} is damaged: a part is not among its files")
     return manifest
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    """Whether some JSON has the type that is declared above."""
+    if typing.is_typeddict(kind):
+        hints = typing.get_type_hints(kind)
+        is_whole = isinstance(value, dict) and kind.__required_keys__ <= value.keys()
+        return is_whole and all(_fits(value[key], hints[key]) for key in hints.keys() & value.keys())
+    if container := typing.get_origin(kind):
+        items = value.values() if isinstance(value, dict) else value
+        return type(value) is container and all(_fits(item, typing.get_args(kind)[-1]) for item in items)
+    return type(value) is kind or (kind, type(value)) == (float, int)
 
 
 def describe(path: Path) -> ManifestFile:
@@ -83,41 +95,3 @@ def seal(path: Path) -> ManifestFile:
         description = pool.submit(describe, path)
         os.fsync(file.fileno())
         return description.result()
-
-
-@contextmanager
-def staging(folder: PathLike) -> Iterator[Path]:
-    """A hidden folder inside the output, so that earlier token files stay whole while new ones are written."""
-    output = make_folder(folder)
-    if (output / NAME).exists():
-        read_manifest(output)  # refuse now to replace a file that is not ours
-    for stale in output.glob(f"{_STAGING}*"):  # from a run that was killed
-        shutil.rmtree(stale, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=_STAGING, dir=output) as name:
-        os.chmod(name, output.stat().st_mode)  # workers of a cluster may run as another user
-        yield Path(name).absolute()
-
-
-def publish(stage: Path, manifest: Manifest) -> None:
-    """Move finished files into the output, the manifest last. If a move fails, all are undone."""
-    output, new = stage.parent, [*manifest["files"], NAME]
-    write_atomic(stage / NAME, json.dumps(manifest, indent=1).encode() + b"\n")
-    earlier = read_manifest(output).get("files", ()) if (output / NAME).exists() else ()
-    doomed = {*new, *earlier}
-    old = sorted(
-        (path for path in output.iterdir() if path.name in doomed and path.is_file()),
-        key=lambda path: path.name != NAME,
-    )
-    # Renames take microseconds. Deleting the old files can take seconds, so that comes afterwards.
-    moves = [(path, stage / f"old-{path.name}") for path in old] + [(stage / name, output / name) for name in new]
-    begun = []
-    try:
-        for source, target in moves:
-            begun.append((source, target))
-            os.replace(source, target)
-    except BaseException:
-        for source, target in reversed(begun):
-            with suppress(OSError):
-                if not source.exists():
-                    os.replace(target, source)
-        raise

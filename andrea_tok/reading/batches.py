@@ -5,8 +5,9 @@ that size, where the text can be split apart. A stretch is 16 passages. Both dep
 alone, never on buffers or threads, and so does all that is counted, sampled or held out by them.
 """
 
+import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -36,6 +37,11 @@ class Batch(NamedTuple):
     def size(self) -> int:
         return int((self.ends - self.starts).sum())
 
+    @property
+    def text(self) -> bytes:
+        """`data` as it was read, for searching."""
+        return cast(bytes, self.data.base)
+
     def select(self, chosen: Flags) -> "Batch":
         return Batch(self.data, self.starts[chosen], self.ends[chosen], self.opens[chosen], self.stretches[chosen])
 
@@ -46,8 +52,13 @@ class Batch(NamedTuple):
         return [self.data[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
-def batches(fragments: Iterable[Fragment], rule: SplitRule, offset: int = 0) -> Iterator[Batch]:
-    """Batches of all the text. `offset` is how far into its document the first fragment starts."""
+def batches(
+    fragments: Iterable[Fragment], rule: SplitRule, offset: int = 0, markers: re.Pattern[bytes] | None = None
+) -> Iterator[Batch]:
+    """Batches of all the text. `offset` is how far into its document the first fragment starts.
+
+    `markers` will become special tokens, so no passage ends inside one.
+    """
     parts: list[bytes] = []
     ends: list[int] = []  # of the documents that are complete
     size = 0
@@ -58,12 +69,12 @@ def batches(fragments: Iterable[Fragment], rule: SplitRule, offset: int = 0) -> 
             ends.append(size)
         if size >= BATCH or len(ends) >= _MOST_DOCUMENTS:
             text = b"".join(parts)
-            batch, used = _cut(text, ends, offset, rule)
+            batch, used = _cut(text, ends, offset, rule, markers)
             offset = used - ends[-1] if ends else offset + used
             parts, ends, size = [text[used:]], [], size - used
             yield batch
     if size:
-        yield _cut(b"".join(parts), ends, offset, rule)[0]
+        yield _cut(b"".join(parts), ends, offset, rule, markers)[0]
 
 
 def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
@@ -77,21 +88,29 @@ def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
                 yield data[at : at + BATCH], is_last and at + BATCH >= len(data)
 
 
-def _cut(text: bytes, ends: list[int], offset: int, rule: SplitRule) -> tuple[Batch, int]:
+def _cut(
+    text: bytes, ends: list[int], offset: int, rule: SplitRule, markers: re.Pattern[bytes] | None
+) -> tuple[Batch, int]:
     """The complete documents, and the whole stretches of the open one; and how many bytes that is."""
     room = len(ends) + len(text) // PASSAGE + 3
     bounds, places = np.zeros(room + 1, np.int64), np.empty(room, np.int64)
     data = as_text(text)
-    found = _cut_passages(rule.scanner, data, np.array(ends, np.int64), offset, bounds, places)
+    uncut = np.array([match.span() for match in markers.finditer(text)] if markers else [], np.int64).reshape(-1, 2)
+    found = _cut_passages(rule.scanner, data, np.array(ends, np.int64), uncut, offset, bounds, places)
     places = places[:found]
     stretches = np.cumsum(places % STRETCH < PASSAGE, dtype=np.int64)
     return Batch(data, bounds[:found], bounds[1 : found + 1], places == 0, stretches), int(bounds[found])
 
 
 @kernel
-def _cut_passages(scanner: Scanner, data: Bytes, ends: Ints, offset: int, bounds: Ints, places: Ints) -> int:
-    """Fill in the bounds of each passage and its place in its document, and return how many there are."""
-    found, at = 0, 0
+def _cut_passages(
+    scanner: Scanner, data: Bytes, ends: Ints, uncut: Ints, offset: int, bounds: Ints, places: Ints
+) -> int:
+    """Fill in the bounds of each passage and its place in its document, and return how many there are.
+
+    No passage ends within one of the spans `uncut`.
+    """
+    found, at, span = 0, 0, 0
     for document in range(len(ends) + 1):
         origin = at - offset if document == 0 else at
         if document < len(ends):
@@ -101,7 +120,11 @@ def _cut_passages(scanner: Scanner, data: Bytes, ends: Ints, offset: int, bounds
             stop = origin + (end - LOOK_AHEAD * scanner.longest_chunk - origin) // STRETCH * STRETCH
         while at < stop:
             places[found] = at - origin
-            at = scanner.cut_after(data, at, origin + ((at - origin) // PASSAGE + 1) * PASSAGE, end)
+            target = origin + ((at - origin) // PASSAGE + 1) * PASSAGE
+            while span < len(uncut) and uncut[span, 0] < min(target, end):  # the text starts anew after each
+                at, span = min(uncut[span, 1], end), span + 1
+            if at < target:
+                at = scanner.cut_after(data, at, target, min(uncut[span, 0], end) if span < len(uncut) else end)
             found += 1
             bounds[found] = at
     return found

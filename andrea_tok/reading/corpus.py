@@ -5,30 +5,26 @@ import itertools
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias
 
 from .. import progress
 from ..cluster import Cluster, connect
 from ..errors import Error, check_whole, warn
-from ..files import PathLike
 from ..sizes import parse_size
-from ..splitting.rules import ANDREA, SplitRule
-from ..text.unicode import utf8
+from ..splitting.rules import SplitRule
 from .batches import Batch
-from .blocks import open_binary
-from .listing import STDIN, InputFile, Listing
-from .mix import read_mix
-from .options import Budget, Parsing, ReadOptions
+from .forms.memory import Replay
+from .input_file import COUNTED, InputFile, is_url
+from .listing import Listing
+from .locations import open_binary
+from .notes import Notes, some_of
+from .options import Budget, ReadOptions, check_options
 from .selection import Selection
-from .units import Unit, batches_of, plan
-
-Inputs: TypeAlias = PathLike | Iterable[PathLike]
-_MOST_NAMED = 32  # more inputs than this are reported as one source
-_SKIPPED_NAMES = 3
+from .sources import Inputs, find_groups, note_unmatched, skipped_lines
+from .units import Cutting, Unit, batches_of, plan
 
 
 @dataclass(frozen=True)
@@ -47,6 +43,13 @@ class Corpus:
     seed: int
     cluster: Cluster | None
     skipped: dict[str, list[str]]
+    is_sampled: bool = False
+    short: tuple[str, ...] = ()  # the sources of a mix that have less than their share of the sample
+
+    @property
+    def files(self) -> list[InputFile]:
+        counted = [file for source in self.sources for file in source.counted]
+        return [*(span.file for unit in self.units for span in unit.spans if not span.start), *counted]
 
     @property
     def units(self) -> list[Unit]:
@@ -55,21 +58,21 @@ class Corpus:
     @property
     def size(self) -> int | None:
         """About how many bytes of text there are, if the sizes on disk tell."""
-        files = {span.file for unit in self.units for span in unit.spans}
-        is_plain = all(file.form == "text" and file.size is not None and not file.compression for file in files)
+        is_plain = all(file.form == "text" and file.size is not None and not file.compression for file in self.files)
         is_whole = not any(unit.selections for unit in self.units)
         return sum(unit.size for unit in self.units) if is_plain and is_whole else None
 
-    def batches(self) -> Iterator[Batch]:
-        return batches_of(self.units)
+    def batches(self, notes: Notes | None = None) -> Iterator[Batch]:
+        return batches_of(self.units, notes)
 
     def need_text(self, purpose: str) -> None:
         for source in self.sources:
             for file in source.counted:
                 raise Error(f"{purpose} needs text, and {file.name} holds only counts")
 
-    def no_text(self) -> Error:
-        return Error(" ".join(["there is no text in the input.", *skipped_lines(self.skipped)]).rstrip("."))
+    def no_text(self, where: str = "the input") -> Error:
+        what = f"text in {where}" + (", apart from what is held out" if "held out" in self.skipped else "")
+        return Error(". ".join([f"there is no {what}", *skipped_lines(self.skipped)]))
 
     def measure(self) -> list[list[tuple[int, int]]]:
         """For each unit of each source, its passages and their bytes. It takes a reading of the text."""
@@ -96,8 +99,10 @@ class Corpus:
 
     def unweighted(self, purpose: str) -> "Corpus":
         """The same text, for a job that can follow a mix's weights only by sampling."""
-        if any(source.share for source in self.sources) and not any(unit.selections for unit in self.units):
+        if any(source.share for source in self.sources) and not self.is_sampled:
             warn(f"{purpose} takes all of each source, whatever its weight; add --sample SIZE to follow the weights")
+        if self.short:
+            warn(f"{some_of(self.short)} is too short for its weight, and {purpose} repeats no text: lower --sample")
         sources = tuple(dataclasses.replace(source, share=None) for source in self.sources)
         return dataclasses.replace(self, sources=sources)
 
@@ -121,98 +126,67 @@ class Corpus:
         sizes = self.measure()
         totals = [[sum(unit[i] for unit in units) for i in (0, 1)] for units in sizes]
         pooled = [sum(total[i] for total in totals) for i in (0, 1)]
-        selections = []
+        selections, short = [], []
         for source, total in zip(self.sources, totals, strict=True):
             passages, available = total if source.share else pooled
             rate = max(size * (source.share or Fraction(1)) / max(1, available), Fraction(1, max(1, passages)))
+            short += [source.name] if source.share and rate > Fraction(21, 20) else []
             selections.append(Selection(min(rate, Fraction(1)), self.seed))
-        return self.narrowed(selections, sizes)
+        return dataclasses.replace(self.narrowed(selections, sizes), is_sampled=True, short=tuple(short))
 
 
 @contextmanager
 def open_corpus(
     inputs: Inputs,
     options: ReadOptions,
-    rule: SplitRule = ANDREA,
+    cutting: Cutting | None = None,
     *,
     rereads: bool = False,
-    held_out: Iterable[str] = (),
+    held_out: Iterable[InputFile] = (),
+    is_main: bool = True,
 ) -> Iterator[Corpus]:
-    """Find and plan the inputs. With `rereads`, a pipe is first copied to a temporary file."""
-    if unknown := options.keys() - ReadOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    budget, seed, sample = Budget.of(options), options.get("seed", 0), options.get("sample")
-    check_whole("the seed", seed, 0)
-    sample = None if sample is None else parse_size("the sample", sample)
-    listing = Listing(options.get("exclude", ()), held_out)
-    groups = _groups(inputs, options, listing)
+    """Find and plan the inputs. With `rereads`, a pipe or a generator is first copied to a temporary file.
+
+    A job's second corpus, which is not `is_main`, need not match each --exclude.
+    """
+    check_options(options)
+    cutting = cutting or Cutting()
+    budget, seed = Budget.of(options), check_whole("the seed", options.get("seed", 0), 0)
+    sample = None if options.get("sample") is None else parse_size("the sample", options["sample"] or 0)
+    listing = Listing(options, held_out)
+    groups = find_groups(inputs, options, listing)
+    if is_main:
+        note_unmatched(listing, groups)
+    listing.notes.warn()
     with ExitStack() as stack:
         cluster = None if options.get("scheduler") is None else stack.enter_context(connect(options["scheduler"]))
         if cluster:
-            cluster.check(dict(_shared(file) for _, _, files in groups for file in files))
+            cluster.check(dict(_shared(file) for group in groups for file in group.files if not is_url(file.path)))
         sources = []
         for name, share, files in groups:
             if rereads or sample:
                 files = [_spooled(file, stack) for file in files]
-            counted = tuple(file for file in files if file.form in ("counts", "table"))
-            units = plan((file for file in files if file.form not in ("counts", "table")), rule, budget.longest_line)
-            sources.append(Source(name, share, tuple(units), counted))
-        corpus = Corpus(tuple(sources), rule, budget, seed, cluster, listing.skipped)
-        if any(source.units or source.counted for source in sources):
+            units = plan((file for file in files if file.form not in COUNTED), cutting, budget.longest_record)
+            sources.append(Source(name, share, tuple(units), tuple(file for file in files if file.form in COUNTED)))
+        corpus = Corpus(tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped)
+        if corpus.files:
             for line in skipped_lines(listing.skipped):
                 progress.say(line)
         yield corpus.sampled(sample) if sample else corpus
 
 
-def skipped_lines(skipped: dict[str, list[str]]) -> list[str]:
-    return [
-        f"Skipped {len(names):,} as {reason}: {', '.join(names[:_SKIPPED_NAMES])}"
-        + (", ..." if len(names) > _SKIPPED_NAMES else "")
-        for reason, names in skipped.items()
-    ]
-
-
-def _groups(
-    inputs: Inputs, options: ReadOptions, listing: Listing
-) -> list[tuple[str, Fraction | None, list[InputFile]]]:
-    """The name, share and files of each source."""
-    names = [os.fsdecode(name) for name in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    separator = options.get("separator")
-    parsing = Parsing(
-        options.get("input_format"),
-        options.get("field"),
-        None if separator is None else utf8(separator),
-        options.get("encoding"),
-    )
-    mixes = [name for name in names if name.lower().endswith(".toml") and os.path.isfile(name)]
-    if mixes and (len(names) == 1 or not parsing.input_format):
-        if len(names) > 1:
-            raise Error(f"the mix {mixes[0]} must be the only input: name the others in it, with weights")
-        folder = os.path.dirname(mixes[0])
-        return [
-            (item.name, item.share, [f for path in item.paths for f in listing.files(path, item.parsing, folder)])
-            for item in read_mix(mixes[0], parsing)
-        ]
-    if len(names) > _MOST_NAMED:
-        return [(f"{len(names)} inputs", None, [file for name in names for file in listing.files(name, parsing)])]
-    return [(_source_name(name), None, listing.files(name, parsing)) for name in names]
-
-
-def _source_name(name: str) -> str:
-    """What the vocabulary file calls an input: never a whole path."""
-    return "standard input" if name == STDIN else os.path.basename(os.path.abspath(name))
-
-
 def _shared(file: InputFile) -> tuple[str, int]:
-    if file.size is None:
+    if file.size is None or file.items is not None:
         raise Error(f"workers cannot read {file.name}: save it to a file that they can see")
     return file.path, file.size
 
 
 def _spooled(file: InputFile, stack: ExitStack) -> InputFile:
-    if file.size is not None:
+    if file.size is not None or isinstance(file.items, Mapping):
         return file
     copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(prefix="andrea-tok-")), "input")
+    if file.items is not None:
+        return dataclasses.replace(file, items=Replay.of(file, copy), size=0)
     with open(copy, "wb") as target, open_binary(file.path) as source:
         shutil.copyfileobj(source, target)
     return dataclasses.replace(file, path=copy, size=os.path.getsize(copy))

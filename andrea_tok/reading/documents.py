@@ -1,123 +1,140 @@
-"""The documents in plain text, JSON Lines and Parquet."""
+"""The documents of any file: its first bytes and its name choose the reader."""
 
-import json
-from collections.abc import Iterator
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
 
-from ..errors import Error, require, warn
-from ..text.unicode import utf8
+from ..errors import Error
 from .batches import Fragment
-from .blocks import BLOCK, Span, blocks, cut_at, lines
-from .listing import InputFile
+from .forms import archive
+from .forms.arrow import read_arrow, read_parquet
+from .forms.delimited import read_delimited
+from .forms.json_records import first_record, is_json_lines, read_json
+from .forms.memory import read_items
+from .forms.plain import read_plain
+from .input_file import COUNTED, InputFile, Span
+from .notes import Notes
+from .records import Records
+from .streams import BLOCK, Stream, blocks, is_lfs_pointer, opened
 
-DEFAULT_FIELD = "text"
-_MESSAGE_KEYS = ("content", "value", "text")  # of OpenAI messages, ShareGPT turns and content parts
+_SIGNS = {  # of what is not plain text, whatever its name
+    "parquet": re.compile(rb"PAR1\x15"),
+    "arrow": re.compile(rb"ARROW1\0\0|\xff{4}..[\0-\x0f]\0\x10\0\0\0", re.DOTALL),
+    "tar": re.compile(rb".{257}ustar[\0 ]", re.DOTALL),
+}
+_REFUSED = {
+    "a zip archive or an office document: unpack it, or convert it to text first": re.compile(rb"PK\x03\x04"),
+    "an archive: unpack it, and give the folder": re.compile(rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07"),
+    "a document to convert to text first": re.compile(rb"%PDF-\d|\xd0\xcf\x11\xe0\xa1\xb1|\{\\rtf1"),
+    "an image": re.compile(rb"\x89PNG\r\n|\xff\xd8\xff[\xe0\xe1\xdb]|GIF8[79]a"),
+    "a database: export its text first": re.compile(rb"SQLite format 3\0"),
+    "compressed with LZ4: decompress it first": re.compile(rb"\x04\x22\x4d\x18"),
+}
+_NAMES = {"text": "plain text", "csv": "CSV or TSV", "parquet": "Parquet", "arrow": "Arrow", "tar": "tar"}
 
 
-def fragments(span: Span, longest_line: int) -> Iterator[Fragment]:
-    """The documents of a span, the long ones in parts."""
-    if span.file.form == "jsonl":
-        return _json_lines(span, longest_line)
-    if span.file.form == "parquet":
-        return _parquet(span)
-    return _plain(span)
+def form_of(file: InputFile, head: bytes) -> str:
+    """The form that a file's first bytes show, or else the one that its name does."""
+    if _SIGNS["tar"].match(head):  # --input-format is then for its members
+        return "tar"
+    if file.parsing.input_format:
+        return file.form
+    if form := next((form for form, sign in _SIGNS.items() if sign.match(head)), None):
+        return form
+    for what, sign in _REFUSED.items():
+        if sign.match(head):
+            raise Error(f"{file.name} is {what}. To take its bytes as they are, set --input-format text")
+    if file.form == "text" and file.parsing.fields and isinstance(first_record(head), dict):
+        return "jsonl"
+    return file.form
 
 
-def _plain(span: Span) -> Iterator[Fragment]:
-    separator = span.file.parsing.separator
-    if separator is None:
-        for block in blocks(span):
-            yield block, False
-        yield b"", True
+def fragments(span: Span, notes: Notes, longest: int) -> Iterator[Fragment]:
+    """The documents of a span, the long ones in parts. No record may be over `longest` bytes."""
+    if span.file.form == "memory":
+        notes.forms["memory"] = None
+        yield from _separated(read_items(Records(span.file, notes, longest)), span, notes)
         return
-    documents = 0
-    for fragment in cut_at(separator, blocks(span)):
-        documents += fragment[1]
-        yield fragment
-    if documents == 1 and span == Span(span.file):
+    is_range = span != Span(span.file)  # its form was settled when it was cut
+    with opened(Span(span.file) if span.file.form == "parquet" else span, notes) as stream:
+        yield from _read(stream, span, span.file.form if is_range else None, notes, longest)
+
+
+def _read(stream: Stream, span: Span, form: str | None, notes: Notes, longest: int) -> Iterator[Fragment]:
+    file = span.file
+    if not form and is_lfs_pointer(stream.head):
+        notes.add(
+            "skipped {files}: it is a Git LFS pointer, whose data was never fetched. Run `git lfs pull`", file.name
+        )
+        return
+    form = form or form_of(file, stream.head)
+    if form in _NAMES:
+        notes.forms[_NAMES[form]] = None
+    if form == "tar":
+        for inner, member in archive.members(stream, file, notes):
+            yield from _read(inner, Span(member), None, notes, longest)
+        return
+    note_unused_flags(file, form, notes)
+    records = Records(file, notes, longest)
+    text = blocks(stream, file, notes, not span.start)
+    if form == "text":
+        if not span.start and not file.parsing.input_format and _is_json_lines(stream.head):
+            notes.add("{files} looks like JSON Lines, but is read as plain text: set --input-format jsonl", file.name)
+        documents = read_plain(text, file, notes)
+    elif form == "csv":
+        documents = read_delimited(text, records)
+    elif form == "parquet":
+        documents = read_parquet(stream, span, records)
+    elif form == "arrow":
+        documents = read_arrow(stream, records)
+    elif form == "table":
+        raise Error(f"{file.name} is in an archive, from which word counts cannot be read: unpack it")
+    else:
+        documents = read_json(text, records, partial(_lines_before, span) if span.start else None)
+    yield from _separated(documents, span, notes)
+
+
+def _is_json_lines(head: bytes) -> bool:
+    record = first_record(head.partition(b"\n")[0])
+    return bool(record) and is_json_lines(head)
+
+
+def _lines_before(span: Span) -> int:
+    with opened(Span(span.file, 0, span.start), Notes()) as stream:
+        return sum(block.count(b"\n") for block in iter(partial(stream.read, BLOCK), b""))
+
+
+def note_unused_flags(file: InputFile, form: str, notes: Notes) -> None:
+    parsing = file.parsing
+    for flag, is_given, forms in (
+        ("--field", parsing.fields, ("text", "counts")),
+        ("--skip-bad-records", parsing.skip_bad_records, ("text", "counts")),
+        ("--encoding", parsing.encoding, ("parquet", "arrow", "counts")),
+        ("--separator", parsing.separator, COUNTED),
+        ("--input-format", parsing.input_format, ("counts",)),
+    ):
+        if is_given and form in forms:
+            advice = ": for records, set --input-format" if form == "text" else ""
+            notes.add(
+                f"{flag} does not apply to {{files}}, which is read as {_NAMES.get(form, form)}{advice}", file.name
+            )
+
+
+def _separated(documents: Iterator[Fragment], span: Span, notes: Notes) -> Iterator[Fragment]:
+    separator = span.file.parsing.separator
+    return documents if separator is None else _cut_at(separator, documents, span, notes)
+
+
+def _cut_at(separator: bytes, documents: Iterable[Fragment], span: Span, notes: Notes) -> Iterator[Fragment]:
+    """Documents cut at a separator, which is dropped."""
+    held, is_found = b"", False  # the end of a fragment, which may begin a separator
+    for data, is_last in documents:
+        *whole, rest = (held + data).split(separator)
+        for part in whole:
+            yield part, True
+        keep = len(rest) if is_last else max(0, len(rest) - len(separator) + 1)
+        held, is_found = rest[keep:], is_found or bool(whole)
+        yield rest[:keep], is_last
+    if not is_found and span == Span(span.file):
         hint = " (if its lines end in CRLF, write \\r\\n)" if b"\n" in separator else ""
-        message = f"{span.file.name} never has the separator{hint}, so it is one document"
-        warn(message)
-
-
-def _json_lines(span: Span, longest: int) -> Iterator[Fragment]:
-    field = span.file.parsing.field or DEFAULT_FIELD
-    parse = json.JSONDecoder(strict=False).decode
-    for number, line in enumerate(lines(span, longest), 1):
-        try:
-            try:
-                decoded, stray = line.decode(), False
-            except UnicodeDecodeError:
-                decoded, stray = line.decode("utf-8", "surrogateescape"), True
-            if not decoded or decoded.isspace():
-                continue
-            record = parse(decoded)
-            if not isinstance(record, dict):
-                raise Error("it is not a JSON object, and JSON Lines has one on each line")
-            if field not in record:
-                raise _missing(field, list(record))
-            text = _text(record[field], field)
-            document = text.encode("utf-8", "surrogateescape" if stray else "surrogatepass")
-        except (ValueError, RecursionError) as error:
-            problem = str(error)
-            if isinstance(error, json.JSONDecodeError):
-                problem = f"it is not valid JSON ({error.msg}: column {error.colno})"
-                problem += "; if the file is UTF-16, set --encoding utf-16" if b"\0" in line else ""
-                problem += "; JSON Lines has one object a line, in no list" if line.startswith(b"[") else ""
-            if span.start:
-                number += sum(block.count(b"\n") for block in blocks(Span(span.file, 0, span.start)))
-            raise Error(f"{span.file.name}, line {number}: {problem}") from error
-        yield document, True
-
-
-def open_parquet(file: InputFile) -> Any:
-    arrow, parquet = (require(name, "parquet", f"reading {file.name}") for name in ("pyarrow", "pyarrow.parquet"))
-    if file.size is None:
-        raise Error(f"Parquet cannot be read from a pipe ({file.name}): give the file")
-    try:
-        return parquet.ParquetFile(file.path, buffer_size=BLOCK, pre_buffer=False)
-    except (arrow.ArrowException, OSError) as error:
-        raise Error(f"{file.name} is not a whole Parquet file: {error}") from error
-
-
-def _parquet(span: Span) -> Iterator[Fragment]:
-    field = span.file.parsing.field or DEFAULT_FIELD
-    with open_parquet(span.file) as table:
-        if field not in table.schema_arrow.names:
-            raise Error(f"{span.file.name}: {_missing(field, table.schema_arrow.names)}")
-        groups = [table.metadata.row_group(i) for i in range(table.num_row_groups)]
-        row = 1 + sum(group.num_rows for group in groups[: span.start])
-        try:
-            for i in range(len(groups))[span.start : span.stop]:
-                rows = min(1024, 1 + BLOCK * groups[i].num_rows // max(1, groups[i].total_byte_size))
-                for batch in table.iter_batches(rows, [i], [field], use_threads=False):
-                    for value in batch.column(0).to_pylist():
-                        yield value if isinstance(value, bytes) else utf8(_text(value, field)), True
-                        row += 1
-        except (ValueError, OSError) as error:
-            raise Error(f"{span.file.name}, row {row}: {error}") from error
-
-
-def _missing(field: str, fields: list[str]) -> Error:
-    there = ", ".join(map(repr, fields[:20])) or "none"
-    return Error(f"there is no field {field!r}; the fields are {there} (choose one with --field)")
-
-
-def _text(value: Any, field: str) -> str:
-    """A string as it is; a list of chat messages as their contents, a line each."""
-    if isinstance(value, str):
-        return value
-    if not isinstance(value, list):
-        kind = "null" if value is None else f"of type {type(value).__name__}"
-        raise Error(f"the field {field!r} is {kind}, not text or a list of messages")
-    contents = []
-    for message in value:
-        if isinstance(message, dict):
-            keys = [key for key in _MESSAGE_KEYS if key in message]
-            if not keys and not {"role", "type"} & message.keys():
-                raise Error(f"a message in {field!r} has no 'content'; its fields are {list(message)}")
-            # A tool call or an image has no text.
-            contents += [message[key] for key in keys if message[key] is not None][:1]
-        else:
-            contents.append(message)
-    return "\n".join(_text(content, field) for content in contents)
+        notes.add(f"{{files}} never has the separator{hint}, so nothing in it is cut apart", span.file.name)

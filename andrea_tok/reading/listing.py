@@ -1,152 +1,146 @@
-"""Which files an INPUT names, what form each has, and what is skipped."""
+"""Which files an INPUT names, and what is skipped."""
 
+import dataclasses
+import filecmp
 import glob
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable
+from functools import partial
 
 from ..errors import Error
-from ..files import PathLike
-from .options import Parsing
-
-STDIN = "-"
-COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zstd")
-COUNTS_HEADER = "andrea-tok-counts.json"  # a counts file is a zip archive that starts with this member
-_ZIP_NAME_OFFSET = 30
-_FORMS = {
-    ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl",
-    ".parquet": "parquet", ".tsv": "table", ".csv": "table",
-}  # fmt: skip
-_ARCHIVES = (".tar", ".tgz", ".zip", ".7z", ".rar")
-_NOT_TEXT = (
-    *_ARCHIVES,
-    ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".ico", ".tif", ".tiff", ".svg", ".heic",
-    ".mp3", ".mp4", ".wav", ".pdf", ".docx", ".xlsx", ".epub", ".pyc", ".bin", ".idx", ".pkl",
-)  # fmt: skip
-_SYSTEM_NAMES = ("__pycache__", "__macosx", "thumbs.db", "desktop.ini")
-
-
-@dataclass(frozen=True)
-class InputFile:
-    path: str  # absolute, so that a worker elsewhere finds it
-    name: str  # as the user would know it, for messages
-    form: str  # an input format, or "counts"
-    parsing: Parsing
-    size: int | None  # None for a pipe, which can be read only once
-
-    @property
-    def compression(self) -> str:
-        return _suffixes(self.name)[1]
+from . import locations
+from .data_sets import MIXED_SPLITS, not_for_training, split_by_name
+from .exclusions import Exclusions
+from .forms.sifting import reason_to_skip
+from .forms.word_counts import settled
+from .input_file import STDIN, InputFile, is_counts, is_url, suffixes
+from .locations import Found
+from .notes import Notes
+from .options import Parsing, ReadOptions
+from .streams import head_of_file
 
 
 class Listing:
     """Finds the files of inputs, and remembers what it passed over."""
 
-    def __init__(self, exclude: Iterable[PathLike], held_out: Iterable[str] = ()) -> None:
-        self._outputs = {os.path.realpath(path) for path in exclude}
-        self._held_out = {os.path.realpath(path) for path in held_out}
+    def __init__(self, options: ReadOptions, held_out: Iterable[InputFile] = ()) -> None:
+        self.exclusions = Exclusions(options)
         self.skipped: dict[str, list[str]] = {}  # names, by reason
+        self.notes = Notes()
+        self._held_out: dict[int | None, list[str]] = {}  # paths, by size
+        for file in held_out:
+            self._held_out.setdefault(file.size, []).append(file.path)
+        self._seen: dict[str, object] = {}  # for each real path, the input that first reached it
 
-    def files(self, name: str, parsing: Parsing, folder: str = "") -> list[InputFile]:
+    def files(self, name: str, parsing: Parsing, folder: str = "", *, may_repeat: bool = False) -> list[InputFile]:
         """The files of one input, in a fixed order. A relative name starts from `folder`."""
+        if "\0" in name:
+            raise Error(f"the path {name!r} has a NUL character")
         if name == STDIN:
-            return [InputFile(STDIN, "standard input", parsing.input_format or "text", parsing, None)]
-        path = os.path.join(folder, os.path.expanduser(name))
-        if name and os.path.isdir(path):
-            return self._found(self._walk(path, ()), parsing)
-        if name and os.path.exists(path):
-            if os.path.realpath(path) in self._outputs:
-                raise Error(f"{path} is an input, but it is also the output or excluded")
-            if _suffixes(path)[0] in _ARCHIVES and not parsing.input_format and not _is_counts(path):
-                raise Error(f"{path} is an archive: unpack it, and give the folder")
-            return [_describe(path, parsing)]
-        pattern = os.path.join(glob.escape(folder), os.path.expanduser(name))
-        matches = sorted(glob.glob(pattern, recursive=True))
+            files = [InputFile(STDIN, "standard input", parsing.input_format or "text", parsing, None)]
+        else:
+            files = self._files(name if is_url(name) else os.path.expanduser(name), parsing, folder)
+        return [file for file in files if not self._is_held_out(file) and self._is_wanted(file, name, may_repeat)]
+
+    def _files(self, name: str, parsing: Parsing, folder: str) -> list[InputFile]:
+        path = name if is_url(name) else os.path.join(folder, name)
+        kind = locations.kind_of(path) if name else "glob"
+        if kind == "folder":
+            return self._sifted(self._walk(path), parsing)
+        if kind == "file":
+            own = self.exclusions.own.get(os.path.realpath(path))
+            if own and own.is_replaced:
+                raise Error(f"{path} is an input, but it is also the output: choose another, or add --overwrite")
+            if self._is_excluded(path):
+                return []
+            return [settled(self._describe(Found(path, locations.size_of(path)), parsing))]
+        pattern = path if is_url(name) else os.path.join(glob.escape(folder), name)
+        matches = locations.matches(pattern, self._skip) if name else []
         if not matches:
-            raise Error(f"no file or folder {'matches' if glob.has_magic(name) else 'is named'} {path!r}")
-        inside_outputs = tuple(os.path.join(output, "") for output in self._outputs)
-        matches = [match for match in matches if not os.path.realpath(match).startswith(inside_outputs)]
-        paths = (p for match in matches for p in (self._walk(match, ()) if os.path.isdir(match) else [match]))
-        return self._found(dict.fromkeys(map(os.path.normpath, paths)), parsing, named=_suffixes(name)[0])
+            raise Error(f"no file or folder {'matches' if glob.has_magic(name) else 'is named'} {path[:200]!r}")
+        found: list[Found] = []
+        for match in matches:
+            if not os.path.isdir(match.path):
+                found.append(match)
+            elif not self._is_closed(match.path):
+                found += self._walk(match.path)
+        return self._sifted(dict.fromkeys(found), parsing, named=suffixes(name)[0])
 
     def _skip(self, path: str, reason: str) -> None:
-        self.skipped.setdefault(reason, []).append(path)
+        self.skipped.setdefault(reason, []).append(locations.shown(path))
 
-    def _walk(self, folder: str, parents: tuple[str, ...]) -> Iterator[str]:
-        real = os.path.realpath(folder)
-        if real in parents:
-            return self._skip(folder, "a link to a folder above it")
-        for name in sorted(os.listdir(folder)):
-            path = os.path.join(folder, name)
-            if name.startswith(".") or name.endswith("~") or name.lower() in _SYSTEM_NAMES:
-                self._skip(path, "hidden or made by the system")
-            elif not os.path.isdir(path):
-                yield path
-            elif os.path.realpath(path) in self._outputs:
-                self._skip(path, "the output, or excluded")
-            else:
-                yield from self._walk(path, (*parents, real))
+    def _is_excluded(self, path: str) -> bool:
+        if excluded := self.exclusions.excludes(path):
+            self._skip(path, "excluded")
+        return excluded
 
-    def _found(self, paths: Iterable[str], parsing: Parsing, named: str = "") -> list[InputFile]:
-        """Sift files that the user did not name one by one. `named` is the suffix of a glob."""
-        files: list[InputFile] = []
-        held: list[InputFile] = []
-        for path in paths:
-            real = os.path.realpath(path)
-            if real in self._outputs:
-                self._skip(path, "the output, or excluded")
-            elif not os.path.isfile(path):
-                self._skip(path, "not a regular file")
+    def _is_closed(self, path: str) -> bool:
+        if os.path.realpath(path) in self.exclusions.own:
+            self._skip(path, "this job's own file")
+            return True
+        return self._is_excluded(path)
+
+    def _walk(self, folder: str) -> list[Found]:
+        found = list(locations.walk(folder, self._skip, self._is_closed))
+        reasons = not_for_training([item.path for item in found if item.size is not None])
+        for path, reason in reasons.items():
+            self.exclusions.excludes(path)  # it counts as a match
+            self._skip(path, reason)
+        found = [item for item in found if item.path not in reasons and not self._is_closed(item.path)]
+        splits = {split_by_name(item.path.removeprefix(folder)): item.path for item in found}
+        if "train" in splits and "test" in splits and not self._held_out:
+            self.notes.add(MIXED_SPLITS, splits["test"])
+        return found
+
+    def _describe(self, found: Found, parsing: Parsing) -> InputFile:
+        path = found.path if is_url(found.path) else os.path.abspath(found.path)
+        file = InputFile.named(path, locations.shown(found.path), parsing, found.size)
+        # A counts file can have any name. Behind a URL, each look costs a request, so fewer get one.
+        may_be_counts = not is_url(path) or (file.form == "text" and suffixes(file.name) != (".txt", ""))
+        if found.size and may_be_counts and is_counts(_raw_head(path)):
+            return dataclasses.replace(file, form="counts")
+        return dataclasses.replace(file, excluded=self.exclusions.patterns) if self.exclusions.patterns else file
+
+    def _sifted(self, found: Iterable[Found], parsing: Parsing, named: str = "") -> list[InputFile]:
+        """Files that the user did not name one by one. `named` is the suffix of a glob."""
+        files = []
+        for item in found:
+            if self._is_closed(item.path):
+                continue
+            file = self._describe(item, parsing)
+            is_named = file.form == "counts" or (named and suffixes(file.name)[0] == named)
+            if item.size is None:
+                self._skip(item.path, "not a regular file")
+            elif not is_named and (reason := reason_to_skip(file, partial(head_of_file, file))):
+                self._skip(item.path, reason)
             else:
-                file = _describe(path, parsing)
-                reason = None if named and _suffixes(path)[0] == named else _reason_to_skip(file)
-                if reason:
-                    self._skip(path, reason)
-                else:
-                    (held if real in self._held_out else files).append(file)
-        for file in held if files else []:  # if all are held out, the user means to measure on the training text
-            self._skip(file.name, "held out")
-        files = files or held
+                files.append(settled(file))
         texts = [file for file in files if file.form != "counts"]
         for file in files if texts else []:
             if file.form == "counts":  # most likely the counts of the text beside it
                 self._skip(file.name, "a counts file among text")
         return texts or files
 
+    def _is_held_out(self, file: InputFile) -> bool:
+        """The same file, by any name, or a copy of it."""
+        for path in self._held_out.get(file.size, ()):
+            is_local = file.size and not is_url(path) and not is_url(file.path)
+            if path == file.path or (is_local and filecmp.cmp(path, file.path, shallow=False)):
+                self._skip(file.name, "held out")
+                return True
+        return False
 
-def _suffixes(path: str) -> tuple[str, str]:
-    """The suffix that tells the form, and the one that tells the compression."""
-    stem, last = os.path.splitext(path.lower())
-    return (os.path.splitext(stem)[1], last) if last in COMPRESSED else (last, "")
-
-
-def _head(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return file.read(4096)
-
-
-def _is_counts(path: str) -> bool:
-    return Path(path).is_file() and _head(path)[_ZIP_NAME_OFFSET:].startswith(COUNTS_HEADER.encode())
-
-
-def _describe(path: str, parsing: Parsing) -> InputFile:
-    form = "counts" if _is_counts(path) else parsing.input_format or _FORMS.get(_suffixes(path)[0], "text")
-    size = os.path.getsize(path) if os.path.isfile(path) else None
-    return InputFile(os.path.abspath(path), path, form, parsing, size)
+    def _is_wanted(self, file: InputFile, name: str, may_repeat: bool) -> bool:
+        """False for a file that was reached before, unless that is plainly meant: in a mix, or by one name twice."""
+        real, way = os.path.realpath(file.path), (name, file.name)
+        if real not in self._seen:
+            self._seen[real] = way
+            return True
+        is_meant = may_repeat or self._seen[real] == way
+        self.notes.add(f"{{files}} is reached twice, and is read {'each time' if is_meant else 'once'}", file.name)
+        return is_meant
 
 
-def _reason_to_skip(file: InputFile) -> str | None:
-    suffix, parsing = _suffixes(file.name)[0], file.parsing
-    if file.form == "counts":
-        return None
-    if suffix in _NOT_TEXT:
-        return "not text"
-    if not parsing.input_format:
-        if file.form == "table":
-            return "a table (name it, or set --input-format)"
-        if suffix == ".json" and not file.compression and not parsing.field:
-            return ".json (set --field if it is JSON Lines)"
-    if file.form == "text" and suffix != ".txt" and not file.compression and not parsing.encoding:
-        return "not text (it has NUL bytes)" if b"\0" in _head(file.path) else None
-    return None
+def _raw_head(path: str) -> bytes:
+    with locations.open_binary(path) as stream:
+        return stream.read(100)

@@ -1,6 +1,5 @@
 """The mix file: sources and their weights, in TOML."""
 
-import dataclasses
 import math
 import tomllib
 from fractions import Fraction
@@ -8,11 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import Error
-from .options import Parsing
+from .options import PARSING_KEYS, Parsing
 
 MOST_SOURCES = 256
-_PARSING_KEYS = ("input_format", "field", "separator", "encoding")
-_KEYS = ("path", "weight", "name", *_PARSING_KEYS)
+_KEYS = ("path", "weight", "name", *PARSING_KEYS)
 _EXAMPLE = 'a [[source]] table for each source, with path = "books/" and weight = 0.6'
 
 
@@ -29,6 +27,8 @@ def read_mix(path: str, parsing: Parsing) -> list[MixSource]:
         document = tomllib.loads(Path(path).read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise Error(f"{path} is not UTF-8, as TOML must be: save it as UTF-8") from error
+    except RecursionError as error:
+        raise Error(f"{path} is not a mix: its brackets are nested too deeply") from error
     except tomllib.TOMLDecodeError as error:
         raise Error(
             f"{path} is not valid TOML: {error}. Numbers take a decimal point, quotes must be straight, "
@@ -56,17 +56,14 @@ def _source(table: Any, parsing: Parsing) -> MixSource:
     for key, value in table.items():
         if key not in _KEYS:
             raise Error(f"{key!r} is not a key; the keys are {', '.join(_KEYS)}")
-        if key not in ("path", "weight") and not isinstance(value, str):
-            raise Error(f"{key} must be a string")
+        if key not in ("path", "weight", "field") and not isinstance(value, bool if key == "skip_bad_records" else str):
+            raise Error(f"{key} must be {'true or false' if key == 'skip_bad_records' else 'a string'}")
     paths, weight = table.get("path"), table.get("weight")
     paths = [paths] if isinstance(paths, str) else paths
     if not isinstance(paths, list) or not paths or not all(isinstance(item, str) for item in paths):
         raise Error("path must be a string or a list of strings")
     if not isinstance(weight, int | float) or isinstance(weight, bool) or not 0 < weight < math.inf:
         raise Error(f"weight must be a number above 0, not {weight!r}")
-    own = {key: table[key] for key in _PARSING_KEYS if key in table}
-    if "separator" in own:
-        own["separator"] = own["separator"].encode()
     paths = [item.replace("\\", "/") for item in paths]  # a mix written on Windows works everywhere
     name = table.get("name") or Path(paths[0]).name or paths[0]
-    return MixSource(name, paths, Fraction(str(weight)), dataclasses.replace(parsing, **own))
+    return MixSource(name, paths, Fraction(str(weight)), parsing.updated(table))

@@ -1,14 +1,19 @@
 """The options of every function that reads a corpus."""
 
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
 from ..errors import Error
 from ..files import PathLike
 from ..native.threads import thread_count
+from ..progress import Progress
 from ..sizes import format_size, parse_size
+from ..text.unicode import utf8
 
-INPUT_FORMATS = ("text", "jsonl", "parquet", "table")
+INPUT_FORMATS = ("text", "jsonl", "json", "csv", "parquet", "arrow", "table")
+PARSING_KEYS = ("input_format", "field", "separator", "encoding", "skip_bad_records")
 DEFAULT_MEMORY = "2GB"
 LEAST_MEMORY = 256_000_000
 RUNTIME_MEMORY = 200_000_000  # Python, numpy, numba and the loaded kernels
@@ -18,16 +23,18 @@ THREAD_MEMORY = 48_000_000  # a thread's batches in flight and its smallest usef
 class ReadOptions(TypedDict, total=False):
     """Keyword arguments that say how to read the inputs. docs/inputs.md explains each."""
 
-    input_format: Literal["text", "jsonl", "parquet", "table"] | None
-    field: str | None
+    input_format: Literal["text", "jsonl", "json", "csv", "parquet", "arrow", "table"] | None
+    field: str | Sequence[str] | None
     separator: str | bytes | None
     encoding: str | None
-    exclude: list[PathLike]
+    skip_bad_records: bool
+    exclude: PathLike | Iterable[PathLike]
     sample: int | str | None
     seed: int
     max_memory: int | str
     threads: int | None
     scheduler: Any
+    progress: Callable[[Progress], object] | None
 
 
 @dataclass(frozen=True)
@@ -35,18 +42,31 @@ class Parsing:
     """How to get documents out of a file. None leaves the choice to the file's name, or the default."""
 
     input_format: str | None = None
-    field: str | None = None
+    fields: tuple[str, ...] = ()
     separator: bytes | None = None
     encoding: str | None = None
+    skip_bad_records: bool = False
+
+    def updated(self, options: Mapping[str, Any]) -> "Parsing":
+        """With those of its options that a caller, or a source of a mix, has set."""
+        own = {key: options[key] for key in PARSING_KEYS if options.get(key) is not None}
+        if "separator" in own:
+            own["separator"] = utf8(own["separator"])
+        if "field" in own:
+            names = own.pop("field")
+            own["fields"] = tuple(names) if isinstance(names, list | tuple) else (names,) if names != "" else ()
+        return dataclasses.replace(self, **own)
 
     def __post_init__(self) -> None:
         if self.input_format not in (None, *INPUT_FORMATS):
             raise Error(f"the input format must be one of {', '.join(INPUT_FORMATS)}, not {self.input_format!r}")
+        if not all(isinstance(name, str) for name in self.fields):
+            raise Error("field must be a string or a list of strings")
         if self.separator is not None and not 1 <= len(self.separator) <= 1024:
             raise Error("the separator must have 1 to 1024 bytes")
         try:
             "".encode(self.encoding or "utf-8")
-        except LookupError as error:
+        except (LookupError, ValueError) as error:
             raise Error(f"{self.encoding!r} is not a text encoding that Python knows") from error
 
 
@@ -71,11 +91,11 @@ class Budget:
         return self.memory - RUNTIME_MEMORY
 
     @property
-    def longest_line(self) -> int:
-        """Parsing a line of JSON can take ten times its size."""
+    def longest_record(self) -> int:
+        """Parsing a record can take ten times its size."""
         return self.memory // 16
 
 
-def excluding(options: Any, *outputs: PathLike | None) -> Any:
-    """The options, with files that the job writes kept out of its inputs."""
-    return {**options, "exclude": [*options.get("exclude", []), *(path for path in outputs if path)]}
+def check_options(options: Mapping[str, Any]) -> None:
+    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")

@@ -1,20 +1,34 @@
 """Work units: parts of a corpus that can each be read alone, by a thread here or a worker elsewhere."""
 
 import codecs
+import dataclasses
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..native.arrays import as_text
-from ..splitting.rules import SplitRule
+from ..splitting.rules import ANDREA, SplitRule
 from .batches import LOOK_AHEAD, STRETCH, Batch, batches
-from .blocks import Span
-from .documents import fragments, open_parquet
-from .listing import InputFile
+from .documents import form_of, fragments
+from .forms.arrow import open_parquet
+from .forms.json_records import is_json_lines
+from .input_file import InputFile, Span
+from .locations import can_seek, open_binary
+from .notes import Notes
 from .selection import Selection
+from .streams import opened
 
 UNIT = 1 << 25  # bytes on disk, about
 _PROBE = 1 << 16  # how much is read in search of a place to cut a file
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """How a job wants its text cut into passages."""
+
+    rule: SplitRule = ANDREA
+    markers: re.Pattern[bytes] | None = None  # the names of special tokens that the text may hold
 
 
 @dataclass(frozen=True)
@@ -22,72 +36,80 @@ class Unit:
     """Several small files, or one range of a large one."""
 
     spans: tuple[Span, ...]
-    rule: SplitRule
-    longest_line: int
+    cutting: Cutting
+    longest_record: int
     size: int
     offset: int = 0  # how far into its document the text starts
     selections: tuple[tuple[Selection, int], ...] = ()  # in turn; each with the number of the first passage
 
-    def batches(self) -> Iterator[Batch]:
-        documents = itertools.chain.from_iterable(fragments(span, self.longest_line) for span in self.spans)
-        stream = batches(documents, self.rule, self.offset)
+    def batches(self, notes: Notes) -> Iterator[Batch]:
+        documents = itertools.chain.from_iterable(fragments(span, notes, self.longest_record) for span in self.spans)
+        stream = batches(documents, self.cutting.rule, self.offset, self.cutting.markers)
         for selection, first in self.selections:
             stream = _selected(stream, selection, first)
         return stream
 
     def measure(self) -> tuple[int, int]:
         """The number of passages, and of bytes in them."""
-        sizes = [(len(batch.starts), batch.size) for batch in self.batches()]
+        sizes = [(len(batch.starts), batch.size) for batch in self.batches(Notes())]
         return sum(passages for passages, _ in sizes), sum(size for _, size in sizes)
 
 
-def batches_of(units: Iterable[Unit]) -> Iterator[Batch]:
-    return itertools.chain.from_iterable(unit.batches() for unit in units)
+def batches_of(units: Iterable[Unit], notes: Notes | None = None) -> Iterator[Batch]:
+    """Only one reading of a text needs to keep its notes."""
+    return itertools.chain.from_iterable(unit.batches(notes or Notes()) for unit in units)
 
 
 def _selected(stream: Iterable[Batch], selection: Selection, first: int) -> Iterator[Batch]:
+    """A passage whose neighbour was left out opens a document of its own."""
     for batch in stream:
-        yield batch.select(selection.chosen(first, len(batch.starts)))
+        chosen = selection.chosen(first - 1, len(batch.starts) + 1)
+        yield batch._replace(opens=batch.opens | ~chosen[:-1]).select(chosen[1:])
         first += len(batch.starts)
 
 
-def plan(files: Iterable[InputFile], rule: SplitRule, longest_line: int) -> Iterator[Unit]:
+def plan(files: Iterable[InputFile], cutting: Cutting, longest_record: int) -> Iterator[Unit]:
     """Units that cover the files in order."""
     small: list[Span] = []
     size = 0
     for file in files:
         if small and size + (file.size or 0) > UNIT:
-            yield Unit(tuple(small), rule, longest_line, size)
+            yield Unit(tuple(small), cutting, longest_record, size)
             small, size = [], 0
         if file.size is None or file.size <= UNIT:
             small.append(Span(file))
             size += file.size or 0
             continue
-        cuts = [(0, 0), *_cuts(file, rule)]
-        stops = [start for start, _ in cuts[1:]]
-        for (start, offset), stop in zip(cuts, [*stops, None], strict=True):
-            yield Unit((Span(file, start, stop),), rule, longest_line, file.size // len(cuts), offset)
+        form, cuts = _cuts(file, cutting)
+        part, stops = dataclasses.replace(file, form=form) if cuts else file, [start for start, _ in cuts]
+        for (start, offset), stop in zip([(0, 0), *cuts], [*stops, None], strict=True):
+            yield Unit((Span(part, start, stop),), cutting, longest_record, file.size // (1 + len(cuts)), offset)
     if small:
-        yield Unit(tuple(small), rule, longest_line, size)
+        yield Unit(tuple(small), cutting, longest_record, size)
 
 
-def _cuts(file: InputFile, rule: SplitRule) -> Iterator[tuple[int, int]]:
-    """Where units of a large file can start, each with its offset in its document.
+def _cuts(file: InputFile, cutting: Cutting) -> tuple[str, list[tuple[int, int]]]:
+    """The form of a large file, and where its units can start, each with its offset in its document."""
+    with opened(Span(file), Notes()) as stream:
+        form = form_of(file, stream.head)
+        if not stream.is_file or not can_seek(file.path):
+            return form, []
+        if form == "parquet":
+            with open_parquet(stream, file) as table:
+                step = 1 + table.num_row_groups * UNIT // (file.size or 1)
+                return form, [(group, 0) for group in range(step, table.num_row_groups, step)]
+    is_lines = form in ("json", "jsonl") and is_json_lines(stream.head)
+    separator = b"\n" if is_lines else file.parsing.separator
+    if file.parsing.encoding or not (is_lines or form == "text") or (cutting.markers and not separator):
+        return form, []
+    bom = len(codecs.BOM_UTF8) if stream.head.startswith(codecs.BOM_UTF8) else 0
+    return form, list(_byte_cuts(file, separator, bom, cutting.rule))
 
-    A place that a probe cannot settle is passed over, which only makes one unit longer.
-    """
-    if file.form == "parquet":
-        with open_parquet(file) as table:
-            groups = table.num_row_groups
-        step = 1 + groups * UNIT // (file.size or 1)
-        yield from ((group, 0) for group in range(step, groups, step))
-        return
-    if file.compression or file.parsing.encoding:
-        return
-    separator = b"\n" if file.form == "jsonl" else file.parsing.separator
+
+def _byte_cuts(file: InputFile, separator: bytes | None, bom: int, rule: SplitRule) -> Iterator[tuple[int, int]]:
+    """A place that a probe cannot settle is passed over, which only makes one unit longer."""
     step, margin = -(-UNIT // STRETCH) * STRETCH, LOOK_AHEAD * rule.longest_chunk
-    with open(file.path, "rb") as stream:
-        bom = len(codecs.BOM_UTF8) if stream.read(3) == codecs.BOM_UTF8 else 0
+    with open_binary(file.path, seeks=True) as stream:
         for mark in range(bom + step, (file.size or 0) - margin, step):
             start = mark - _PROBE
             stream.seek(start)

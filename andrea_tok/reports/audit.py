@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Unpack
 
+from .. import progress
 from ..files import PathLike
 from ..measure.audit import AuditResult, measure_audit
 from ..measure.figures import GOOD_PERCENT, POOR_PERCENT, Model, Ratio
-from ..reading.corpus import Inputs
 from ..reading.options import ReadOptions
+from ..reading.sources import Inputs
 from ..sizes import format_size
 from ..tokenizer import Tokenizer
 from .drawing import Drawing, Table, percent, quoted
@@ -89,6 +90,7 @@ class AuditReport(AuditResult, Report):
         ]
 
 
+@progress.reported
 def audit(
     vocabulary: Tokenizer | PathLike,
     inputs: Inputs,

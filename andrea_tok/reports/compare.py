@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
+from .. import progress
 from ..files import PathLike
 from ..measure.compare import CompareResult, Score, measure_compare
 from ..measure.figures import Figures, Model
-from ..reading.corpus import Inputs
 from ..reading.options import ReadOptions
+from ..reading.sources import Inputs
 from ..sizes import format_size
 from .drawing import Chart, Drawing, Table, percent
 from .report import Report
@@ -79,6 +80,7 @@ class Comparison(CompareResult, Report):
         ]
 
 
+@progress.reported
 def compare(
     inputs: Inputs,
     heldout: Inputs | None = None,
@@ -98,5 +100,6 @@ def compare(
     Without `heldout`, a tenth of the input is split off. `words` are shown cut by each tokenizer.
     """
     model, others = Model(d_model, tied, rare_below), [against] if isinstance(against, str) else list(against)
-    result = measure_compare(inputs, heldout, segments, others, gold, words, morphology, model, options)
+    shown = [words] if isinstance(words, str) else list(words)
+    result = measure_compare(inputs, heldout, segments, others, gold, shown, morphology, model, options)
     return Comparison(**vars(result))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import require
+from ..files import PathLike, head_of
 from ..measure.figures import Figures
 from .drawing import Chart, Drawing
 
@@ -93,3 +94,7 @@ def _slot_maps(tokenizers: dict[str, Figures]) -> str:
         axes.set_axis_off()
     figure.colorbar(image, ax=figure.axes, label="uses", extend="min", shrink=0.8, pad=0.01)
     return _data_url(figure)
+
+
+def is_page(path: PathLike) -> bool:
+    return b"<title>andrea-tok: " in head_of(path, 500)

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Unpack
 
+from .. import progress
 from ..measure.figures import Figures, Model
 from ..measure.sweep import SweepResult, measure_sweep
-from ..reading.corpus import Inputs
 from ..reading.options import ReadOptions
+from ..reading.sources import Inputs
 from ..sizes import format_size
 from ..training.train import TrainingOptions
 from .drawing import Chart, Drawing, Table
@@ -56,6 +57,7 @@ class Sweep(SweepResult, Report):
         return [Table("Sizes", header, rows)]
 
 
+@progress.reported
 def sweep(
     inputs: Inputs,
     heldout: Inputs | None = None,

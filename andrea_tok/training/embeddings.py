@@ -20,7 +20,7 @@ def grow_embeddings(matrix: _Matrix, old: Tokenizer, new: Tokenizer, *, rows: in
     if len(weights) < old.vocab_size:
         raise Error(f"the matrix has {len(weights):,} rows, too few for the old vocabulary's {old.vocab_size:,}")
     rows = new.vocab_size if rows is None else rows
-    check_whole("the number of rows", rows, new.vocab_size)
+    rows = check_whole("the number of rows", rows, new.vocab_size)
     grown = weights[[*range(old.vocab_size), *[0] * (rows - old.vocab_size)]]
     grown[old.vocab_size :] = weights[: old.vocab_size].mean(0)
     for token in range(old.vocab_size, new.vocab_size):

@@ -3,10 +3,12 @@
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Unpack
 
 import numpy as np
 
+from .. import progress
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.count import count_inputs
 from ..counting.weights import weigh_chunks
@@ -14,8 +16,9 @@ from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..native.arrays import as_text
 from ..native.strings import Strings
-from ..reading.corpus import Inputs
-from ..reading.options import ReadOptions
+from ..reading.options import ReadOptions, check_options
+from ..reading.sources import Inputs
+from ..reading.units import Cutting
 from ..splitting.rules import SplitRule
 from ..text.unicode import utf8, visible
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
@@ -46,6 +49,7 @@ class Extension:
     old_text: Change | None
 
 
+@progress.reported
 def extend(
     vocabulary: Tokenizer | PathLike,
     inputs: Inputs | None = None,
@@ -57,10 +61,14 @@ def extend(
     **options: Unpack[ReadOptions],
 ) -> Extension:
     """Add the named `tokens`, then the `add` best segments for `inputs`, then the `specials`."""
+    check_options(options)
     old = as_tokenizer(vocabulary)
+    inputs, old_text = (
+        None if isinstance(text, str | list | tuple) and not text else text for text in (inputs, old_text)
+    )
     base = as_codec(old).vocabulary
-    check_whole("the number of segments to add", add, 0, MOST_SEGMENTS)
-    if add and not inputs:
+    add = check_whole("the number of segments to add", add, 0, MOST_SEGMENTS)
+    if add and inputs is None:
         raise Error("finding new segments (--add) needs a corpus to find them in")
     names = list(dict.fromkeys([specials] if isinstance(specials, str) else specials))
     for name in names:
@@ -72,7 +80,12 @@ def extend(
     if not (add or segments or names):
         raise Error("there is nothing to add: give --add with a corpus, a new --token, or a --special")
 
-    new_counted, old_counted = (count_inputs(text, options, base.rule) if text else None for text in (inputs, old_text))
+    count = partial(count_inputs, options=options, cutting=Cutting(base.rule))
+    new_counted = None if inputs is None else count(inputs)
+    old_counted = None if old_text is None else count(old_text, is_main=inputs is None)
+    given = [name for name, value in options.items() if value and name not in ("progress", "exclude")]
+    if given and not (new_counted or old_counted):
+        warn(f"--{given[0].replace('_', '-')} does not apply, since there is no text to read")
     if add and new_counted:
         segments += _best_segments(new_counted, add, [piece for piece in known + segments if len(piece) > 1])
     entries = (*base.entries, *(Entry(data, NEW_COST) for data in segments), *(Entry(name=name) for name in names))

@@ -1,20 +1,23 @@
 """Training a vocabulary, from inputs to a Tokenizer."""
 
 import dataclasses
+import numbers
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
+from .. import progress
 from ..counting.corpus_counts import CorpusCounts
-from ..counting.count import count_inputs, count_texts
+from ..counting.count import count_inputs
 from ..counting.weights import WeightedChunks, weigh_chunks
 from ..encoding.encoder import Encoder
 from ..errors import Error, check_whole, warn
-from ..reading.corpus import Inputs
-from ..reading.options import DEFAULT_MEMORY, Budget, ReadOptions
+from ..reading.forms.memory import Texts
+from ..reading.options import DEFAULT_MEMORY, ReadOptions
+from ..reading.sources import Inputs
 from ..tokenizer import Tokenizer
 from ..vocabulary.entries import Vocabulary
 from ..vocabulary.summary import TrainingSummary
@@ -42,13 +45,17 @@ class TrainingOptions:
     def __post_init__(self) -> None:
         if self.method not in tuple(METHODS):
             raise Error(f"the method must be {' or '.join(METHODS)}, not {self.method!r}")
-        if not isinstance(self.morphology, int | float) or not 0 <= self.morphology <= MOST_MORPHOLOGY:
+        if not isinstance(self.morphology, numbers.Real) or not 0 <= self.morphology <= MOST_MORPHOLOGY:
             raise Error(f"morphology must be a number from 0 to {MOST_MORPHOLOGY}, not {self.morphology!r}")
         check_whole("the minimum count", self.min_count, 1)
 
+    def warn_if_unused(self) -> None:
+        if self.method == "classic" and self.morphology != 1:
+            warn("--morphology does not apply to the classic method")
 
-def check_segments(segments: int) -> None:
-    check_whole("the number of segments", segments, 1, MOST_SEGMENTS)
+
+def check_segments(segments: int) -> int:
+    return check_whole("the number of segments", segments, 1, MOST_SEGMENTS)
 
 
 class Trainer:
@@ -97,6 +104,7 @@ class Trainer:
             return self.train(error.available)
 
 
+@progress.reported
 def train(
     inputs: Inputs,
     segments: int = 8192,
@@ -106,18 +114,19 @@ def train(
     min_count: int = 1,
     **options: Unpack[ReadOptions],
 ) -> Tokenizer:
-    """Train a vocabulary of 256 + `segments` + 1 entries on files, folders, globs, a mix or counts.
+    """Train a vocabulary of 256 + `segments` + 1 entries on files, folders, URLs, a mix, counts or texts.
 
     `morphology` above 1 trades compression for cuts at morpheme boundaries; 0 ignores them.
     Words that occur fewer than `min_count` times play no part.
     """
     check_segments(segments)
     recipe = TrainingOptions(method, morphology, min_count)
+    recipe.warn_if_unused()
     return Trainer(count_inputs(inputs, options), recipe).train(segments)
 
 
 def train_from_iterator(
-    texts: Iterable[str | bytes],
+    texts: Iterable[Any],
     segments: int = 8192,
     method: str = "guided",
     *,
@@ -125,9 +134,8 @@ def train_from_iterator(
     min_count: int = 1,
     max_memory: int | str = DEFAULT_MEMORY,
     threads: int | None = None,
+    **options: Any,
 ) -> Tokenizer:
-    """Like `train`, where each item of `texts` is one document."""
-    check_segments(segments)
-    recipe = TrainingOptions(method, morphology, min_count)
-    counted = count_texts(texts, Budget.of({"max_memory": max_memory, "threads": threads}))
-    return Trainer(counted, recipe).train(segments)
+    """Like `train`, where the items of `texts` are documents, batches of them, or records, and never paths."""
+    options.update(max_memory=max_memory, threads=threads)
+    return train(Texts(texts), segments, method, morphology=morphology, min_count=min_count, **options)

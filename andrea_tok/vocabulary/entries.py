@@ -2,10 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import Error
 from ..splitting.rules import ANDREA, SplitRule
@@ -17,6 +17,7 @@ LONGEST_SEGMENT = 255
 MOST_ENTRIES = 1 << 20
 NO_BOS = -1  # in place of an id, where a text is to start with none
 CHEAPEST_PATH = "cheapest-path"
+AllowedSpecial: TypeAlias = str | Iterable[str]  # names of special tokens, or "all"
 
 
 class Entry(NamedTuple):
@@ -61,6 +62,21 @@ class Vocabulary:
         """The bytes of each id; none for a special token."""
         return [entry.data for entry in self.entries]
 
+    @cached_property
+    def specials(self) -> dict[str, int]:
+        """The id of each special token, by name."""
+        return {entry.name: i for i, entry in enumerate(self.entries) if entry.name}
+
+    def allowed(self, names: AllowedSpecial) -> dict[str, int]:
+        """The special tokens that a caller lets text spell."""
+        wanted = [names] if isinstance(names, str) else list(names)
+        if "all" in wanted:
+            return self.specials
+        for name in wanted:
+            if name not in self.specials:
+                raise Error(f"{name!r} is not a special token; this vocabulary has {', '.join(self.specials)}")
+        return {name: self.specials[name] for name in wanted}
+
     def descends_from(self, fingerprint: str) -> bool:
         """Whether this is the vocabulary with that fingerprint, or extends it."""
         return fingerprint in (self.fingerprint, *self.extended_from)
@@ -102,3 +118,9 @@ def check_special_name(name: str, rule: SplitRule) -> None:
             f"the special token {name!r} is one chunk, so text could spell it in an exported tokenizer: "
             f"use a name such as <|{name.strip('<|>').lower()}|>"
         )
+
+
+def marker_pattern(names: Iterable[str]) -> re.Pattern[bytes] | None:
+    """Finds the names of special tokens in text, the longest where several start at one place."""
+    ordered = sorted(names, key=lambda name: (-len(name), name))
+    return re.compile("|".join(map(re.escape, ordered)).encode()) if ordered else None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import Error
-from ..files import PathLike
+from ..files import PathLike, head_of
 from ..splitting.rules import rule_named
 from ..text.unicode import is_printable
 from .entries import Entry, Vocabulary
@@ -116,3 +116,14 @@ def _field(holder: Any, key: str, kind: type[_Value]) -> _Value:
     if type(value) is not kind:
         raise Error(f"{key!r} is missing or not of type {kind.__name__}")
     return value
+
+
+def is_vocabulary(path: PathLike) -> bool:
+    """Whether a file is ours, of any version and however an editor saved it."""
+    if b'"format": "%s"' % FORMAT.encode() in head_of(path, 60):
+        return True
+    try:
+        read(path)
+    except Error:
+        return False
+    return True

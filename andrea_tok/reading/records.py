@@ -1,0 +1,117 @@
+"""The text of a record: which fields hold it, and what happens to a record that has none."""
+
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from ..errors import Error
+from ..vocabulary.messages import parse_messages
+from .input_file import InputFile
+from .notes import Notes
+
+DEFAULT_FIELD = "text"
+# With no --field, the first of these that a record has in full. A name that ends in ? may be missing.
+_USUAL_FIELDS = (
+    (DEFAULT_FIELD,), ("messages",), ("conversations",), ("prompt", "completion"), ("instruction", "input?", "output"),
+)  # fmt: skip
+_MISSING: Any = object()
+
+
+def usual_fields(names: Collection[str]) -> tuple[str, ...]:
+    """The fields to read, among these, when the user names none."""
+    for fields in _USUAL_FIELDS:
+        if all(name in names or name.endswith("?") for name in fields):
+            return tuple(name.rstrip("?") for name in fields if name.rstrip("?") in names)
+    return ()
+
+
+def no_such_field(name: str, names: Iterable[str]) -> Error:
+    there = ", ".join(map(repr, itertools.islice(names, 20))) or "none"
+    return Error(f"there is no field {name!r}; the fields are {there} (choose one or more with --field)")
+
+
+def value_at(record: Any, name: str) -> Any:
+    """A field by its name or its path, as in translation.en. A path runs through each item of a list."""
+    if isinstance(record, list):
+        first, _, rest = name.partition(".")
+        if first.isdecimal():
+            item = record[int(first)] if int(first) < len(record) else _MISSING
+            return value_at(item, rest) if rest else item
+        values = [value_at(item, name) for item in record]
+        return _MISSING if any(value is _MISSING for value in values) else values
+    if not isinstance(record, Mapping):
+        return _MISSING
+    if name in record:
+        return record[name]
+    first, _, rest = name.partition(".")
+    return value_at(record[first], rest) if rest and first in record else _MISSING
+
+
+def has_fields(record: Any, fields: Sequence[str]) -> bool:
+    if not isinstance(record, Mapping):
+        return False
+    return all(value_at(record, name) is not _MISSING for name in fields) if fields else bool(usual_fields(record))
+
+
+def _paths(record: Mapping[str, Any], depth: int = 2) -> Iterator[str]:
+    for name, value in record.items():
+        if depth and value and isinstance(value, Mapping):
+            yield from (f"{name}.{path}" for path in _paths(value, depth - 1))
+        else:
+            yield name
+
+
+class Records:
+    """Turns the records of one file into documents."""
+
+    def __init__(self, file: InputFile, notes: Notes, longest: int) -> None:
+        self.file, self.notes, self.longest = file, notes, longest
+        self.fields = file.parsing.fields
+        self._only = self.fields[0] if len(self.fields) == 1 else _MISSING if self.fields else DEFAULT_FIELD
+        self._is_noted = False
+
+    def document(self, record: Mapping[str, Any], errors: str = "surrogatepass") -> bytes:
+        """The fields' texts, a line each. `errors` says how surrogates turn into bytes."""
+        if type(text := record.get(self._only)) is str and self._is_noted:
+            return text.encode("utf-8", errors)
+        fields = self.fields or usual_fields(record)
+        values = [value_at(record, name) for name in fields]
+        for name, value in zip(fields or [DEFAULT_FIELD], values or [_MISSING], strict=True):
+            if value is _MISSING:
+                raise no_such_field(name, _paths(record))
+        self.notes.fields.update(dict.fromkeys(fields))
+        self._is_noted = fields == (self._only,)
+        if len(fields) > 1 and any(value is not None for value in values):  # one of several may be empty
+            values = ["" if value is None else value for value in values]
+        return b"\n".join(filter(None, map(partial(self.text, errors=errors), values, fields)))
+
+    def text(self, value: Any, name: str, errors: str = "surrogatepass") -> bytes:
+        """A string as it is; chat messages as their reasoning, contents and tool calls, a line each."""
+        if isinstance(value, bytes):
+            return value
+        if isinstance(value, list | tuple):
+            value = "\n".join(text for message in parse_messages(value, self._lose) for text in message.texts)
+        if isinstance(value, str):
+            return value.encode("utf-8", errors)
+        if isinstance(value, Mapping) and value:
+            raise Error(
+                f"the field {name!r} has fields of its own: name one, as in --field {next(_paths({name: value}))}"
+            )
+        kind = "null" if value is None else f"of type {type(value).__name__}"
+        raise Error(f"the field {name!r} is {kind}, not text or a list of messages")
+
+    def _lose(self, what: str, _: bool) -> None:
+        self.notes.add(f"{{files}}: left out {what} from chat messages, {{count}} times", self.file.name)
+
+    @property
+    def skips(self) -> bool:
+        return self.file.parsing.skip_bad_records
+
+    def reject(self, place: str, problem: object) -> None:
+        """Stop at a bad record, or count it."""
+        if not self.skips:
+            raise Error(f"{self.file.name}, {place}: {problem}. --skip-bad-records passes over such records")
+        self.notes.add(
+            "{files}: skipped {count} bad records, such as {example}", self.file.name, 1, f"{place}: {problem}"
+        )

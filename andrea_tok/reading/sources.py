@@ -1,0 +1,67 @@
+"""The sources that a command's inputs name: each with its files and, in a mix, its weight."""
+
+import os
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from ..errors import Error
+from ..files import PathLike
+from .forms.memory import Texts, in_memory, paths_or_texts
+from .input_file import STDIN, InputFile, Paths
+from .listing import Listing
+from .locations import shown
+from .mix import read_mix
+from .notes import some_of
+from .options import Parsing, ReadOptions
+
+Inputs: TypeAlias = PathLike | Iterable[PathLike] | Texts | Iterable[Any]
+_MOST_NAMED = 32  # more inputs than this are reported as one source
+
+
+class Group(NamedTuple):
+    name: str
+    share: Fraction | None
+    files: list[InputFile]
+
+
+def find_groups(inputs: Inputs, options: ReadOptions, listing: Listing) -> list[Group]:
+    parsing, names = Parsing().updated(options), paths_or_texts(inputs)
+    if isinstance(names, Texts):
+        return [Group("texts", None, [in_memory(names, parsing)])]
+    mixes = [name for name in names if name.lower().endswith(".toml") and os.path.isfile(name)]
+    if mixes and (len(names) == 1 or not parsing.input_format):
+        if len(names) > 1:
+            raise Error(f"the mix {mixes[0]} must be the only input: name the others in it, with weights")
+        files = partial(listing.files, folder=os.path.dirname(mixes[0]), may_repeat=True)
+        return [
+            Group(item.name, item.share, [file for path in item.paths for file in files(path, item.parsing)])
+            for item in read_mix(mixes[0], parsing)
+        ]
+    try:
+        groups = [Group(_source_name(name), None, listing.files(name, parsing)) for name in names]
+    except Error as error:
+        if isinstance(inputs, Paths) or not str(error).startswith("no file or folder"):
+            raise
+        raise Error(f"{error}. If these are documents and not paths, wrap them in andrea_tok.Texts") from error
+    if len(names) > _MOST_NAMED:
+        return [Group(f"{len(names)} inputs", None, [file for group in groups for file in group.files])]
+    return groups
+
+
+def _source_name(name: str) -> str:
+    """What the vocabulary file calls an input: never a whole path."""
+    return "standard input" if name == STDIN else os.path.basename(os.path.abspath(shown(name)))
+
+
+def skipped_lines(skipped: dict[str, list[str]]) -> list[str]:
+    return [f"Skipped {len(names):,} as {reason}: {some_of(names)}" for reason, names in skipped.items()]
+
+
+def note_unmatched(listing: Listing, groups: Iterable[Group]) -> None:
+    """A pattern may still match inside an archive."""
+    has_archive = any(file.form == "tar" for group in groups for file in group.files)
+    for name in listing.exclusions.unmatched:
+        if not (has_archive and name in listing.exclusions.patterns):
+            listing.notes.add("--exclude {files} matches nothing in the input", name)
