@@ -1,5 +1,8 @@
 """Time and peak memory as the text grows, locally and on two workers; and on awkward inputs."""
 
+import csv
+import gzip
+import io
 import json
 import resource
 import shutil
@@ -11,7 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import CLI, arguments, chosen_parts, documents, english, growing_text, heading, interleaved, row, run
+from common import CLI, arguments, chosen_parts, documents, english, growing_text, heading, row, run
 
 MEGABYTES = (64, 640, 1250)
 
@@ -70,17 +73,49 @@ def awkward(args, scratch):
 
 
 def forms(args, scratch):
-    """The same 640 MB as plain text, and as JSON Lines in documents of 2,000 characters."""
-    plain = growing_text(args, 640)
-    with open(scratch / "text.jsonl", "w", encoding="utf-8") as file:
-        for path in sorted(plain.glob("*.txt")):
-            text = path.read_bytes().decode("utf-8", "replace")
-            file.writelines(json.dumps({"text": text[at : at + 2000]}) + "\n" for at in range(0, len(text), 2000))
-    trains = [commands(text, scratch)["train"] for text in (plain, scratch / "text.jsonl")]
-    times = interleaved(args.rounds, *(lambda command=command: run(*command)[0] for command in trains))
-    heading("train on 640 MB", "time", "speed beside plain text")
-    for name, elapsed in zip(("plain text", "JSON Lines"), times, strict=True):
-        row(name, f"{elapsed:.1f} s", f"{times[0] / elapsed:.2f}x")
+    """`count` on the same 1 GB of text, in documents of 2,000 characters, in each form."""
+    import pyarrow.parquet
+
+    novels = [data.decode("utf-8", "replace") for data in documents(english(args) / "train")]
+    texts = [text[at : at + 2000] for text in novels for at in range(0, len(text), 2000)]
+    copies, records = 16, [json.dumps({"text": text}) for text in texts]
+    lines, table, cells = (
+        "".join(f"{record}\n" for record in records).encode(),
+        pyarrow.table({"text": texts}),
+        io.StringIO(),
+    )
+    csv.writer(cells).writerows(enumerate(texts))
+
+    def repeated(body, head=b"", tail=b""):
+        return lambda file: file.writelines([head, *[body] * copies, tail])
+
+    def arrow(new_writer):
+        def write(file):
+            with new_writer(file, table.schema) as writer:
+                for batch in table.to_batches(1000) * copies:
+                    writer.write_batch(batch)
+
+        return write
+
+    writers = {
+        "plain.txt": repeated("".join(texts).encode()),
+        "lines.jsonl": repeated(lines),
+        "lines.jsonl.gz": repeated(gzip.compress(lines, 1)),
+        "array.json": repeated("".join(f"{record}," for record in records).encode(), b"[", b'{"text": "."}]'),
+        "table.csv": repeated(cells.getvalue().encode(), b"id,text\n"),
+        "table.parquet": arrow(pyarrow.parquet.ParquetWriter),
+        "table.arrow": arrow(pyarrow.ipc.new_stream),
+    }
+    heading("1 GB of text as", "count", "speed beside plain text", "peak at --max-memory 500MB", "inspect")
+    times = {}
+    for name, write in writers.items():
+        with open(scratch / name, "wb") as file:
+            write(file)
+        count = [*CLI, "count", scratch / name, "-o", scratch / "counts", "--max-memory", "500MB"]
+        times[name], peak = np.median([run(*count) for _ in range(args.rounds)], axis=0)
+        speed, look = times["plain.txt"] / times[name], run(*CLI, "inspect", scratch / name)[0]
+        row(f"`{name}`", f"{times[name]:.1f} s", f"{speed:.2f}x", f"{peak:.0f} MB", f"{look:.1f} s")
+        (scratch / name).unlink()
 
 
 def failures(args, scratch):

@@ -9,6 +9,7 @@ from texts import by_hand, prose
 
 import andrea_tok
 from andrea_tok.cli import streams
+from andrea_tok.sizes import format_size
 
 COMMAND = [sys.executable, "-m", "andrea_tok"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
@@ -137,12 +138,11 @@ def test_ctrl_c_does_not_wait_for_bpe(tmp_path):
     """The trainer here never returns, and no Python code runs on its thread."""
     code = (
         "import signal, sys, threading, tokenizers\n"
-        "class Endless(tokenizers.Tokenizer):\n"
-        "    def train_from_iterator(self, *_):\n"
-        "        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])\n"
-        "        print('training', flush=True)\n"
-        "        threading.Event().wait()\n"
-        "tokenizers.Tokenizer = Endless\n"
+        "def endless(*_):\n"
+        "    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])\n"
+        "    print('training', flush=True)\n"
+        "    threading.Event().wait()\n"
+        "tokenizers.Tokenizer.train_from_iterator = endless\n"
         "from andrea_tok.cli import main; main()"
     )
     (tmp_path / "text").write_text(prose(0, 50_000))
@@ -154,3 +154,52 @@ def test_ctrl_c_does_not_wait_for_bpe(tmp_path):
             assert process.wait(60) == 130
         finally:
             process.kill()
+
+
+def test_the_figures_in_summaries(cli, tmp_path):
+    for name, text in (("a.txt", " cat" * 750), ("b.txt", " dogs" * 200)):
+        (tmp_path / name).write_text(text)
+    (tmp_path / "mix.toml").write_text("".join(f'[[source]]\npath = "{name}.txt"\nweight = 1\n' for name in "ab"))
+    out = cli("train", tmp_path / "mix.toml", "-n", 2, "-o", tmp_path / "v.json")[1].decode()
+    assert all(
+        part in out for part in ("a.txt: 3 kB, 75.0% of the text, weighted to 50.0%", "+ 2 segments", "saved to")
+    )
+    by_hand(" cat", " dog").save(tmp_path / "v.json")
+    inputs = tmp_path / "v.json", tmp_path / "a.txt", tmp_path / "b.txt"
+    out = cli("extend", *inputs, "--add", 1, "-o", tmp_path / "w.json")[1].decode()
+    assert "3.478 -> 4.211 bytes per token, 17.4% fewer tokens; 25.0% of it" in out
+    out = cli("pack", *inputs, "-o", tmp_path / "new/out", "--format", "nanogpt")[1].decode()
+    assert out.splitlines()[:2] == ["train  1,152 tokens from 4 kB of text in 2 documents", "val    none"]
+    sizes = [format_size(size) for size in (999, 1000, 12_345, 999_600, 2 * 10**9)]
+    assert sizes == ["999 bytes", "1 kB", "12.3 kB", "1,000 kB", "2 GB"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "",
+        "morphs x",
+        "pack v x -o y",
+        "export v -o y",
+        "count x",
+        "train x --meth classic",
+        "audit v x --max-unused 101",
+    ],
+)
+def test_a_wrong_flag_exits_with_2(cli, command):
+    with pytest.raises(SystemExit, match="2"):
+        cli(*command.split())
+
+
+def test_decode_counts_positions_across_blocks(cli, vocab_file, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK", 7)
+    assert "position 9 " in cli("decode", vocab_file, stdin=b"104 " * 9 + b"x")[2]
+
+
+def test_the_library_is_silent_until_asked(books, capsys):
+    andrea_tok.show_progress()
+    andrea_tok.compare(books, segments=20)
+    andrea_tok.show_progress(False)
+    andrea_tok.train(books, 20)
+    stages = capsys.readouterr().err.splitlines()
+    assert stages[-3:] == ["Training guided", "Training classic", "Training bpe"] and "Finding boundaries" not in stages

@@ -117,7 +117,7 @@ def test_workers_read_urls_and_count_what_they_skip(client, tok, tmp_path, monke
 
 def test_a_cluster_with_no_workers_is_waited_for(books, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 1)
-    local = LocalCluster(n_workers=0, processes=False, host="127.0.0.1", dashboard_address=None, silence_logs=50)
+    local = LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None, silence_logs=50)
     said = []
     monkeypatch.setattr(cluster, "warn", lambda message: (said.append(message), local.scale(1)))
     with local, Client(local, set_as_default=False) as client:

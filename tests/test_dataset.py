@@ -71,3 +71,11 @@ def test_data_loader_workers(tok, packed, start):
     assert list(map(tuple, rows.tolist())) == expected
     assert tok.decode(rows[0]) == tok.decode(expected[0])
     assert tok.stream_decoder().decode(torch.tensor(104)) == "h"
+
+
+def test_the_edges_of_windows_and_ranks(tok, tmp_path):
+    andrea_tok.pack(tok, andrea_tok.Texts(["\0" * 7]), tmp_path)  # with BOS, eight tokens
+    assert [len(TokenDataset(tmp_path, tok, context)) for context in (1, 2, 4, 7)] == [7, 3, 1, 1]
+    assert inputs(TokenDataset(tmp_path, tok, 2, shuffle=False))[1] == (0, 0)
+    with pytest.raises(andrea_tok.Error, match="rank must be a whole number from 0 to 1"):
+        TokenDataset(tmp_path, tok, 1, rank=2, world_size=2)

@@ -62,6 +62,7 @@ def test_transformers(extended, tmp_path):
     assert theirs(text).input_ids == extended.encode(text, bos=True)
     assert theirs.decode(extended.encode(text)) == text
     assert (len(theirs), theirs.bos_token_id, theirs.eos_token_id) == (extended.vocab_size, *[extended.bos_id] * 2)
+    assert theirs.decode([104, *extended.special_tokens.values()], skip_special_tokens=True) == "h"
     assert theirs.convert_tokens_to_ids("<pad>") == extended.special_tokens["<pad>"]
 
 

@@ -65,3 +65,13 @@ def test_growing_embeddings(library):
     assert grown[:, 0].tolist() == [*range(258), (256 + ord("s")) / 2, sum(b"cats") / 4, 128.5, 128.5]
     with pytest.raises(andrea_tok.Error, match="does not extend"):
         andrea_tok.grow_embeddings(matrix, new, old)
+
+
+def test_one_token_one_special_and_one_that_is_known(tmp_path):
+    old = by_hand("cat", " cat")
+    (tmp_path / "text").write_text(" ox")
+    new = andrea_tok.extend(old, tmp_path / "text", tokens="dog", specials="<|a|>")
+    assert (new.segments, list(new.tokenizer.special_tokens)) == ([b"dog", b" dog"], ["<|bos|>", "<|a|>"])
+    with pytest.warns(andrea_tok.InputWarning, match='already has the token "cat"') as caught:
+        assert andrea_tok.extend(old, tmp_path / "text", add=1, tokens=["cat", "dog"]).segments[2:] == [b" ox"]
+    assert len(caught) == 1 and len(andrea_tok.grow_embeddings(np.ones((259, 2)), old, new.tokenizer)) == 262

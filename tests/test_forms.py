@@ -64,6 +64,7 @@ FILES = {
     "strings.json": json.dumps(TEXTS).encode(),
     "spread.json": "\n".join(json.dumps(row, indent=2) for row in ROWS).encode(),
     "lines.json": json_lines(TEXTS),
+    "cr.jsonl": json_lines(TEXTS).replace(b"\n", b"\r"),
     "a.csv": table_of(","),
     "a.tsv": table_of("\t", lineterminator="\n"),
     "excel.csv": b"\xef\xbb\xbfsep=;\r\nReviews;\r\n" + table_of(";").replace(b"text", b" Text ") + b";\r\n",

@@ -1,13 +1,12 @@
 """What users have stored must open, and give the same ids, in every later release. Never edit tests/frozen."""
 
-import hashlib
 import json
 import pickle
 from pathlib import Path
 
 import pytest
 from surface import result_keys, surface
-from texts import prose
+from texts import json_lines, prose, varied, written
 
 import andrea_tok
 
@@ -37,16 +36,28 @@ def test_token_files_version_1(layout):
 
 
 @pytest.mark.parametrize(
-    ("method", "fingerprint"),
+    ("options", "fingerprint"),
     [
-        ("guided", "85d2cb103004db39058b82d4e43a4096606f0ae0727c0184c3e6fc4119c03f91"),
-        ("classic", "6cd4db22907456152f647be7c7b0bfd498add057f75c440d32c85a620314df96"),
+        ({}, "ec0e59ad7234936c"),
+        ({"method": "classic"}, "1d4980ed8a6541ed"),
+        ({"segments": 5000, "morphology": 2.5}, "b930e90e4c2c3a5a"),
+        ({"min_count": 2}, "501a8e465b5970b3"),
+        ({"max_memory": "256MB"}, "a3e864ecc452bf93"),
     ],
 )
-def test_training_is_the_same_on_every_machine(documents, method, fingerprint):
+def test_training_is_the_same_on_every_machine(mix, options, fingerprint):
     """Unlike the rest of this file, these may change in a release that trains better."""
-    assert hashlib.sha256("".join(documents).encode()).hexdigest()[:12] == "b7eaa0690ca7"
-    assert andrea_tok.train_from_iterator(documents, 200, method).fingerprint == fingerprint
+    tok = andrea_tok.train(mix, **{"segments": 400, **options})
+    assert tok.fingerprint[:16] == fingerprint and bool(tok.training["threshold"]) == ("max_memory" in options)
+
+
+@pytest.fixture(scope="module")
+def mix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mix")
+    for name, count in (("long", 12), ("short", 3)):
+        (folder / f"{name}.jsonl").write_bytes(json_lines(varied(count + seed, 30_000) for seed in range(count)))
+    sources = (f'[[source]]\npath = "{name}.jsonl"\nweight = 1\n' for name in ("long", "short"))
+    return written(folder / "mix.toml", "".join(sources))
 
 
 def test_a_pickled_tokenizer():

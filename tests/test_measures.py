@@ -8,10 +8,11 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 from texts import by_hand, prose
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 import andrea_tok
 from andrea_tok.measure.adapter import OwnAdapter
+from andrea_tok.measure.baselines import train_baseline
 from andrea_tok.measure.figures import Missing, Ratio, unused_by_chance
 from andrea_tok.measure.gold import read_gold, score_tokenizer
 from andrea_tok.text.byte_alphabet import LETTERS, to_alphabet
@@ -121,6 +122,10 @@ def test_compare_with_everything(books, tmp_path, cli):
     assert all((score["unknown_tokens"]["part"] == 0) == score["round_trip_exact"] for score in scores.values())
     assert {scores[name]["vocab_size"] for name in ("guided", "bpe", "wordpiece", "word")} == {557}
     assert (scores["byte"]["bytes_per_token"], scores["byte"]["boundary_recall"]) == (1, 100)
+    assert all(
+        0 < score["training_seconds"] < 600 and 0 < score["encoding_mb_per_second"] < 1e5 for score in scores.values()
+    )
+    assert result["gold_words"] == 2 and list(scores["bpe"]["words"]) == ["unwalked", "relocking"]
     gap = result["differences"]["bpe"]
     assert gap["value"] == pytest.approx(scores["guided"]["bytes_per_token"] - scores["bpe"]["bytes_per_token"])
     assert gap["low"] <= gap["value"] <= gap["high"] and gap["value"] > 0
@@ -231,3 +236,51 @@ def test_the_flags_of_a_report(cli, vocab_file, books, command):
 @pytest.mark.parametrize("options", [{"morphology": 8}, {"min_count": 30}, {"method": "classic"}])
 def test_the_overlap_trains_as_the_vocabulary_was_trained(books, options):
     assert andrea_tok.audit(andrea_tok.train(books, 200, **options), books, overlap=True).diet_overlap.value == 1
+
+
+def test_audit_of_a_sentencepiece_file_on_a_mix(tmp_path):
+    """It has a split rule of its own, so it must see the text itself: "▁a.b" spans our chunks."""
+    pieces = [("<unk>", 0), ("<s>", 0), ("▁a.b", -1), ("▁cat", -1), ("▁emu", -1), ("▁", -9), ("<0x21>", -9)]
+    other = Tokenizer(models.Unigram(pieces, 0, byte_fallback=True))
+    other.pre_tokenizer = pre_tokenizers.Metaspace()
+    other.add_special_tokens(["<unk>", "<s>"])
+    other.post_processor = processors.TemplateProcessing(single="<s> $A", special_tokens=[("<s>", 1)])
+    other.save(str(tmp_path / "tokenizer.json"))
+    for name, text in (("a", " a.b" * 30), ("b", " cat" * 9 + " !zz")):
+        (tmp_path / name).write_text(text)
+    (tmp_path / "mix.toml").write_text("".join(f'[[source]]\npath = "{name}"\nweight = 1\n' for name in "ab"))
+    report = andrea_tok.audit(tmp_path / "tokenizer.json", tmp_path / "mix.toml", overlap=True)
+    assert (report.segment_uses.tolist(), report.byte_tokens) == ([20, 18, 0], 2)
+    assert (report.unknown_word_types, report.diet_overlap) == (Ratio(3, 4), Ratio(1, 3))
+
+
+def test_the_baselines_have_our_split_rule_and_their_own_models():
+    texts = [b"It's 12345 cats. " * 50]
+    assert train_baseline("bpe", texts, 50).cut(b"It's 12345") == ["It", "'s", " ", "123", "45"]
+    assert type(train_baseline("unigram", texts, 50)._tokenizer.model) is models.Unigram
+    assert train_baseline("wordpiece", texts, 50).cut(b"Its") == ["It", "##s"]
+    assert train_baseline("word", texts, 50).cut(b"Its cats") == ["<|unk|>", " cats"]
+    assert train_baseline("char", texts, 50).cut(b"It") == ["I", "t"]
+
+
+def test_the_tables_show_the_figures(cli, books, vocab_file, tmp_path):
+    def rows(*command):
+        return [" ".join(line.split()) for line in cli(*command)[1].decode().splitlines()]
+
+    shown = rows("audit", vocab_file, books, "--overlap", "--untied")
+    assert {"diet overlap 100.0% 300 of 300 segments", "Segments (d_model 768, untied, 32-bit)"} <= set(shown)
+    shown = rows("compare", books, "-n", 50, "--against", "word", "--html", tmp_path / "page.html")
+    assert "exact round trip yes yes yes no" in shown and len(shown) > shown.index("Words") + 4
+    shown = rows("sweep", books, "--sizes", "50,100", "--layers", 3)
+    assert "for 3 layers" in shown[0] and "least compute" in shown[0] and "does not saturate" in shown[0]
+    assert shown[-1].endswith("1.000x") and 1 < float(shown[-2].split()[-1][:-1]) < 2
+
+
+def test_what_an_audit_leaves_out_and_how_it_orders(tmp_path):
+    words = [f" {a}{b}" for a in "abcdef" for b in "ghijk"]
+    text = text_file(tmp_path, "".join(word * (number + 1) for number, word in enumerate(words)) + " ж" * 2)
+    report = andrea_tok.audit(by_hand(" ж", "zz"), text, rare_below=2)
+    assert [row.text for row in report.missing] == words[:9:-1] and next(iter(report.single_bytes_by_script)) == "Latin"
+    assert (report.rare_segments, report.diet_overlap, report.saturates_at) == (0, None, None)
+    assert andrea_tok.audit(by_hand(" ж"), text_file(tmp_path, "12")).tokens_per_word.value == 0
+    assert unused_by_chance(3, 1, 11) == 0 and unused_by_chance(3, 1, 3) == 1  # the third has 2/11 of the tokens

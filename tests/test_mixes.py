@@ -1,9 +1,12 @@
 """Mixes, samples and word-count tables."""
 
+import itertools
+
 import pytest
-from texts import prose
+from texts import by_hand, prose
 
 import andrea_tok
+from andrea_tok.reading.corpus import open_corpus
 
 MIX = '[[source]]\npath = "cats.txt"\nweight = {}\n\n[[source]]\nname = "dogs"\npath = ["dogs.txt"]\nweight = {}\n'
 
@@ -62,6 +65,9 @@ def test_a_mix_as_windows_saves_it(pets):
         (MIX.format(1, 1).replace("weight", "wieght"), "'wieght' is not a key"),
         (MIX.format(1, 1).replace("cats", "birds"), "birds.txt"),
         (MIX.format(1, 1).replace('"dogs"', '"cats.txt"'), "another source has the name"),
+        (MIX.format(1, 1).replace('["dogs.txt"]', "[]"), "path must be a string or a list"),
+        (MIX.format(1, "inf"), "weight must be a number"),
+        ("title = 'x'\n" + MIX.format(1, 1), "is not a mix"),
         ("[project]\nname = 'x'", "is not a mix"),
     ],
 )
@@ -135,3 +141,40 @@ def test_a_job_that_cannot_follow_the_weights_says_so(pets, tok, tmp_path):
         andrea_tok.compare(pets(MIX.format(1, 9)), segments=1)
     with pytest.warns(andrea_tok.InputWarning, match="dogs is too short for its weight"):
         andrea_tok.pack(tok, pets(MIX.format(1, 9)), tmp_path / "out", sample="100kB")
+
+
+def test_counts_as_a_source_of_a_mix(pets, tmp_path):
+    direct = andrea_tok.train(pets(MIX.format(1, 4)), 2)
+    andrea_tok.count(tmp_path / "dogs.txt", tmp_path / "counts")
+    stored = andrea_tok.train(pets(MIX.format(1, 4).replace("dogs.txt", "counts")), 2)
+    assert (stored.fingerprint, stored.training) == (direct.fingerprint, direct.training)
+
+
+def test_rare_words_keep_their_share_when_a_source_is_scaled_down(pets, tmp_path):
+    (tmp_path / "cats.txt").write_text(
+        "".join(" " + "".join(word) for word in itertools.product("abcdefghij", repeat=4))
+    )
+    report = andrea_tok.audit(by_hand(" dog"), pets(MIX.format(1, 9)))
+    assert report.split_word_tokens.part == report.split_word_types.part == pytest.approx(1800, rel=0.1)
+    assert report.split_word_types.whole == report.split_word_types.part + 1
+
+
+@pytest.mark.parametrize("is_mix", [False, True])
+def test_held_out_passages_are_all_the_others(pets, tmp_path, is_mix):
+    texts = {name: [f"{name} {number}" for number in range(count)] for name, count in (("cats", 95), ("dogs", 5))}
+    for name in texts:
+        (tmp_path / f"{name}.txt").write_text("<END>".join(texts[name]))
+    inputs = pets(MIX.format(1, 1)) if is_mix else [tmp_path / "cats.txt", tmp_path / "dogs.txt"]
+    with open_corpus(inputs, {"separator": "<END>"}) as corpus:
+        train, held = (
+            [text.decode() for batch in half.batches() for text in batch.texts()] for half in corpus.held_out()
+        )
+    assert sorted(train + held) == sorted(texts["cats"] + texts["dogs"])
+    assert sum("dogs" in text for text in held) == 1 if is_mix else [int(t[5:]) // 10 for t in held[:9]] == [*range(9)]
+    assert len(held) in ((10, 11) if is_mix else (10,))
+
+
+def test_a_sample_of_several_inputs_has_one_rate(pets, tmp_path):
+    (tmp_path / "dogs.txt").write_text(" dog" * 270_000)
+    sources = andrea_tok.train([tmp_path / "cats.txt", tmp_path / "dogs.txt"], 1, sample="400kB").training["sources"]
+    assert [source["bytes"] for source in sources] == pytest.approx([100_000, 300_000], abs=20_000)

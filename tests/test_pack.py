@@ -33,6 +33,7 @@ def test_other_tools_read_the_same_ids(tok, books, documents, tmp_path, monkeypa
     assert READERS[layout](out, "train") == list(itertools.chain(*expected))
     assert manifest == json.loads((out / "manifest.json").read_bytes())
     assert (manifest["fingerprint"], manifest["splits"]["train"]["documents"]) == (tok.fingerprint, 6)
+    assert (manifest["splits"]["train"]["bytes"], manifest["dtype"]) == (len("".join(documents).encode()), "uint16")
     hashes = {name: hashlib.sha256(data).hexdigest() for name, data in contents(out).items() if name != "manifest.json"}
     assert {name: file["sha256"] for name, file in manifest["files"].items()} == hashes
     if layout == "megatron":

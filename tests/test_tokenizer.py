@@ -130,3 +130,17 @@ def test_workers_and_threads_give_the_same_ids(tok, documents, start):
         assert pool.map(tok.encode, documents) == expected
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(tok.encode, documents * 5)) == expected * 5
+
+
+def test_the_edges_of_the_ids_and_the_defaults(tok):
+    for decode in (tok.decode, tok.decode_bytes, tok.stream_decoder().decode):
+        with pytest.raises(andrea_tok.Error, match="id 557 at position 1 is not a whole number from 0 to 556"):
+            decode([0, 557])
+    assert tok.decode([0, 557, 556], skip_invalid=True) == "\0"
+    assert tok.encode_to_numpy("a").tolist() == tok.encode_with_offsets("a")[0] == [97]
+
+
+def test_a_caller_cannot_change_a_tokenizer(tok):
+    tok.training["sources"].clear()
+    tok.special_tokens.clear()
+    assert tok.training["sources"] and tok.special_tokens and not tok.token_lengths.flags.writeable

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -112,6 +113,15 @@ def test_a_line_is_not_a_document(tmp_path):
 def test_bad_options(books, options, message):
     with pytest.raises(andrea_tok.Error, match=message):
         andrea_tok.train(books, **options)
+
+
+def test_the_file_records_its_options(documents, tmp_path):
+    for method, extra in (("guided", {"morphology": 1.0}), ("classic", {})):
+        andrea_tok.train_from_iterator(documents, 5, method).save(tmp_path / "v.json")
+        stored = json.loads((tmp_path / "v.json").read_bytes())["options"]
+        assert stored == {"method": method, "segments": 5, "min_count": 1, **extra}
+    with pytest.warns(andrea_tok.InputWarning, match="--morphology does not apply"):
+        andrea_tok.train_from_iterator(documents, 5, "classic", morphology=2)
 
 
 def test_a_misspelt_option_or_a_lone_text(books):

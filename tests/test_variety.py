@@ -86,3 +86,8 @@ def test_splitter_finds_the_morphemes_of_words_that_it_never_saw():
 @given(st.text())
 def test_morphs_join_to_the_text(text):
     assert "".join(andrea_tok.MorphSplitter.fit_from_iterator(["a b"]).split(text)) == text
+
+
+def test_a_strength_is_a_log_of_odds(documents):
+    first, *rest = andrea_tok.MorphSplitter.fit_from_iterator(documents).profile("unlocked")
+    assert first.strength is None and all(0.01 < abs(letter.strength) < 20 for letter in rest)

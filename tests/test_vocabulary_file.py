@@ -66,6 +66,7 @@ def test_other_files(vocab_file, tmp_path):
     for data, message in [
         (vocab_file.read_bytes()[:5000], "cut off"),
         (b"", "cut off"),
+        (vocab_file.read_bytes().replace(b"}", b"", 1), "is damaged"),
         (b'{"version": "1.0", "model": {}}', "Hugging Face"),
         (b'{"hello": 1}', "another tool"),
         (b"[" * 100_000, "not JSON"),

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import re
 
 from hypothesis import strategies as st
 
@@ -73,3 +74,13 @@ def written(path, data):
 
 def json_lines(texts, field="text"):
     return "".join(json.dumps({"id": 1, field: text}) + "\n" for text in texts).encode()
+
+
+def varied(seed, size):
+    """Like `prose`, with thousands of rare stems, so that every step of training has work to do."""
+    draw, syllables = draws(seed), [c + v for c in "bdklmnrstž" for v in ("a", "e", "in", "or", "ů")]
+
+    def stem(match):
+        return "".join(syllables[min(next(draw), next(draw)) * 50 // 256] for _ in range(2 + next(draw) % 2))
+
+    return re.sub("|".join(STEMS[8:]), stem, prose(seed, size))

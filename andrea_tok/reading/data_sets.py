@@ -15,7 +15,7 @@ _SPLIT = re.compile(
 )
 _CARD_KEYS = {"configs", "dataset_info", "task_categories", "size_categories", "pretty_name"}
 _RECORDS = (".parquet", ".arrow", ".jsonl", ".ndjson", ".json", ".csv", ".tsv")
-_ABOUT = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?|.*\.(py|md|ya?ml)|dataset_(infos?|dict)\.json|state\.json")
+_ABOUT = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?|dataset_(infos?|dict)\.json|state\.json")
 _LONGEST_CARD = 1 << 22
 
 
@@ -66,9 +66,9 @@ def _card(path: str) -> dict[str, Any] | None:
 
 def _sift(files: list[str], card: dict[str, Any]) -> Iterator[tuple[str, str]]:
     declared = list(_declared(card.get("configs"), None))
-    splits = {}
+    splits, has_records = {}, any(suffixes(file)[0] in (".parquet", ".arrow", ".jsonl") for file in files)
     for file in files:
-        if _ABOUT.fullmatch(os.path.basename(file).lower()):
+        if _ABOUT.fullmatch(os.path.basename(file).lower()) or (has_records and file.endswith((".py", ".md", ".yaml"))):
             yield file, "a data set's card or description"
         elif re.fullmatch(r"cache-\w+\.arrow", os.path.basename(file)):
             yield file, "a data set's cache"

@@ -50,6 +50,8 @@ def read_json(source: Iterator[bytes], records: Records, lines_before: Callable[
     source = itertools.chain([first], source)
     if lines_before or is_json_lines(first):
         records.notes.forms["JSON Lines"] = None
+        if b"\n" not in first and b"}\r" in first:  # lines that end in CR alone
+            source = (block.replace(b"\r", b"\n") for block in source)
         return _json_lines(source, records, lines_before)
     records.notes.forms["JSON"] = None
     return _json_values(source, records)
@@ -75,6 +77,7 @@ def _json_lines(
             problem = str(error)
             if isinstance(error, json.JSONDecodeError):
                 problem = f"it is not valid JSON ({error.msg}: column {error.colno})"
+                problem += "" if decoded.lstrip().startswith("{") else f"; it starts with {decoded[:20]!r}"
                 problem += "; if the file is UTF-16, set --encoding utf-16" if b"\0" in line else ""
             if lines_before and records.skips:  # counting the lines before each range would be too slow
                 records.reject("a line", problem)
