@@ -95,8 +95,7 @@ def _read(stream: Stream, span: Span, form: str | None, notes: Notes, longest: i
 
 
 def _is_json_lines(head: bytes) -> bool:
-    record = first_record(head.partition(b"\n")[0])
-    return bool(record) and is_json_lines(head)
+    return b"{" in head[:8] and bool(first_record(head.partition(b"\n")[0])) and is_json_lines(head)
 
 
 def _lines_before(span: Span) -> int:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..files import PathLike
@@ -54,9 +55,10 @@ class Span(NamedTuple):
 
 
 def is_url(name: str) -> bool:
-    return bool(re.match(r"[a-z][a-z0-9+]+://", name))
+    return "://" in name and bool(re.match(r"[a-z][a-z0-9+]+://", name))
 
 
+@lru_cache(8)  # it is asked several times for each file
 def suffixes(name: str) -> tuple[str, str]:
     """The suffix that tells the form, and the one that tells the compression."""
     stem, last = os.path.splitext(name.lower())

@@ -5,7 +5,7 @@ import filecmp
 import glob
 import os
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 
 from ..errors import Error
 from . import locations
@@ -27,6 +27,7 @@ class Listing:
         self.exclusions = Exclusions(options)
         self.skipped: dict[str, list[str]] = {}  # names, by reason
         self.notes = Notes()
+        self._real_folder = cache(os.path.realpath)
         self._held_out: dict[int | None, list[str]] = {}  # paths, by size
         for file in held_out:
             self._held_out.setdefault(file.size, []).append(file.path)
@@ -66,6 +67,13 @@ class Listing:
                 found += self._walk(match.path)
         return self._sifted(dict.fromkeys(found), parsing, named=suffixes(name)[0])
 
+    def _real(self, path: str) -> str:
+        """`realpath`, quickly for the many files of one folder."""
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(path):
+            return os.path.realpath(path)
+        return os.path.join(self._real_folder(folder), name)
+
     def _skip(self, path: str, reason: str) -> None:
         self.skipped.setdefault(reason, []).append(locations.shown(path))
 
@@ -75,7 +83,7 @@ class Listing:
         return excluded
 
     def _is_closed(self, path: str) -> bool:
-        if os.path.realpath(path) in self.exclusions.own:
+        if self._real(path) in self.exclusions.own:
             self._skip(path, "this job's own file")
             return True
         return self._is_excluded(path)
@@ -86,8 +94,9 @@ class Listing:
         for path, reason in reasons.items():
             self.exclusions.excludes(path)  # it counts as a match
             self._skip(path, reason)
-        found = [item for item in found if item.path not in reasons and not self._is_closed(item.path)]
-        splits = {split_by_name(item.path.removeprefix(folder)): item.path for item in found}
+        found = [item for item in found if item.path not in reasons]
+        kept = (item.path for item in found if not self.exclusions.excludes(item.path))
+        splits = {split_by_name(path.removeprefix(folder)): path for path in kept}
         if "train" in splits and "test" in splits and not self._held_out:
             self.notes.add(MIXED_SPLITS, splits["test"])
         return found
@@ -132,7 +141,7 @@ class Listing:
 
     def _is_wanted(self, file: InputFile, name: str, may_repeat: bool) -> bool:
         """False for a file that was reached before, unless that is plainly meant: in a mix, or by one name twice."""
-        real, way = os.path.realpath(file.path), (name, file.name)
+        real, way = self._real(file.path), (name, file.name)
         if real not in self._seen:
             self._seen[real] = way
             return True

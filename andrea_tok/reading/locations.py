@@ -91,14 +91,15 @@ def walk(folder: str, skip: Skip, is_closed: Callable[[str], bool], parents: tup
     real = os.path.realpath(folder)
     if real in parents:
         return skip(folder, "a link to a folder above it")
-    for name in sorted(os.listdir(folder)):
-        path = os.path.join(folder, name)
-        if is_hidden(name):
-            skip(path, "hidden or made by the system")
-        elif not os.path.isdir(path):
-            yield Found(path, size_of(path))
-        elif not is_closed(path):
-            yield from walk(path, skip, is_closed, (*parents, real))
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if is_hidden(entry.name):
+            skip(entry.path, "hidden or made by the system")
+        elif entry.is_file(follow_symlinks=False):
+            yield Found(entry.path, entry.stat().st_size)
+        elif not os.path.isdir(entry.path):
+            yield Found(entry.path, size_of(entry.path))
+        elif not is_closed(entry.path):
+            yield from walk(entry.path, skip, is_closed, (*parents, real))
 
 
 def matches(pattern: str, skip: Skip) -> list[Found]:

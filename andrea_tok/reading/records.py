@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..errors import Error
-from ..vocabulary.messages import parse_messages
+from ..vocabulary.messages import flat_text
 from .input_file import InputFile
 from .notes import Notes
 
@@ -87,11 +87,11 @@ class Records:
         return b"\n".join(filter(None, map(partial(self.text, errors=errors), values, fields)))
 
     def text(self, value: Any, name: str, errors: str = "surrogatepass") -> bytes:
-        """A string as it is; chat messages as their reasoning, contents and tool calls, a line each."""
+        """A string as it is; chat messages as their texts."""
         if isinstance(value, bytes):
             return value
         if isinstance(value, list | tuple):
-            value = "\n".join(text for message in parse_messages(value, self._lose) for text in message.texts)
+            value = flat_text(value, self._lose)
         if isinstance(value, str):
             return value.encode("utf-8", errors)
         if isinstance(value, Mapping) and value:

@@ -36,7 +36,7 @@ class Stream(io.BufferedIOBase):
     def __init__(self, read: Callable[[int], bytes], explain: Callable[[], str], *, is_file: bool = False) -> None:
         self._read, self._explain = read, explain
         self.is_file = is_file  # whether these are the bytes on disk, which can be read again in ranges
-        self._held = b""
+        self._held, self._has_ended = b"", False
         self.head = self._held = self.read(_HEAD)
 
     def readable(self) -> bool:
@@ -48,9 +48,9 @@ class Stream(io.BufferedIOBase):
         parts, self._held = [self._held[:size]] if self._held else [], self._held[size:]
         size -= sum(map(len, parts))
         try:
-            while size > 0 and (part := self._read(size)):
-                parts.append(part)
-                size -= len(part)
+            while size > 0 and not self._has_ended:
+                parts.append(self._read(size))
+                size, self._has_ended = size - len(parts[-1]), not parts[-1]
         except (Error, MemoryError):
             raise
         except Exception as error:  # each decompressor and file system has errors of its own

@@ -1,7 +1,8 @@
 """Chat messages in the forms that data sets and APIs have, as one plain form."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import Error
@@ -13,6 +14,7 @@ _ROLES = {
     "model": "assistant", "bing": "assistant", "bard": "assistant", "developer": "system",
     "function": "tool", "observation": "tool", "function_response": "tool", "ipython": "tool",
 }  # fmt: skip
+_USUAL_ROLES = ("user", "assistant", "system")
 _CONTENT = ("content", "value", "text", "refusal")
 _REASONING = ("reasoning_content", "reasoning", "thinking")
 _MEDIA = ("audio", "image", "images", "video", "files", "attachments")
@@ -37,12 +39,20 @@ def parse_messages(items: Iterable[Any], lose: OnLoss) -> list[Message]:
     messages = []
     for item in items:
         is_pair = type(item) is dict and len(item) == 2  # as nearly every message is
-        if is_pair and (role := item.get("role")) in ("user", "assistant") and type(item.get("content")) is str:
+        if is_pair and (role := item.get("role")) in _USUAL_ROLES and type(item.get("content")) is str:
             messages.append(Message(role, item["content"]))
             continue
         is_message = isinstance(item, Mapping) and (item.get("role") or item.get("from"))
         messages += _message(item if is_message else {"content": [item]}, lose)
     return messages
+
+
+def flat_text(items: Sequence[Any], lose: OnLoss) -> str:
+    """The reasoning, contents and tool calls of some messages, a line each."""
+    with suppress(KeyError, TypeError):  # the usual case, quickly
+        if sum(map(len, items)) == 2 * len(items) and all(item["role"] in _USUAL_ROLES for item in items):
+            return "\n".join([item["content"] for item in items])
+    return "\n".join(text for message in parse_messages(items, lose) for text in message.texts)
 
 
 def _message(item: Mapping[str, Any], lose: OnLoss) -> list[Message]:

@@ -1,5 +1,6 @@
 """Parquet and Arrow, through pyarrow."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -10,8 +11,8 @@ from ..input_file import InputFile, Span
 from ..records import DEFAULT_FIELD, Records, no_such_field, usual_fields
 from ..streams import BLOCK, Stream, with_random_access
 
-_MOST_ROWS, _FEWEST_ROWS = 1024, 16  # decoded at a time
-_DECODED_BYTES = 1 << 24
+_FIRST_ROWS, _MOST_ROWS = 4, 256  # decoded at a time
+_AS_BYTES = {"string": "binary", "large_string": "large_binary"}
 
 
 def _library(name: str, file: InputFile) -> Any:
@@ -51,10 +52,10 @@ def read_parquet(stream: Stream, span: Span, records: Records) -> Iterator[Fragm
         groups = [table.metadata.row_group(i) for i in range(table.num_row_groups)]
         done = sum(group.num_rows for group in groups[: span.start])
         for i in range(len(groups))[span.start : span.stop]:
-            # A value that repeats is stored once, so any row may be as large as its whole group.
-            size = max(1, groups[i].total_byte_size)
-            rows = min(_MOST_ROWS, 1 + BLOCK * groups[i].num_rows // size, max(_FEWEST_ROWS, _DECODED_BYTES // size))
-            for batch in table.iter_batches(rows, [i], columns, use_threads=False):
+            # A value that repeats is stored once, so only decoding shows how large the rows are.
+            most = min(_MOST_ROWS, 1 + BLOCK * groups[i].num_rows // max(1, groups[i].total_byte_size))
+            for batch in table.iter_batches(min(most, _FIRST_ROWS), [i], columns, use_threads=False):
+                table.reader.set_batch_size(min(most, 1 + BLOCK * batch.num_rows // max(1, batch.nbytes)))
                 records.notes.share_read = (done + batch.num_rows) / table.metadata.num_rows
                 yield from _documents(batch, done, records)
                 done += batch.num_rows
@@ -73,14 +74,20 @@ def read_arrow(stream: Stream, records: Records) -> Iterator[Fragment]:
         columns, done, before = columns_for(reader.schema.names, records), 0, 0.0
         for number, batch in enumerate(batches, 1):
             after = number / count if count else records.notes.share_read
-            for first in range(0, batch.num_rows, 4 * _FEWEST_ROWS):
-                part = batch.select(columns).slice(first, 4 * _FEWEST_ROWS)
+            for first in range(0, batch.num_rows, _MOST_ROWS):
+                part = batch.select(columns).slice(first, _MOST_ROWS)
                 records.notes.share_read = before + (after - before) * (first + part.num_rows) / batch.num_rows
                 yield from _documents(part, done + first, records)
             done, before = done + batch.num_rows, after
 
 
 def _documents(batch: Any, before: int, records: Records) -> Iterator[Fragment]:
+    column, names = batch.column(0), batch.schema.names
+    is_plain = len(names) == 1 and records.fields in ((), tuple(names)) and not column.null_count
+    if is_plain and str(column.type) in _AS_BYTES:  # the usual case needs no Python for each row
+        records.notes.fields[names[0]] = None
+        yield from zip(column.view(_AS_BYTES[str(column.type)]).to_pylist(), itertools.repeat(True))
+        return
     for number, record in enumerate(batch.to_pylist(), before + 1):
         try:
             yield records.document(record), True
