@@ -3,7 +3,7 @@
 import copy
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
@@ -17,7 +17,8 @@ from .files import PathLike, write_atomic
 from .native.arrays import Ids, Ints, running_total
 from .text.unicode import utf8
 from .vocabulary import file as vocabulary_file
-from .vocabulary.entries import NO_BOS, Vocabulary
+from .vocabulary.chat import given_dialogue
+from .vocabulary.entries import NO_BOS, AllowedSpecial, Entry, Vocabulary
 from .vocabulary.summary import TrainingSummary
 
 SHIPPED = ("andrea-4353", "andrea-8449")
@@ -38,14 +39,27 @@ class Tokenizer:
     def __repr__(self) -> str:
         return f"<Tokenizer of {self.vocab_size} entries, fingerprint {self.fingerprint[:12]}>"
 
+    def __len__(self) -> int:
+        return self.vocab_size
+
     @property
     def vocab_size(self) -> int:
-        """The number of ids: 256 bytes, the segments, BOS, and whatever `extend` added."""
+        """The number of ids: 256 bytes, the segments, BOS, and whatever was added after it."""
         return len(self._vocabulary.entries)
 
     @property
     def bos_id(self) -> int:
         return self._vocabulary.bos_id
+
+    @property
+    def eos_id(self) -> int:
+        """The token that ends a reply. Without a chat format it is BOS, which ends a document."""
+        return self._vocabulary.specials[self._vocabulary.eos_name]
+
+    @property
+    def pad_id(self) -> int | None:
+        """The token to pad with; None without a chat format or a special token <|pad|>."""
+        return self._vocabulary.specials.get(self._vocabulary.pad_name or "")
 
     @property
     def fingerprint(self) -> str:
@@ -54,7 +68,7 @@ class Tokenizer:
 
     @property
     def special_tokens(self) -> dict[str, int]:
-        """The id of each special token, by name. No text encodes to these."""
+        """The id of each special token, by name. No text encodes to these unless it is allowed to."""
         return dict(self._vocabulary.specials)
 
     @property
@@ -62,12 +76,10 @@ class Tokenizer:
         """The summary of the training text that the vocabulary file holds."""
         return cast(TrainingSummary, copy.deepcopy(dict(self._vocabulary.training)))
 
-    @cached_property
+    @property
     def token_lengths(self) -> Ints:
         """The length of each token in bytes, 0 for special ones: the divisor of bits per byte."""
-        lengths = np.array([len(entry.data) for entry in self._vocabulary.entries], np.int64)
-        lengths.flags.writeable = False
-        return lengths
+        return self._codec.lengths
 
     def padded_vocab_size(self, multiple: int = 64) -> int:
         """`vocab_size` rounded up, for a faster embedding matrix: 8449 becomes 8512."""
@@ -78,38 +90,88 @@ class Tokenizer:
         """Write the vocabulary file. An earlier file stays whole until the new one is."""
         write_atomic(path, vocabulary_file.dumps(self._vocabulary))
 
-    def encode(self, text: str | bytes, bos: bool = False) -> list[int]:
-        """The ids of a text, after BOS if asked."""
-        ids: list[int] = self.encode_to_numpy(text, bos).tolist()
+    def encode(self, text: str | bytes, bos: bool = False, *, allowed_special: AllowedSpecial = ()) -> list[int]:
+        """The ids of a text, after BOS if asked. A special token's name is text, unless it is allowed."""
+        ids: list[int] = self.encode_to_numpy(text, bos, allowed_special=allowed_special).tolist()
         return ids
 
-    def encode_to_numpy(self, text: str | bytes, bos: bool = False, *, threads: int | None = None) -> Ids:
+    def encode_to_numpy(
+        self, text: str | bytes, bos: bool = False, *, threads: int | None = None, allowed_special: AllowedSpecial = ()
+    ) -> Ids:
         """The ids as an array, uint16 where they fit. Only a text of megabytes uses more than one thread."""
+        if allowed_special:
+            return self.encode_batch([text], bos, threads=threads, allowed_special=allowed_special)[0]
         return self._codec.encode(utf8(text), self.bos_id if bos else NO_BOS, threads)
 
-    def encode_batch(self, texts: Iterable[str | bytes], bos: bool = False, *, threads: int | None = None) -> list[Ids]:
+    def encode_batch(
+        self,
+        texts: Iterable[str | bytes],
+        bos: bool = False,
+        *,
+        threads: int | None = None,
+        allowed_special: AllowedSpecial = (),
+    ) -> list[Ids]:
         """An array of ids for each text, encoded on all cores."""
         if isinstance(texts, str | bytes):
             raise Error("encode_batch takes several texts: put a single one in a list")
-        return self._codec.encode_all([utf8(text) for text in texts], self.bos_id if bos else NO_BOS, threads)
+        allowed = self._vocabulary.allowed(allowed_special)
+        return self._codec.encode_allowing(list(map(utf8, texts)), self.bos_id if bos else NO_BOS, allowed, threads)
 
-    def encode_with_offsets(self, text: str | bytes, bos: bool = False) -> tuple[list[int], list[tuple[int, int]]]:
-        """The ids, and the span of the text's UTF-8 bytes that each one covers. BOS has no width."""
-        ids = self.encode_to_numpy(text, bos)
-        bounds = running_total(self.token_lengths[ids]).tolist()
-        return ids.tolist(), list(itertools.pairwise(bounds))
+    def encode_with_offsets(
+        self, text: str | bytes, bos: bool = False, *, allowed_special: AllowedSpecial = ()
+    ) -> tuple[list[int], list[tuple[int, int]]]:
+        """The ids, and the span of the text's UTF-8 bytes that each one covers. The BOS of `bos` has no width."""
+        ids = self.encode_to_numpy(text, bos, allowed_special=allowed_special)
+        lengths = self.token_lengths[ids]
+        for place in np.flatnonzero(lengths == 0)[bool(bos) :]:
+            lengths[place] = len(self._vocabulary.entries[ids[place]].name)
+        return ids.tolist(), list(itertools.pairwise(running_total(lengths).tolist()))
 
-    def decode(self, ids: IdsLike, errors: str = "replace", *, skip_invalid: bool = False) -> str:
+    def encode_chat(
+        self,
+        messages: Iterable[Mapping[str, Any]] | Mapping[str, Any],
+        *,
+        add_generation_prompt: bool = False,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+    ) -> tuple[list[int], list[int]]:
+        """The ids of a conversation, BOS first, and a mask that is 1 on what the assistant must learn to say.
+
+        >>> ids, mask = tok.encode_chat([{"role": "user", "content": "Hi"}], add_generation_prompt=True)
+        """
+        chat = self._vocabulary.chat
+        if not chat:
+            raise Error("this vocabulary has no chat format: train or extend it with --chat chatml")
+        ids, mask = self._codec.encode_conversation(chat.render(given_dialogue(messages, tools), add_generation_prompt))
+        return ids.tolist(), mask.tolist()
+
+    def decode(
+        self, ids: IdsLike, errors: str = "replace", *, skip_invalid: bool = False, skip_special_tokens: bool = True
+    ) -> str:
         """The text of a list, array or tensor of ids. `errors` is as for `bytes.decode`."""
-        return str(self._codec.decoder.decode(ids, skip_invalid), "utf-8", errors)
+        return str(self._codec.decode(ids, skip_invalid, skip_special_tokens), "utf-8", errors)
 
-    def decode_bytes(self, ids: IdsLike, *, skip_invalid: bool = False) -> bytes:
+    def decode_bytes(self, ids: IdsLike, *, skip_invalid: bool = False, skip_special_tokens: bool = True) -> bytes:
         """The exact bytes. An id that does not exist is an error unless `skip_invalid` is set."""
-        return bytes(self._codec.decoder.decode(ids, skip_invalid))
+        return bytes(self._codec.decode(ids, skip_invalid, skip_special_tokens))
 
-    def stream_decoder(self, errors: str = "replace", *, skip_invalid: bool = False) -> StreamDecoder:
+    def stream_decoder(
+        self, errors: str = "replace", *, skip_invalid: bool = False, skip_special_tokens: bool = True
+    ) -> StreamDecoder:
         """A decoder for ids that arrive one at a time."""
-        return StreamDecoder(partial(self.decode_bytes, skip_invalid=skip_invalid), errors)
+        decode = partial(self.decode_bytes, skip_invalid=skip_invalid, skip_special_tokens=skip_special_tokens)
+        return StreamDecoder(decode, errors)
+
+    def get_vocab(self) -> dict[str, int]:
+        """The id of each token, by its text or name. One that is not whole UTF-8 is spelt as in <0xE4><0xB8>."""
+        return {entry.label: i for i, entry in enumerate(self._vocabulary.entries)}
+
+    def token_to_id(self, token: str | bytes) -> int | None:
+        """The id of a key of `get_vocab`, or of a token's bytes; None if there is no such token."""
+        return self._ids.get(token if isinstance(token, str) else Entry(utf8(token)).label)
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return self.get_vocab()
 
     def token_bytes(self, id: int) -> bytes:
         """The bytes of one token. A special token has none."""

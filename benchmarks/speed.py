@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import tempfile
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -123,6 +124,7 @@ def encode_language(language, folder, rounds, scratch):
 
 
 def threading(args, scratch):
+    warnings.simplefilter("ignore", andrea_tok.InputWarning)  # the novels are read ten times on purpose
     from andrea_tok.counting.count import count_corpus
     from andrea_tok.reading.corpus import open_corpus
 

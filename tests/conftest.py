@@ -56,3 +56,12 @@ def cli(capsysbinary, monkeypatch):
         return status, out, err.decode()
 
     return call
+
+
+@pytest.fixture(scope="session")
+def chat_toks(tok):
+    """By format. Each has a token of two line breaks, which can span a role and its content."""
+    import andrea_tok
+
+    assert len(tok.encode("\n\n")) == 1
+    return {name: andrea_tok.extend(tok, chat=name).tokenizer for name in ("chatml", "nanochat")}

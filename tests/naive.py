@@ -25,20 +25,20 @@ def members(categories):
 
 
 @cache
-def split_rule():
+def split_rule(digits=3):
     letters, numbers, space = members("LM"), members("N"), WHITE_SPACE
     blank = space.replace(r"\t-\r", r"\t\x0b\x0c")
     return regex.compile(
-        rf"[^\r\n{letters}{numbers}]?[{letters}]{{1,64}}|[{numbers}]{{1,3}}"
+        rf"[^\r\n{letters}{numbers}]?[{letters}]{{1,64}}|[{numbers}]{{1,{digits}}}"
         rf"| ?[^{space}{letters}{numbers}]{{1,64}}[\r\n]{{0,64}}|[\r\n]{{1,64}}"
         rf"|[{blank}]{{1,64}}(?![^{space}])|[{space}]"
     )
 
 
-def split(data):
+def split(data, digits=3):
     """The chunks. A byte that is not UTF-8 becomes a lone surrogate, which is punctuation to the rule."""
     text = data.decode("utf-8", "surrogateescape")
-    return [chunk.encode("utf-8", "surrogateescape") for chunk in split_rule().findall(text)]
+    return [chunk.encode("utf-8", "surrogateescape") for chunk in split_rule(digits).findall(text)]
 
 
 def count(documents):
@@ -77,3 +77,16 @@ def encode(data, entries):
     }
     costs = {piece: row["cost"] for piece, row in rows.items()}
     return [rows[piece]["id"] for chunk in split(data) for piece in spell(chunk, costs)]
+
+
+def chatml(messages, encode, ids):
+    """Ids and mask by the manual's words. `ids` maps the special tokens' names."""
+    pairs = [(ids["<|bos|>"], 0)]
+    for message in messages:
+        head, is_reply, done = f"{message['role']}\n", int(message["role"] == "assistant"), 0
+        pairs.append((ids["<|im_start|>"], 0))
+        for token, length in encode(head + message["content"]):
+            done += length
+            pairs.append((token, is_reply if done > len(head) else 0))
+        pairs += [(ids["<|im_end|>"], is_reply), (10, 0)]
+    return [token for token, _ in pairs], [flag for _, flag in pairs]

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 from distributed import Client, LocalCluster
 from servers import serving
-from texts import json_lines, prose
+from texts import dialogues, json_lines, prose
 
 import andrea_tok
 from andrea_tok import cluster
@@ -113,6 +113,18 @@ def test_workers_read_urls_and_count_what_they_skip(client, tok, tmp_path, monke
             with pytest.warns(andrea_tok.InputWarning, match="skipped 70 bad records"):
                 there = job(f"{address}/d.jsonl", tmp_path / f"{id(job)}", skip_bad_records=True, scheduler=client)
             assert there == job(tmp_path / "d.jsonl", tmp_path / f"{id(job)}", skip_bad_records=True)
+
+
+def test_conversations_on_a_cluster(client, chat_toks, tmp_path, monkeypatch):
+    monkeypatch.setattr(units, "UNIT", 100_000)
+    path = tmp_path / "d.jsonl"
+    path.write_bytes(json_lines(dialogues(100) * 20, "messages"))
+    for job in (
+        partial(andrea_tok.pack, chat_toks["chatml"], path, tmp_path / "out", "llmc"),
+        partial(andrea_tok.audit, chat_toks["chatml"], path),
+    ):
+        assert job(scheduler=client) == job()
+    assert (tmp_path / "out/data_train_000001.mask").exists()
 
 
 def test_a_cluster_with_no_workers_is_waited_for(books, tmp_path, monkeypatch):

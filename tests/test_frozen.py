@@ -1,9 +1,10 @@
-"""What users have stored must open, and give the same ids, in every later release. Never edit tests/frozen."""
+"""What users have stored must open, and give the same ids, in every later release. Never edit a frozen file."""
 
 import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 from surface import result_keys, surface
 from texts import json_lines, prose, varied, written
@@ -19,6 +20,19 @@ EXPECTED = json.loads((FROZEN / "expected.json").read_bytes())
 def test_a_vocabulary_gives_the_same_ids_for_ever(name):
     tok = andrea_tok.load(FROZEN / name if name.endswith(".json") else name)
     assert (tok.fingerprint, tok.encode(TEXT, bos=True)) == (EXPECTED[name]["fingerprint"], EXPECTED[name]["ids"])
+
+
+def test_vocabulary_and_token_files_version_2():
+    expected, tok = json.loads((FROZEN / "expected-2.json").read_bytes()), andrea_tok.load(FROZEN / "vocabulary-2.json")
+    assert (tok.fingerprint, tok.encode(TEXT, bos=True)) == (expected["fingerprint"], expected["ids"])
+    other = andrea_tok.extend(FROZEN / "vocabulary-1.json", chat="nanochat").tokenizer
+    assert [list(each.encode_chat(expected["messages"])) for each in (tok, other)] == [
+        expected["chatml"],
+        expected["nanochat"],
+    ]
+    ids, mask = expected["chatml"]
+    inputs, targets = andrea_tok.TokenDataset(FROZEN / "nanogpt-2", tok, len(ids) - 1, verify=True)[0]
+    assert (inputs.tolist(), targets.tolist()) == (ids[:-1], np.where(mask, ids, -100)[1:].tolist())
 
 
 def test_counts_version_1(tmp_path):

@@ -75,7 +75,7 @@ def test_an_edit_to_a_function_in_another_file_reaches_a_cached_kernel(tmp_path)
     code = (
         "import andrea_tok; andrea_tok.show_progress()\n"
         "from andrea_tok.splitting.rules import ANDREA; from andrea_tok.native.strings import Strings\n"
-        "print(ANDREA.are_single_chunks(Strings.of([b'123']))[0])"
+        "print(ANDREA.are_single_chunks(Strings.of([b'abc']))[0])"
     )
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
 
@@ -85,7 +85,7 @@ def test_an_edit_to_a_function_in_another_file_reaches_a_cached_kernel(tmp_path)
 
     assert [run(), run()] == [(b"True", True), (b"True", False)]
     scanner = tmp_path / "andrea_tok/splitting/andrea.py"
-    scanner.write_text(scanner.read_text().replace("LONGEST_NUMBER = 3", "LONGEST_NUMBER = 2"))
+    scanner.write_text(scanner.read_text().replace("LONGEST_RUN = 64", "LONGEST_RUN = 2"))
     assert run() == (b"False", True)
     assert len(list(tmp_path.rglob("*.nbi"))) == 1  # the old one is gone
 

@@ -8,7 +8,7 @@ from texts import any_bytes, awkward_bytes
 from andrea_tok.native.arrays import as_text
 from andrea_tok.native.characters import valid_utf8_length
 from andrea_tok.native.strings import Strings
-from andrea_tok.splitting.rules import ANDREA
+from andrea_tok.splitting.rules import ANDREA, rule_with
 from andrea_tok.text import unicode
 
 
@@ -77,3 +77,10 @@ def test_one_chunk_in_plain_python_and_in_the_kernel(data):
     ]
     expected = [len(naive.split(piece)) == 1 for piece in pieces]
     assert list(map(ANDREA.is_one_chunk, pieces)) == ANDREA.are_single_chunks(Strings.of(pieces)).tolist() == expected
+
+
+@given(st.text("0123456789٣ a", max_size=200), st.sampled_from([1, 2, 16]))
+def test_any_number_of_digits(text, digits):
+    data, rule = (text + "1234567890" * 9).encode(), rule_with(digits)
+    assert rule.split(as_text(data)).tolist() == naive.split(data, digits)
+    assert rule.is_one_chunk(b"7" * digits) and not rule.is_one_chunk(b"7" * (digits + 1))

@@ -34,9 +34,11 @@ def test_as_editors_save_it(tok, vocab_file, tmp_path, encoding):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda d: d.update(version=2), "later format"),
+        (lambda d: d.update(version=3), "later format"),
         (lambda d: d.update(version="1"), "'version' is missing"),
         (lambda d: d.update(split_rule="other"), "split rule"),
+        (lambda d: d.update(chat="chatml"), "needs the special token"),
+        (lambda d: d.update(chat=["x"]), "chat format must be"),
         (lambda d: d.update(bos_id=10**9), "bos_id"),
         (lambda d: d.update(extended_from=[1]), "extended_from"),
         (lambda d: d.update(entries=[]), "256 bytes"),

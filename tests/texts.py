@@ -84,3 +84,14 @@ def varied(seed, size):
         return "".join(syllables[min(next(draw), next(draw)) * 50 // 256] for _ in range(2 + next(draw) % 2))
 
     return re.sub("|".join(STEMS[8:]), stem, prose(seed, size))
+
+
+def said(*turns):
+    """Messages of the user and the assistant in turn."""
+    return [{"role": ("user", "assistant")[number % 2], "content": text} for number, text in enumerate(turns)]
+
+
+def dialogues(count):
+    return [
+        said(*(prose(10 * seed + turn, 30 + seed % 50) for turn in range(2 + seed % 3 * 2))) for seed in range(count)
+    ]

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
@@ -48,6 +48,8 @@ def train(
     **options: Any,
 ) -> None:
     started = time.perf_counter()
+    if {"segments", "vocab_size"} <= options.keys():
+        raise Error("give -n or --vocab-size, not both")
     with _inputs(inputs, demo) as paths:
         if output is None and not demo:
             raise Error("say where to write the vocabulary, with -o VOCAB")
@@ -64,7 +66,11 @@ def train(
         display.line(
             f"                 {kept:,} kept: those under a threshold of {threshold:g} occurrences were thinned"
         )
-    display.line(f"entries          {tokenizer.vocab_size} = 256 bytes + {tokenizer.bos_id - 256} segments + BOS")
+    specials = list(tokenizer.special_tokens.items())[1:]
+    more = f" + {len(specials)} special" if specials else ""
+    display.line(f"entries          {tokenizer.vocab_size} = 256 bytes + {tokenizer.bos_id - 256} segments + BOS{more}")
+    for name, token in specials:
+        display.line(f"                 {name} is id {token}{', the EOS' * (token == tokenizer.eos_id)}")
     display.line(f"bytes per token  {summary['bytes_per_token']:.3f} on the training text")
     display.line(f"time             {time.perf_counter() - started:.1f} s")
     display.line(f"saved to         {output}" if output else "not saved        add -o VOCAB to keep it")
@@ -73,16 +79,18 @@ def train(
         display.pieces(tokenizer, DEMO_SENTENCE.encode())
 
 
-def encode(vocabulary: str, file: str = "-", bos: bool = False, threads: int | None = None) -> None:
+def encode(
+    vocabulary: str, file: str = "-", bos: bool = False, threads: int | None = None, allowed_special: Sequence[str] = ()
+) -> None:
     from . import streams
 
-    streams.encode(api.load(vocabulary), file, bos, threads)
+    streams.encode(api.load(vocabulary), file, bos, threads, allowed_special)
 
 
-def decode(vocabulary: str, file: str = "-", skip_invalid: bool = False) -> None:
+def decode(vocabulary: str, file: str = "-", skip_invalid: bool = False, show_special: bool = False) -> None:
     from . import streams
 
-    streams.decode(api.load(vocabulary), file, skip_invalid)
+    streams.decode(api.load(vocabulary), file, skip_invalid, show_special)
 
 
 def show(vocabulary: str, text: str) -> None:
@@ -136,6 +144,8 @@ def pack(output: str, **options: Any) -> None:
         text = f"{format_size(split['bytes'])} of text in {split['documents']:,} documents"
         display.line(f"{name:<6} {split['tokens']:,} tokens from {text}" if split["tokens"] else f"{name:<6} none")
     display.line(f"saved to {output}, for {manifest['layout']} with vocab_size {manifest['vocab_size']}")
+    if masks := [name for name in manifest["files"] if name.endswith(".mask")]:
+        display.line(f"with loss masks for the conversations, as in {masks[0]}")
     if "val" not in options:
         warn("there are no validation tokens, and nanoGPT and llm.c stop without them: --val 0.01 sets 1% aside")
     if manifest["layout"] == "llmc" and len(manifest["splits"]["train"]["parts"]) == 1:

@@ -42,17 +42,20 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     sub = command("train", "train a vocabulary of 256 + N + 1 entries", inputs="*", output="VOCAB")
-    _add_training(sub, "demo", "segments", "method", "morphology")
+    _add_training(sub, "demo", "segments", "method", "morphology", "chat", "digits", "special")
+    sub.add_argument("--vocab-size", type=int, metavar="V", help="the total number of entries, in place of -n")
     sub.add_argument("--min-count", type=int, metavar="K", help="ignore words that occur fewer than K times")
 
     sub = command("encode", "print the ids of a file's exact bytes", vocabulary=True)
     sub.add_argument("file", metavar="FILE", nargs="?", help="default: standard input")
     sub.add_argument("--bos", action="store_true", help="start with BOS")
+    _add_allowed(sub)
     sub.add_argument("--threads", type=int, metavar="T", help="default: all cores")
 
     sub = command("decode", "print the exact bytes of some ids", vocabulary=True)
     sub.add_argument("file", metavar="FILE", nargs="?", help="ids between spaces or commas; default: standard input")
     sub.add_argument("--skip-invalid", action="store_true", help="pass over ids that do not exist")
+    sub.add_argument("--show-special", action="store_true", help="print the names of special tokens")
 
     sub = command("show", "show a text in pieces, with their ids", vocabulary=True)
     sub.add_argument("text", metavar="TEXT")
@@ -85,17 +88,15 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command("inspect", "say what would be read, from a quick look", inputs="+")
     sub.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
-    command("count", "count a corpus once, to train from later", inputs="+", output="COUNTS")
+    sub = command("count", "count a corpus once, to train from later", inputs="+", output="COUNTS")
+    _add_training(sub, "chat", "digits")
 
     sub = command("pack", "write token files for model training", vocabulary=True, inputs="+", output="DIR")
     sub.add_argument("--format", choices=["nanogpt", "llmc", "megatron"], required=True)
     sub.add_argument("--val", type=float, metavar="FRACTION", help="the share for validation; default: none")
     sub.add_argument("--name", help="the start of llm.c's file names; default: data")
     sub.add_argument("--shard-size", type=int, metavar="TOKENS", help="of llm.c's files; default: 100000000")
-    sub.add_argument(
-        "--allow-special", dest="allowed_special", action="append", metavar="NAME",
-        help="take NAME in the text for that special token; or all",
-    )  # fmt: skip
+    _add_allowed(sub)
 
     sub = command("export", "write a vocabulary as another tool's tokenizer", vocabulary=True, output="DIR")
     sub.add_argument("--format", choices=["hf", "llmc"], required=True)
@@ -112,11 +113,16 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="TEXT",
         help="add TEXT, with and without a leading space",
     )
-    sub.add_argument(
-        "--special", dest="specials", action="append", metavar="NAME", help="add a token that no text gives"
-    )
+    _add_training(sub, "special", "chat")
     sub.add_argument("--old-text", action="append", metavar="PATH", help="report how much of this text is recut")
     return parser
+
+
+def _add_allowed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-special", dest="allowed_special", action="append", metavar="NAME",
+        help="take NAME in the text for that special token; or all",
+    )  # fmt: skip
 
 
 def _add_overwrite(parser: argparse.ArgumentParser) -> None:
@@ -146,6 +152,9 @@ def _add_training(parser: argparse.ArgumentParser, *names: str) -> None:
         "segments": {"type": int, "metavar": "N", "help": "default: 8192"},
         "method": {"choices": ["guided", "classic"], "help": "default: guided"},
         "morphology": {"type": float, "metavar": "M", "help": "above 1, trade compression for morphemes; default: 1"},
+        "chat": {"choices": ["chatml", "nanochat"], "help": "add this chat format, and read conversations in it"},
+        "digits": {"type": int, "metavar": "D", "help": "the most digits in a number token; default: 3"},
+        "special": {"dest": "specials", "action": "append", "metavar": "NAME", "help": "add a special token"},
         "heldout": {"action": "append", "metavar": "PATH", "help": "measure on this; default: a tenth of INPUT"},
     }
     for name in names:

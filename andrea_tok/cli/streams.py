@@ -3,14 +3,20 @@
 import codecs
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+import numpy as np
 
 from ..encoding.decoder import Decoder
+from ..encoding.marked import Marks, encode_marked
+from ..encoding.stream import IdsLike
 from ..native.threads import thread_count, thread_map
 from ..reading.batches import Batch, batches
 from ..reading.locations import open_binary
 from ..reading.streams import BLOCK
 from ..tokenizer import Tokenizer, as_codec
+from ..vocabulary.entries import NO_BOS, marker_pattern
 
 _PUNCTUATION = bytes.maketrans(b"[],", b"   ")  # so that a JSON or Python list is read too
 _LONGEST_ID = 100
@@ -22,16 +28,19 @@ def _blocks(file: str) -> Iterator[bytes]:
             yield block
 
 
-def encode(tokenizer: Tokenizer, file: str, bos: bool, threads: int | None) -> None:
+def encode(tokenizer: Tokenizer, file: str, bos: bool, threads: int | None, allowed_special: Sequence[str]) -> None:
     codec = as_codec(tokenizer)
-    encoder = codec.encoder
+    allowed = codec.vocabulary.allowed(allowed_special)
+    markers = marker_pattern(allowed)
     digits = Decoder([b" %d" % token for token in range(tokenizer.vocab_size)])  # printing is decoding
 
     def work(batch: Batch) -> memoryview:
-        return digits.decode(encoder.encode(batch.data, batch.starts, batch.ends)[0])
+        data, starts, ends, _, _, chats = batch
+        marks, leads = Marks.of_names(batch.text, markers, allowed).within(starts, ends), np.full(len(starts), NO_BOS)
+        return digits.decode(encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids)
 
-    stream = batches(itertools.chain(((block, False) for block in _blocks(file)), [(b"", True)]), codec.vocabulary.rule)
-    parts = thread_map(work, stream, thread_count(threads))
+    text = itertools.chain(((block, False) for block in _blocks(file)), [(b"", True)])
+    parts = thread_map(work, batches(text, codec.vocabulary.rule, 0, markers), thread_count(threads))
     first = bytes(next(parts, b""))
     out = sys.stdout.buffer
     out.write(b"%d" % tokenizer.bos_id + first if bos else first[1:])
@@ -39,7 +48,7 @@ def encode(tokenizer: Tokenizer, file: str, bos: bool, threads: int | None) -> N
     out.write(b"\n")
 
 
-def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool) -> None:
+def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool, show_special: bool) -> None:
     held, position = b"", 0
     for number, block in enumerate(itertools.chain(_blocks(file), [b" "])):
         text = (held + (block if number else block.removeprefix(codecs.BOM_UTF8))).translate(_PUNCTUATION)
@@ -49,7 +58,9 @@ def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool) -> None:
             int(word) if word.isdigit() and len(word) < _LONGEST_ID else _not_an_id(word, skip_invalid)
             for word in words
         ]
-        sys.stdout.buffer.write(as_codec(tokenizer).decoder.decode(ids, skip_invalid, position))  # type: ignore[arg-type]
+        sys.stdout.buffer.write(
+            as_codec(tokenizer).decode(cast(IdsLike, ids), skip_invalid, not show_special, position)
+        )
         position += len(ids)
 
 

@@ -19,7 +19,8 @@ from ..reading.notes import Notes
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..reading.units import Cutting, batches_of
-from ..splitting.rules import SplitRule
+from ..splitting.rules import DEFAULT_DIGITS, SplitRule, rule_with
+from ..vocabulary.chat import chat_format
 from ..vocabulary.summary import TextSummary
 from .corpus_counts import CorpusCounts, Pool, TextSize
 from .counts import EVERYWHERE, Counts
@@ -31,10 +32,22 @@ _TABLE_ROWS = 50_000  # taken at a time
 
 
 @progress.reported
-def count(inputs: Inputs, output: PathLike, *, overwrite: bool = False, **options: Unpack[ReadOptions]) -> TextSummary:
-    """Write a counts file, which `train` takes in place of the text. Returns a summary of what was read."""
+def count(
+    inputs: Inputs,
+    output: PathLike,
+    *,
+    chat: str | None = None,
+    digits: int = DEFAULT_DIGITS,
+    overwrite: bool = False,
+    **options: Unpack[ReadOptions],
+) -> TextSummary:
+    """Write a counts file, which `train` takes in place of the text. Returns a summary of what was read.
+
+    `chat` and `digits` decide how the text is cut, so give them as `train` will get them.
+    """
+    cutting = Cutting(rule_with(digits), chat=chat_format(chat))
     check_replaceable(output, "a counts file", lambda path: is_counts(head_of(path)), overwrite)
-    counted = count_inputs(inputs, excluding(options, output, is_replaced=not overwrite))
+    counted = count_inputs(inputs, excluding(options, output, is_replaced=not overwrite), cutting)
     write_counts(counted, output)
     return counted.summary()
 

@@ -14,7 +14,7 @@ from ..files import PathLike, atomic
 from ..reading.input_file import COUNTS_HEADER, InputFile, Span
 from ..reading.notes import Notes
 from ..reading.streams import opened, with_random_access
-from ..splitting.rules import SplitRule
+from ..splitting.rules import SplitRule, rule_named
 from .corpus_counts import CorpusCounts, Pool, TextSize
 from .counts import OCCURRENCES, PARTITIONS, Counts
 
@@ -56,7 +56,8 @@ def read_counts(file: InputFile, counted: CorpusCounts, into: tuple[str, Pool] |
     """Add a counts file to the counts; `into` names the source of a mix that it belongs to."""
     with _opened(file) as (archive, header):
         if header["split_rule"] != counted.rule.name:
-            raise Error(f"it was counted with the split rule {header['split_rule']!r}, not {counted.rule.name!r}")
+            theirs, ours = rule_named(header["split_rule"]).digits, counted.rule.digits
+            raise Error(f"it was counted with --digits {theirs}, and this job has --digits {ours}: make them agree")
         for number, about in enumerate(header["pools"]):
             sources = _sources(about)
             share = Fraction(about["share"]) if about["share"] else None

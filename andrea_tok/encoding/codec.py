@@ -1,10 +1,15 @@
 """A vocabulary with its encoder and decoder: what the package's own code uses of a Tokenizer."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..native.arrays import Ids
-from ..vocabulary.entries import Vocabulary
+import numpy as np
+
+from ..native.arrays import Bytes, Ids, Ints, as_text
+from ..vocabulary.chat import Conversation
+from ..vocabulary.entries import NO_BOS, Vocabulary, marker_pattern
+from .stream import IdsLike
 
 if TYPE_CHECKING:
     from .decoder import Decoder
@@ -26,10 +31,26 @@ class Codec:
         return Encoder(self.vocabulary)
 
     @cached_property
-    def decoder(self) -> "Decoder":
+    def _decoder(self) -> "Decoder":
         from .decoder import Decoder
 
         return Decoder(self.vocabulary.pieces)
+
+    @cached_property
+    def _naming_decoder(self) -> "Decoder":
+        """One that gives each special token's name."""
+        from .decoder import Decoder
+
+        return Decoder([entry.data or entry.name.encode() for entry in self.vocabulary.entries])
+
+    @cached_property
+    def lengths(self) -> Ints:
+        lengths = np.array([len(piece) for piece in self.vocabulary.pieces], np.int64)
+        lengths.flags.writeable = False
+        return lengths
+
+    def decode(self, ids: IdsLike, skip_invalid: bool, skip_special: bool, first: int = 0) -> memoryview:
+        return (self._decoder if skip_special else self._naming_decoder).decode(ids, skip_invalid, first)
 
     def encode(self, text: bytes, bos: int, threads: int | None) -> Ids:
         """The ids of a text, after the id `bos` unless that is NO_BOS."""
@@ -41,3 +62,29 @@ class Codec:
         from .parallel import encode_all
 
         return encode_all(self.encoder, self.vocabulary.rule, texts, bos, threads)
+
+    def encode_allowing(
+        self, texts: list[bytes], bos: int, allowed: Mapping[str, int], threads: int | None
+    ) -> list[Ids]:
+        """Like `encode_all`, where the names in `allowed` give their ids."""
+        pattern = marker_pattern(allowed)
+        if not pattern:
+            return self.encode_all(texts, bos, threads)
+        between = iter(self.encode_all([part for text in texts for part in pattern.split(text)], NO_BOS, threads))
+        ids = {name.encode(): np.array([token], self.encoder.dtype) for name, token in allowed.items()}
+        start = np.array([] if bos == NO_BOS else [bos], self.encoder.dtype)
+        return [
+            np.concatenate(
+                [start, next(between), *(p for name in pattern.findall(text) for p in (ids[name], next(between)))]
+            )
+            for text in texts
+        ]
+
+    def encode_conversation(self, conversation: Conversation) -> tuple[Ids, Bytes]:
+        from .marked import Marks, encode_marked
+
+        data = as_text(conversation)
+        start, end, lead = np.array([[0], [len(data)], [self.vocabulary.bos_id]])
+        marks = Marks.of_controls(data, self.vocabulary)
+        ids, _, mask = encode_marked(self.encoder, data, start, end, lead, np.ones(1, np.bool_), marks, self.lengths)
+        return ids, mask

@@ -1,5 +1,6 @@
 """Writing a vocabulary's files for another tool."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -13,8 +14,8 @@ from . import hugging_face, llmc
 class Target(Protocol):
     """A module of this folder."""
 
-    def files(self, vocabulary: Vocabulary) -> dict[str, bytes]:
-        """The name and the contents of each file."""
+    def files(self, vocabulary: Vocabulary) -> Mapping[str, bytes | None]:
+        """The name and the contents of each file; None for one that only other vocabularies have."""
 
     def is_ours(self, path: Path) -> bool:
         """Whether a file of one of those names is an earlier export."""
@@ -35,10 +36,13 @@ def export(
     target = TARGETS[format]
     files = target.files(as_codec(vocabulary).vocabulary)
     folder = make_folder(output)
-    for name in files:
+    for name in filter(files.get, files):
         check_replaceable(folder / name, "an export", target.is_ours, overwrite)
     paths: dict[bytes, Path] = {}
     for name, data in files.items():
-        write_atomic(folder / name, data)
-        paths.setdefault(data, folder / name)
+        if data is not None:
+            write_atomic(folder / name, data)
+            paths.setdefault(data, folder / name)
+        elif (folder / name).is_file() and target.is_ours(folder / name):
+            (folder / name).unlink()
     return list(paths.values())

@@ -4,19 +4,22 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ..files import head_of
 from ..text.byte_alphabet import to_alphabet
+from ..vocabulary.chat import ChatFormat
 from ..vocabulary.entries import BOS_NAME, Vocabulary
+from ..vocabulary.messages import ROLE_ALIASES
 from .byte_rule import byte_rule
 
 _BYTE_LEVEL = {"type": "ByteLevel"}
 _CONFIG_KEYS = {
     "tokenizer_class", "bos_token", "eos_token", "split_special_tokens", "clean_up_tokenization_spaces",
-    "model_input_names",
+    "model_input_names", "pad_token", "chat_template",
 }  # fmt: skip
 _SCORE_UNIT = 256  # scores in 256ths add exactly, and survive being loaded and saved
 
 
-def files(vocabulary: Vocabulary) -> dict[str, bytes]:
+def files(vocabulary: Vocabulary) -> dict[str, bytes | None]:
     """A Unigram model takes the path of the best score, and on a tie the longest last piece, as we do."""
     specials = vocabulary.specials
     pattern = byte_rule(vocabulary.rule)
@@ -48,25 +51,42 @@ def files(vocabulary: Vocabulary) -> dict[str, bytes]:
             ],
         },
     }
+    template = chat_template(vocabulary.chat) if vocabulary.chat else None
     config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
         "bos_token": BOS_NAME,
-        "eos_token": BOS_NAME,  # it ends one document as it starts the next
-        "split_special_tokens": True,
+        "eos_token": vocabulary.eos_name,
+        **({"pad_token": vocabulary.pad_name} if vocabulary.pad_name else {}),
+        "split_special_tokens": not template,  # on, it would turn the template's markers into text
         "clean_up_tokenization_spaces": False,
         "model_input_names": ["input_ids", "attention_mask"],
+        **({"chat_template": template} if template else {}),
     }
+    roles = {"bos": BOS_NAME, "eos": vocabulary.eos_name, "pad": vocabulary.pad_name}
+    generation = {f"{role}_token_id": specials[name] for role, name in roles.items() if name}
     return {
         "tokenizer.json": json.dumps(tokenizer, ensure_ascii=False).encode(),
         "tokenizer_config.json": json.dumps(config, indent=1).encode(),
+        "generation_config.json": json.dumps(generation, indent=1).encode() if template else None,
+        "chat_template.jinja": template.encode() if template else None,  # `transformers` prefers this to the config's
     }
 
 
+def chat_template(chat: ChatFormat) -> str:
+    folder = Path(__file__).with_name("templates")
+    start, own = ((folder / f"{name}.jinja").read_text("utf-8") for name in ("start", chat.name))
+    return start.replace("ROLE_ALIASES", json.dumps(ROLE_ALIASES)) + own
+
+
 def is_ours(path: Path) -> bool:
+    if path.suffix == ".jinja":
+        return head_of(path).startswith(b"{#- andrea-tok")
     try:
         document = json.loads(path.read_bytes())
         if path.name == "tokenizer.json":
             return bool(document["added_tokens"][0]["content"] == BOS_NAME and document["normalizer"] == _BYTE_LEVEL)
+        if path.name == "generation_config.json":
+            return bool(document.keys() == {"bos_token_id", "eos_token_id", "pad_token_id"})
         return bool(document["bos_token"] == BOS_NAME and document.keys() <= _CONFIG_KEYS)
     except (ValueError, LookupError, TypeError, RecursionError):
         return False

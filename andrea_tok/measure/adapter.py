@@ -7,7 +7,7 @@ import numpy as np
 
 from ..native.arrays import Flags, Ids, Ints
 from ..native.strings import Strings
-from ..splitting.rules import ANDREA, SplitRule
+from ..reading.units import Cutting
 from ..text.unicode import visible
 from ..tokenizer import Tokenizer, as_codec
 
@@ -15,7 +15,7 @@ from ..tokenizer import Tokenizer, as_codec
 class Adapter(ABC):
     pieces: list[bytes]  # the text of each id; none for a special token
     unknown_id: int | None = None
-    rule: SplitRule = ANDREA  # that cuts the text into the words that are measured
+    cutting = Cutting()  # of the text into the words that are measured
     follows_split_rule = True  # if so, its tokens for a text are those of the text's chunks
 
     @cached_property
@@ -48,7 +48,7 @@ class Adapter(ABC):
 class OwnAdapter(Adapter):
     def __init__(self, tokenizer: Tokenizer) -> None:
         codec = as_codec(tokenizer)
-        self.pieces, self.rule, self._encoder = codec.vocabulary.pieces, codec.vocabulary.rule, codec.encoder
+        self.pieces, self.cutting, self._encoder = codec.vocabulary.pieces, Cutting.of(codec.vocabulary), codec.encoder
 
     def encode(self, texts: Strings) -> tuple[Ids, Ints]:
         return self._encoder.encode(texts.data, texts.bounds[:-1], texts.bounds[1:])

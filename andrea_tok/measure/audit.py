@@ -12,7 +12,6 @@ from ..reading.corpus import open_corpus
 from ..reading.exclusions import excluding
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
-from ..reading.units import Cutting
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
 from ..training.assembly import SaturationError
 from ..training.train import Trainer, TrainingOptions
@@ -43,7 +42,7 @@ def measure_audit(
         assert not isinstance(vocabulary, Tokenizer)
         adapter, recipe = HuggingFaceAdapter.load(vocabulary), TrainingOptions()
     options = options if isinstance(vocabulary, Tokenizer) else excluding(options, vocabulary)
-    with open_corpus(inputs, options, Cutting(adapter.rule), rereads=not adapter.follows_split_rule) as corpus:
+    with open_corpus(inputs, options, adapter.cutting, rereads=not adapter.follows_split_rule) as corpus:
         if not adapter.follows_split_rule:
             corpus.need_text("auditing a Hugging Face tokenizer")
         counted = count_corpus(corpus)

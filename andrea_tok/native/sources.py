@@ -5,7 +5,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
 # These define no kernel, but kernels take constants from them. A test keeps the list complete.
-_CONSTANTS = ("native/*.py", "text/unicode*", "vocabulary/entries.py")
+_CONSTANTS = ("native/*.py", "text/unicode*", "vocabulary/entries.py", "vocabulary/chat.py")
 
 
 def kernel_sources() -> list[Path]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..encoding.codec import Codec
-from ..native.arrays import Flags, Ids, Ints
+from ..encoding.marked import Marks, encode_marked
+from ..native.arrays import Bytes, Flags, Ids, Ints
 from ..native.keys import hash_spans
 from ..reading.batches import Batch
 from ..vocabulary.entries import NO_BOS, marker_pattern
@@ -21,43 +22,32 @@ class Encoded(NamedTuple):
     opens: Flags
     sizes: Ints  # bytes of text
     hashes: Ints  # of the text; empty unless they were asked for
-    spelt: Ints  # the special tokens whose names stand in the text as text
+    spelt: Ints  # the special tokens whose names stand in plain text as text
+    mask: Bytes  # of the ids; empty if the batch has no conversation
 
 
 class BatchEncoder:
     def __init__(self, codec: Codec, allowed: Collection[str], with_hashes: bool) -> None:
         self._codec, self._with_hashes = codec, with_hashes
-        self._bos, self._specials = codec.vocabulary.bos_id, codec.vocabulary.specials
-        self._allowed, others = marker_pattern(allowed), self._specials.keys() - set(allowed)
-        self._others, self._first_bytes = marker_pattern(others), {name[0].encode() for name in others}
+        others = codec.vocabulary.specials.keys() - set(allowed)
+        self._allowed, self._others = marker_pattern(allowed), marker_pattern(others)
+        self._first_bytes = {name[0].encode() for name in others}
 
     def __call__(self, batch: Batch) -> Encoded:
-        starts, ends, leads = batch.starts, batch.ends, np.where(batch.opens, self._bos, NO_BOS)
-        firsts = np.arange(len(starts) + 1)  # the first span of each passage
-        if self._allowed:
-            starts, ends, leads, firsts = self._cut_at_markers(batch, leads, self._allowed)
-        ids, bounds = self._codec.encoder.encode(batch.data, starts, ends, leads)
-        hashes = hash_spans(batch.data, batch.starts, batch.ends) if self._with_hashes else np.empty(0, np.int64)
+        codec, (data, starts, ends, opens, _, chats) = self._codec, batch
+        bos, plain = codec.vocabulary.bos_id, (starts[~chats], ends[~chats])
+        marks, sizes = self._names(batch, self._allowed).within(*plain), ends - starts
+        has_bos = np.isin(starts, marks.starts[marks.ids == bos])  # ready-formatted text may bring its own
+        if chats.any():
+            controls = Marks.of_controls(data, codec.vocabulary).within(starts[chats], ends[chats])
+            sizes -= 2 * (np.searchsorted(controls.starts, ends) - np.searchsorted(controls.starts, starts))
+            marks = marks.merged(controls)
+        leads = np.where(opens & ~has_bos, bos, NO_BOS)
+        ids, bounds, mask = encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths)
+        hashes = hash_spans(data, starts, ends) if self._with_hashes else np.empty(0, np.int64)
         may_spell = any(first in batch.text for first in self._first_bytes)
-        spelt = np.unique(self._markers(batch, self._others)[3]) if self._others and may_spell else hashes[:0]
-        return Encoded(ids, bounds[firsts], batch.opens, batch.ends - batch.starts, hashes, spelt)
+        spelt = np.unique(self._names(batch, self._others if may_spell else None).within(*plain).ids)
+        return Encoded(ids, bounds, opens, sizes, hashes, spelt, mask)
 
-    def _markers(self, batch: Batch, pattern: re.Pattern[bytes]) -> tuple[Ints, Ints, Ints, Ints]:
-        """The passage, start, end and id of each marker."""
-        found = [(*match.span(), self._specials[match[0].decode()]) for match in pattern.finditer(batch.text)]
-        starts, ends, ids = np.array(found, np.int64).reshape(-1, 3).T
-        passages = np.searchsorted(batch.starts, starts, "right") - 1
-        inside = ends <= np.append(batch.ends, 0)[passages]
-        return passages[inside], starts[inside], ends[inside], ids[inside]
-
-    def _cut_at_markers(self, batch: Batch, leads: Ints, pattern: re.Pattern[bytes]) -> tuple[Ints, Ints, Ints, Ints]:
-        """Each marker ends a span, and its id leads the next one."""
-        passages, starts, ends, ids = self._markers(batch, pattern)
-        leads[passages[(ids == self._bos) & (starts == batch.starts[passages])]] = NO_BOS  # it brings its own
-        places = np.arange(len(leads) + 1)
-        return (
-            np.insert(batch.starts, passages + 1, ends),
-            np.insert(batch.ends, passages, starts),
-            np.insert(leads, passages + 1, ids),
-            places + np.searchsorted(passages, places),
-        )
+    def _names(self, batch: Batch, pattern: re.Pattern[bytes] | None) -> Marks:
+        return Marks.of_names(batch.text, pattern, self._codec.vocabulary.specials)

@@ -1,7 +1,6 @@
 """Reading token files back as training windows."""
 
 import bisect
-import hashlib
 import itertools
 import operator
 from pathlib import Path
@@ -9,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import Error, check_whole
+from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..native.arrays import Ints
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
-from .manifest import describe, read_manifest
+from .manifest import describe, files_of, read_manifest
+from .windows import shuffled, whole_windows
 
+IGNORED = -100  # the target that PyTorch's cross entropy passes over
+_SCANNED = 1 << 22
 _MOST_MAPS = 200  # each holds a file open, and some systems allow only 256
 
 
@@ -41,8 +43,14 @@ class TokenDataset:
         rank: int = 0,
         world_size: int = 1,
         verify: bool = False,
+        mask: bool = True,
+        whole: bool = False,
     ) -> None:
-        """With `bos`, every input starts with BOS. `verify` reads the files once to check their checksums."""
+        """With `bos`, every input starts with BOS. `verify` reads the files once to check their checksums.
+
+        A target is -100 where the loss mask is 0, unless `mask` is off. With `whole`, a window holds only whole
+        conversations or documents, and then padding.
+        """
         context = check_whole("the context", context, 1)
         seed = check_whole("the seed", seed, 0)
         world_size = check_whole("the world size", world_size, 1)
@@ -58,18 +66,30 @@ class TokenDataset:
             raise Error(f"the split must be {' or '.join(self._manifest['splits'])}, not {split!r}")
         self._parts = self._manifest["splits"][split]["parts"]
         self._bounds = list(itertools.accumulate((part["tokens"] for part in self._parts), initial=0))
-        self._windows = max(0, self._bounds[-1] - 1) // context
-        if self._windows < world_size:
-            advice = " (pack with --val)" if split == "val" else ""
-            raise Error(f"the {split} split has {self._bounds[-1]:,} tokens{advice}: too few for a window on each rank")
-        for part in self._parts:
-            path, wanted = self._folder / part["name"], self._manifest["files"][part["name"]]
+        for name in (name for part in self._parts for name in files_of(part)):
+            path, wanted = self._folder / name, self._manifest["files"][name]
             if not path.is_file() or path.stat().st_size != wanted["bytes"] or (verify and describe(path) != wanted):
                 raise Error(f"{path} is missing, cut off or changed: it does not match the manifest")
         self._context, self._bos = context, tokenizer.bos_id if bos else None
+        self._pad = tokenizer.bos_id if tokenizer.pad_id is None else tokenizer.pad_id
+        self._is_masked = mask and any("mask" in part for part in self._parts)
         self._seed, self._rank, self._world_size = seed if shuffle else None, rank, world_size
         self._epoch = self._start = 0
-        self._maps: dict[int, Any] = {}
+        self._maps: dict[str, Any] = {}
+        self._spans = self._whole_spans(tokenizer.bos_id) if whole else None
+        self._windows = max(0, self._bounds[-1] - 1) // context if self._spans is None else len(self._spans)
+        if self._windows < world_size:
+            advice = " (pack with --val)" if split == "val" else ""
+            raise Error(f"the {split} split has {self._bounds[-1]:,} tokens{advice}: too few for a window on each rank")
+
+    def _whole_spans(self, bos: int) -> Ints:
+        starts = [np.empty(0, np.int64)]
+        for at in range(0, self._bounds[-1], _SCANNED):
+            starts.append(at + np.flatnonzero(self._read(at, min(at + _SCANNED, self._bounds[-1])) == bos))
+        spans, too_long = whole_windows(np.concatenate(starts), self._bounds[-1], self._context)
+        if too_long:
+            warn(f"{too_long:,} documents are longer than the context of {self._context:,}, and fill several windows")
+        return spans
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_maps": {}}  # pickling a map would copy its file
@@ -85,39 +105,37 @@ class TokenDataset:
 
     def __getitem__(self, index: int) -> tuple[Ints, Ints]:
         place = range(self._start, self._start + len(self))[operator.index(index)] * self._world_size + self._rank
-        at = self._shuffled(place) * self._context
-        window = np.empty(self._context + 1, np.int64)
-        filled = 0
-        while filled < len(window):  # more than once only where it crosses shards
-            part = bisect.bisect_right(self._bounds, at + filled) - 1
-            ids = self._map(part)[at + filled - self._bounds[part] :][: len(window) - filled]
-            window[filled : filled + len(ids)] = ids
-            filled += len(ids)
+        if self._seed is not None:
+            place = shuffled(place, self._windows, self._seed, self._epoch)
+        at = place * self._context
+        start, stop = (at, at + self._context + 1) if self._spans is None else self._spans[place].tolist()
+        ids = self._read(start, stop)
+        inputs, targets = np.full(self._context, self._pad, np.int64), np.full(self._context, IGNORED, np.int64)
+        inputs[: len(ids)], targets[: len(ids) - 1] = ids[: self._context], ids[1:]
+        if self._is_masked:
+            targets[: len(ids) - 1][self._read(start + 1, stop, is_mask=True) == 0] = IGNORED
         if self._bos is not None:
-            window[0] = self._bos  # that token was the last target of the window before, so none is lost
-        return window[:-1].copy(), window[1:]
+            inputs[0] = self._bos  # that token was the last target of the window before, so none is lost
+        return inputs, targets
 
-    def _shuffled(self, place: int) -> int:
-        """A seeded permutation that takes no memory: a Feistel network, repeated until it lands in range."""
-        if self._seed is None:
-            return place
-        half = 1 << (self._windows.bit_length() + 1) // 2
-        while True:
-            left, right = divmod(place, half)
-            for step in range(4):
-                digest = hashlib.sha256(b"%d %d %d %d" % (self._seed, self._epoch, step, right)).digest()
-                left, right = right, (left + int.from_bytes(digest[:8])) % half
-            place = left * half + right
-            if place < self._windows:
-                return place
+    def _read(self, start: int, stop: int, is_mask: bool = False) -> Ints:
+        values = np.empty(stop - start, np.int64)
+        at = start
+        while at < stop:  # more than once only where it crosses shards
+            part = bisect.bisect_right(self._bounds, at) - 1
+            some = self._map(files_of(self._parts[part])[is_mask], is_mask)[at - self._bounds[part] :][: stop - at]
+            values[at - start : at - start + len(some)] = some
+            at += len(some)
+        return values
 
-    def _map(self, part: int) -> Any:
-        if part not in self._maps:
+    def _map(self, name: str, is_mask: bool) -> Any:
+        if name not in self._maps:
             if read_manifest(self._folder) != self._manifest:
                 raise Error(f"{self._folder} was packed again after this dataset was opened")
             if len(self._maps) >= _MOST_MAPS:
                 self._maps.pop(next(iter(self._maps)))
-            dtype = np.dtype(self._manifest["dtype"]).newbyteorder("<")
-            path = self._folder / self._parts[part]["name"]
-            self._maps[part] = np.memmap(path, dtype, "r", self._manifest["header_bytes"])
-        return self._maps[part]
+            dtype = np.dtype(np.uint8 if is_mask else self._manifest["dtype"]).newbyteorder("<")
+            self._maps[name] = np.memmap(
+                self._folder / name, dtype, "r", 0 if is_mask else self._manifest["header_bytes"]
+            )
+        return self._maps[name]

@@ -31,7 +31,7 @@ class Writer:
 
     most_entries = 1 << 16
     header = 0
-    names = r"(train|val)\.bin|meta\.pkl"  # of the files that it may write
+    names = r"(train|val)\.(bin|mask)|meta\.pkl"  # of the files that it may write
 
     def __init__(self, folder: Path, split: str, layout: Layout) -> None:
         self._folder, self._split, self._layout = folder, split, layout
@@ -73,7 +73,7 @@ class LlmcWriter(Writer):
     """Shards with a header each. A document may cross from one to the next."""
 
     header = LLMC_HEADER
-    names = r"{name}_(train|val)_\d{{6,}}\.bin"
+    names = r"{name}_(train|val)_\d{{6,}}\.(bin|mask)"
 
     def _append(self, ids: Ids) -> None:
         name, most = self._layout.name, self._layout.shard_size
@@ -114,7 +114,7 @@ class MegatronWriter(Writer):
     """Bare ids, and an index in which each document is one sequence."""
 
     most_entries = 1 << 31
-    names = r"(train|val)\.(bin|idx)"
+    names = r"(train|val)\.(bin|idx|mask)"
 
     def __init__(self, folder: Path, split: str, layout: Layout) -> None:
         super().__init__(folder, split, layout)

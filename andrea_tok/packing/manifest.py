@@ -6,14 +6,14 @@ import os
 import typing
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from ..errors import Error
 from ..files import PathLike
 
 NAME = "manifest.json"
 FORMAT = "andrea-tok tokens"
-VERSION = 1
+VERSION = 2  # with masks, which a reader of version 1 would pass over in silence; without, it is still 1
 
 
 class ManifestPart(TypedDict):
@@ -21,6 +21,7 @@ class ManifestPart(TypedDict):
 
     name: str
     tokens: int
+    mask: NotRequired[str]  # the name of its loss mask
 
 
 class ManifestSplit(TypedDict):
@@ -67,9 +68,14 @@ def read_manifest(folder: PathLike) -> Manifest:
         raise Error(f"{path} has a later format (version {manifest['version']}): upgrade andrea-tok")
     if not _fits(manifest, Manifest) or manifest["dtype"] not in ("uint16", "int32"):
         raise Error(f"{path} is damaged: a key is missing or has the wrong type")
-    if any(part["name"] not in manifest["files"] for split in manifest["splits"].values() for part in split["parts"]):
+    parts = (part for split in manifest["splits"].values() for part in split["parts"])
+    if any(name not in manifest["files"] for part in parts for name in files_of(part)):
         raise Error(f"{path} is damaged: a part is not among its files")
     return manifest
+
+
+def files_of(part: ManifestPart) -> list[str]:
+    return [part["name"], part["mask"]] if "mask" in part else [part["name"]]
 
 
 def _fits(value: Any, kind: Any) -> bool:

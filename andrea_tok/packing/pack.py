@@ -19,10 +19,11 @@ from ..reading.selection import Selection
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
-from ..vocabulary.entries import AllowedSpecial, marker_pattern
+from ..vocabulary.entries import AllowedSpecial, Vocabulary, marker_pattern
 from . import manifest
 from .batch_encoder import BatchEncoder
 from .layouts import LLMC_SHARD, WRITERS, Layout
+from .masks import MaskWriter
 from .output import check_output, publish, staging
 from .remote import encode_on_cluster
 from .splits import SPLITS, Dealer
@@ -46,6 +47,7 @@ def pack(
 
     A share `val` of the passages, chosen by `seed`, goes to validation. `name` and `shard_size` are for llm.c's
     files. Where the text has the name of a special token in `allowed_special`, or of "all", it gets that token.
+    With a chat vocabulary, conversations are laid out in its format, and each file of ids gets a loss mask.
     """
     tokenizer = as_tokenizer(vocabulary)
     codec = as_codec(tokenizer)
@@ -59,7 +61,9 @@ def pack(
     options = excluding(excluding(options, output, own_file), *doomed, is_replaced=not overwrite)
 
     with ExitStack() as stack:
-        cutting = Cutting(codec.vocabulary.rule, marker_pattern(allowed))
+        cutting = Cutting(
+            codec.vocabulary.rule, marker_pattern(allowed), codec.vocabulary.chat, keeps_conversations=True
+        )
         corpus = stack.enter_context(open_corpus(inputs, options, cutting)).unweighted("pack")
         corpus.need_text("pack")
         stage, notes = stack.enter_context(staging(output)), Notes()
@@ -69,27 +73,27 @@ def pack(
         else:
             stream = thread_map(new_encoder(codec), corpus.batches(notes), corpus.budget.threads)
         scratch = stack.enter_context(tempfile.TemporaryFile(dir=stage))
-        dealer = Dealer(writers, Selection(Fraction(str(val)), corpus.seed), tokenizer.bos_id, scratch)
+        masks = [MaskWriter(stage, split) for split in SPLITS]
+        dealer = Dealer(writers, masks, Selection(Fraction(str(val)), corpus.seed), tokenizer.bos_id, scratch)
         with progress.stage("Packing", corpus.size, "B") as advance:
             dealer.deal(stream, advance)
         notes.warn()
         if not sum(dealer.sizes):
             raise corpus.no_text()
         dealer.warn_of_validation()
-        if spelt := [codec.vocabulary.entries[token].name for token in sorted(dealer.spelt)]:
-            warn(
-                f"the text has {some_of(spelt)}, which is packed as ordinary text. To get the special token, "
-                f"add --allow-special '{spelt[0]}' or --allow-special all"
-            )
-        for writer in writers:
+        _warn_of_special_tokens(codec.vocabulary, dealer.spelt, notes)
+        has_masks = any(mask.is_used for mask in masks)
+        for writer, mask in zip(writers, masks, strict=True):
             writer.finish()
             writer.close()
+            if has_masks:
+                mask.finish(writer.parts)
         paths = sorted(path for path in stage.iterdir() if not path.name.startswith("."))
         with progress.stage("Taking checksums"):
             files = list(thread_map(manifest.seal, paths, corpus.budget.threads))
         contents: manifest.Manifest = {
             "format": manifest.FORMAT,
-            "version": manifest.VERSION,
+            "version": manifest.VERSION if has_masks else 1,
             "layout": format,
             "fingerprint": tokenizer.fingerprint,
             "vocab_size": tokenizer.vocab_size,
@@ -119,3 +123,16 @@ def _checked_layout(format: str, vocab_size: int, name: str, shard_size: int) ->
         if is_given and format != "llmc":
             warn(f"{flag} does not apply to {format}, only to llmc")
     return Layout(format, vocab_size, name, check_whole("the shard size", shard_size, 1, 2**31 - 1))
+
+
+def _warn_of_special_tokens(vocabulary: Vocabulary, spelt: set[int], notes: Notes) -> None:
+    if names := [vocabulary.entries[token].name for token in sorted(spelt)]:
+        warn(
+            f"the text has {some_of(names)}, which is packed as ordinary text. To get the special token, "
+            f"add --allow-special '{names[0]}' or --allow-special all"
+        )
+    if notes.has_flattened:
+        advice = (
+            "name only the field of the messages" if vocabulary.chat else "train or extend the vocabulary with --chat"
+        )
+        warn(f"conversations were packed as plain text, with no roles, EOS or loss mask: for a chat model, {advice}")

@@ -12,6 +12,7 @@ from ..native.arrays import Flags
 from ..reading.selection import Selection
 from .batch_encoder import Encoded
 from .layouts import LEAST_BATCH, Writer
+from .masks import MaskWriter
 
 SPLITS = ("train", "val")
 _LEAK = 0.01  # a smaller share of repeats hardly moves the loss
@@ -21,8 +22,10 @@ _MOST_CHECKED = 1 << 20  # passages of validation text
 class Dealer:
     """Writes each passage to its split. Where a document passes to the other one, the part starts with BOS."""
 
-    def __init__(self, writers: list[Writer], selection: Selection, bos: int, train_hashes: BinaryIO) -> None:
-        self._writers, self._selection, self._bos = writers, selection, bos
+    def __init__(
+        self, writers: list[Writer], masks: list[MaskWriter], selection: Selection, bos: int, train_hashes: BinaryIO
+    ) -> None:
+        self._writers, self._masks, self._selection, self._bos = writers, masks, selection, bos
         self._train_hashes, self._val_hashes = train_hashes, array.array("q")  # the first may not fit in memory
         self._val_tokens = array.array("q")
         self.sizes = [0, 0]  # bytes of text
@@ -43,6 +46,8 @@ class Dealer:
                 writer = self._writers[split]
                 if split != last and not batch.opens[first]:
                     writer.write(np.array([self._bos], batch.ids.dtype), np.zeros(1, np.int64))
+                if len(batch.mask):
+                    self._masks[split].write(writer.tokens, batch.mask[bounds[0] : bounds[-1]])
                 writer.write(batch.ids[bounds[0] : bounds[-1]], bounds[:-1][batch.opens[first:stop]] - bounds[0])
                 self.sizes[split] += int(batch.sizes[first:stop].sum())
                 last = split

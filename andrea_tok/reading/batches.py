@@ -7,7 +7,7 @@ alone, never on buffers or threads, and so does all that is counted, sampled or 
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ..native.arrays import Bytes, Flags, Ints, as_text
 from ..native.jit import kernel
 from ..splitting.rules import SplitRule
 from ..splitting.scanner import Scanner
+from ..vocabulary.chat import Conversation
 
 PASSAGE = 1 << 14
 STRETCH = 16 * PASSAGE
@@ -22,6 +23,10 @@ BATCH = 1 << 20
 LOOK_AHEAD = 3  # longest chunks: a cut is less than two past its mark, and must see what follows
 _MOST_DOCUMENTS = 1 << 14  # in a batch
 Fragment: TypeAlias = tuple[bytes, bool]  # part of a document or line, and whether it is the last part
+
+
+class Sequel(bytes):
+    """A text that is split by itself, but belongs to the document before it."""
 
 
 class Batch(NamedTuple):
@@ -32,6 +37,7 @@ class Batch(NamedTuple):
     ends: Ints
     opens: Flags  # whether it is the first of its document
     stretches: Ints  # a number that the passages of one stretch share
+    chats: Flags  # whether it is a whole rendered conversation
 
     @property
     def size(self) -> int:
@@ -43,7 +49,7 @@ class Batch(NamedTuple):
         return cast(bytes, self.data.base)
 
     def select(self, chosen: Flags) -> "Batch":
-        return Batch(self.data, self.starts[chosen], self.ends[chosen], self.opens[chosen], self.stretches[chosen])
+        return Batch(self.data, *(cast(Any, column)[chosen] for column in self[1:]))
 
     def texts(self) -> list[bytes]:
         """The passages, with neighbours from one document joined again."""
@@ -52,36 +58,49 @@ class Batch(NamedTuple):
         return [self.data[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
+class _Layout(NamedTuple):
+    """Where things stand in the text of a batch."""
+
+    ends: list[int]  # of the texts that are complete
+    sequels: list[int]  # the start of each
+    chats: list[tuple[int, int]]  # the span of each
+
+
 def batches(
     fragments: Iterable[Fragment], rule: SplitRule, offset: int = 0, markers: re.Pattern[bytes] | None = None
 ) -> Iterator[Batch]:
     """Batches of all the text. `offset` is how far into its document the first fragment starts.
 
-    `markers` will become special tokens, so no passage ends inside one.
+    `markers` will become special tokens, so no passage ends inside one, nor inside a conversation.
     """
     parts: list[bytes] = []
-    ends: list[int] = []  # of the documents that are complete
+    ends, sequels, chats = layout = _Layout([], [], [])
     size = 0
     for data, is_last in _limited(fragments):
+        if type(data) is Sequel:
+            sequels.append(size)
+        elif size >= BATCH or len(ends) >= _MOST_DOCUMENTS:
+            text = b"".join(parts)
+            batch, used = _cut(text, layout, offset, rule, markers)
+            offset = used - ends[-1] if ends else offset + used
+            parts, size = [text[used:]], size - used
+            ends, sequels, chats = layout = _Layout([], [], [])
+            yield batch
+        if type(data) is Conversation:
+            chats.append((size, size + len(data)))
         parts.append(data)
         size += len(data)
         if is_last:
             ends.append(size)
-        if size >= BATCH or len(ends) >= _MOST_DOCUMENTS:
-            text = b"".join(parts)
-            batch, used = _cut(text, ends, offset, rule, markers)
-            offset = used - ends[-1] if ends else offset + used
-            parts, ends, size = [text[used:]], [], size - used
-            yield batch
     if size:
-        yield _cut(b"".join(parts), ends, offset, rule, markers)[0]
+        yield _cut(b"".join(parts), layout, offset, rule, markers)[0]
 
 
 def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
-    """The same text in fragments no longer than a batch."""
+    """The same text in fragments no longer than a batch, but for those of conversations."""
     for fragment in fragments:
         data, is_last = fragment
-        if len(data) <= BATCH:
+        if len(data) <= BATCH or type(data) is not bytes:
             yield fragment
         else:
             for at in range(0, len(data), BATCH):
@@ -89,17 +108,19 @@ def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
 
 
 def _cut(
-    text: bytes, ends: list[int], offset: int, rule: SplitRule, markers: re.Pattern[bytes] | None
+    text: bytes, layout: _Layout, offset: int, rule: SplitRule, markers: re.Pattern[bytes] | None
 ) -> tuple[Batch, int]:
     """The complete documents, and the whole stretches of the open one; and how many bytes that is."""
-    room = len(ends) + len(text) // PASSAGE + 3
+    room = len(layout.ends) + len(text) // PASSAGE + 3
     bounds, places = np.zeros(room + 1, np.int64), np.empty(room, np.int64)
-    data = as_text(text)
-    uncut = np.array([match.span() for match in markers.finditer(text)] if markers else [], np.int64).reshape(-1, 2)
-    found = _cut_passages(rule.scanner, data, np.array(ends, np.int64), uncut, offset, bounds, places)
-    places = places[:found]
-    stretches = np.cumsum(places % STRETCH < PASSAGE, dtype=np.int64)
-    return Batch(data, bounds[:found], bounds[1 : found + 1], places == 0, stretches), int(bounds[found])
+    data, spans = as_text(text), [match.span() for match in markers.finditer(text)] if markers else []
+    uncut = np.array(sorted(spans + layout.chats), np.int64).reshape(-1, 2)
+    found = _cut_passages(rule.scanner, data, np.array(layout.ends, np.int64), uncut, offset, bounds, places)
+    starts, places = bounds[:found], places[:found]
+    is_new = ~np.isin(starts, layout.sequels)
+    stretches = np.cumsum(is_new & (places % STRETCH < PASSAGE), dtype=np.int64)
+    chats = np.isin(starts, [start for start, _ in layout.chats])
+    return Batch(data, starts, bounds[1 : found + 1], is_new & (places == 0), stretches, chats), int(bounds[found])
 
 
 @kernel
@@ -121,8 +142,8 @@ def _cut_passages(
         while at < stop:
             places[found] = at - origin
             target = origin + ((at - origin) // PASSAGE + 1) * PASSAGE
-            while span < len(uncut) and uncut[span, 0] < min(target, end):  # the text starts anew after each
-                at, span = min(uncut[span, 1], end), span + 1
+            while span < len(uncut) and uncut[span, 0] < min(max(at, target), end):  # the text starts anew after each
+                at, span = max(at, min(uncut[span, 1], end)), span + 1
             if at < target:
                 at = scanner.cut_after(data, at, target, min(uncut[span, 0], end) if span < len(uncut) else end)
             found += 1

@@ -165,7 +165,7 @@ def open_corpus(
         sources = []
         for name, share, files in groups:
             if rereads or sample:
-                files = [_spooled(file, stack) for file in files]
+                files = [_spooled(file, cutting, stack) for file in files]
             units = plan((file for file in files if file.form not in COUNTED), cutting, budget.longest_record)
             sources.append(Source(name, share, tuple(units), tuple(file for file in files if file.form in COUNTED)))
         corpus = Corpus(tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped)
@@ -181,12 +181,12 @@ def _shared(file: InputFile) -> tuple[str, int]:
     return file.path, file.size
 
 
-def _spooled(file: InputFile, stack: ExitStack) -> InputFile:
+def _spooled(file: InputFile, cutting: Cutting, stack: ExitStack) -> InputFile:
     if file.size is not None or isinstance(file.items, Mapping):
         return file
     copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(prefix="andrea-tok-")), "input")
     if file.items is not None:
-        return dataclasses.replace(file, items=Replay.of(file, copy), size=0)
+        return dataclasses.replace(file, items=Replay.of(file, copy, cutting.chat), size=0)
     with open(copy, "wb") as target, open_binary(file.path) as source:
         shutil.copyfileobj(source, target)
     return dataclasses.replace(file, path=copy, size=os.path.getsize(copy))

@@ -1,10 +1,11 @@
 """The documents of any file: its first bytes and its name choose the reader."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ..errors import Error
+from ..vocabulary.chat import ChatFormat, Conversation
 from .batches import Fragment
 from .forms import archive
 from .forms.arrow import read_arrow, read_parquet
@@ -49,18 +50,24 @@ def form_of(file: InputFile, head: bytes) -> str:
     return file.form
 
 
-def fragments(span: Span, notes: Notes, longest: int) -> Iterator[Fragment]:
-    """The documents of a span, the long ones in parts. No record may be over `longest` bytes."""
+def fragments(span: Span, notes: Notes, longest: int, chat: ChatFormat | None = None) -> Iterator[Fragment]:
+    """The documents of a span, the long ones in parts. No record may be over `longest` bytes.
+
+    With a chat format, each conversation is rendered in it.
+    """
+    new_records = partial(Records, notes=notes, longest=longest, chat=chat)
     if span.file.form == "memory":
         notes.forms["memory"] = None
-        yield from _separated(read_items(Records(span.file, notes, longest)), span, notes)
+        yield from _separated(read_items(new_records(span.file)), span, notes)
         return
     is_range = span != Span(span.file)  # its form was settled when it was cut
     with opened(Span(span.file) if span.file.form == "parquet" else span, notes) as stream:
-        yield from _read(stream, span, span.file.form if is_range else None, notes, longest)
+        yield from _read(stream, span, span.file.form if is_range else None, notes, new_records)
 
 
-def _read(stream: Stream, span: Span, form: str | None, notes: Notes, longest: int) -> Iterator[Fragment]:
+def _read(
+    stream: Stream, span: Span, form: str | None, notes: Notes, new_records: Callable[[InputFile], Records]
+) -> Iterator[Fragment]:
     file = span.file
     if not form and is_lfs_pointer(stream.head):
         notes.add(
@@ -72,10 +79,10 @@ def _read(stream: Stream, span: Span, form: str | None, notes: Notes, longest: i
         notes.forms[_NAMES[form]] = None
     if form == "tar":
         for inner, member in archive.members(stream, file, notes):
-            yield from _read(inner, Span(member), None, notes, longest)
+            yield from _read(inner, Span(member), None, notes, new_records)
         return
     note_unused_flags(file, form, notes)
-    records = Records(file, notes, longest)
+    records = new_records(file)
     text = blocks(stream, file, notes, not span.start)
     if form == "text":
         if not span.start and not file.parsing.input_format and _is_json_lines(stream.head):
@@ -128,6 +135,11 @@ def _cut_at(separator: bytes, documents: Iterable[Fragment], span: Span, notes: 
     """Documents cut at a separator, which is dropped."""
     held, is_found = b"", False  # the end of a fragment, which may begin a separator
     for data, is_last in documents:
+        if isinstance(data, Conversation):
+            notes.add("--separator does not apply to the conversations in {files}", span.file.name)
+            is_found = True
+            yield data, is_last
+            continue
         *whole, rest = (held + data).split(separator)
         for part in whole:
             yield part, True

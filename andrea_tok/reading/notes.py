@@ -25,6 +25,7 @@ class _Note:
 class Notes:
     def __init__(self) -> None:
         self._notes: dict[str, _Note] = {}
+        self.has_flattened = False  # whether some conversation was read as plain text
         # These are for `inspect`: the forms and fields that were met, and how much of the last file is read.
         self.forms: dict[str, None] = {}
         self.fields: dict[str, None] = {}
@@ -38,6 +39,7 @@ class Notes:
             note.files[file] = None
 
     def merge(self, other: "Notes") -> None:
+        self.has_flattened |= other.has_flattened
         for template, note in other._notes.items():  # noqa: SLF001
             for number, file in enumerate(note.files):
                 self.add(template, file, 0 if number else note.count, note.example)

@@ -6,24 +6,18 @@ from functools import partial
 from typing import Any
 
 from ..errors import Error
-from ..vocabulary.messages import flat_text
+from ..vocabulary.chat import ChatFormat
+from ..vocabulary.messages import CHAT_FIELDS, Dialogue, first_present, flat_text, is_conversation, turns_in
 from .input_file import InputFile
 from .notes import Notes
 
 DEFAULT_FIELD = "text"
-# With no --field, the first of these that a record has in full. A name that ends in ? may be missing.
-_USUAL_FIELDS = (
-    (DEFAULT_FIELD,), ("messages",), ("conversations",), ("prompt", "completion"), ("instruction", "input?", "output"),
-)  # fmt: skip
 _MISSING: Any = object()
 
 
-def usual_fields(names: Collection[str]) -> tuple[str, ...]:
-    """The fields to read, among these, when the user names none."""
-    for fields in _USUAL_FIELDS:
-        if all(name in names or name.endswith("?") for name in fields):
-            return tuple(name.rstrip("?") for name in fields if name.rstrip("?") in names)
-    return ()
+def usual_fields(names: Collection[str], is_chat: bool = False) -> tuple[str, ...]:
+    """The fields to read, among these, when the user names none. A job with a chat format prefers a conversation."""
+    return (is_chat and first_present(CHAT_FIELDS, names)) or first_present([(DEFAULT_FIELD,), *CHAT_FIELDS], names)
 
 
 def no_such_field(name: str, names: Iterable[str]) -> Error:
@@ -65,23 +59,28 @@ def _paths(record: Mapping[str, Any], depth: int = 2) -> Iterator[str]:
 class Records:
     """Turns the records of one file into documents."""
 
-    def __init__(self, file: InputFile, notes: Notes, longest: int) -> None:
-        self.file, self.notes, self.longest = file, notes, longest
+    def __init__(self, file: InputFile, notes: Notes, longest: int, chat: ChatFormat | None = None) -> None:
+        self.file, self.notes, self.longest, self.chat = file, notes, longest, chat
         self.fields = file.parsing.fields
         self._only = self.fields[0] if len(self.fields) == 1 else _MISSING if self.fields else DEFAULT_FIELD
         self._is_noted = False
+
+    def fields_among(self, names: Collection[str]) -> tuple[str, ...]:
+        return self.fields or usual_fields(names, bool(self.chat))
 
     def document(self, record: Mapping[str, Any], errors: str = "surrogatepass") -> bytes:
         """The fields' texts, a line each. `errors` says how surrogates turn into bytes."""
         if type(text := record.get(self._only)) is str and self._is_noted:
             return text.encode("utf-8", errors)
-        fields = self.fields or usual_fields(record)
+        fields = self.fields_among(record)
         values = [value_at(record, name) for name in fields]
         for name, value in zip(fields or [DEFAULT_FIELD], values or [_MISSING], strict=True):
             if value is _MISSING:
                 raise no_such_field(name, _paths(record))
         self.notes.fields.update(dict.fromkeys(fields))
-        self._is_noted = fields == (self._only,)
+        self._is_noted = fields == (self._only,) and bool(self.fields or not self.chat)
+        if self.chat and (turns := turns_in(fields, values)):
+            return self.chat.render(Dialogue.of(turns, record, self._lose_from_chat), errors=errors)
         if len(fields) > 1 and any(value is not None for value in values):  # one of several may be empty
             values = ["" if value is None else value for value in values]
         return b"\n".join(filter(None, map(partial(self.text, errors=errors), values, fields)))
@@ -91,6 +90,9 @@ class Records:
         if isinstance(value, bytes):
             return value
         if isinstance(value, list | tuple):
+            if self.chat and not name and is_conversation(value):  # it is the whole record
+                return self.chat.render(Dialogue.of(value, {}, self._lose_from_chat), errors=errors)
+            self.notes.has_flattened |= is_conversation(value)
             value = flat_text(value, self._lose)
         if isinstance(value, str):
             return value.encode("utf-8", errors)
@@ -103,6 +105,12 @@ class Records:
 
     def _lose(self, what: str, _: bool) -> None:
         self.notes.add(f"{{files}}: left out {what} from chat messages, {{count}} times", self.file.name)
+
+    def _lose_from_chat(self, what: str, is_content: bool) -> None:
+        """A reply that speaks of an image that is not there would teach the wrong thing."""
+        if is_content:
+            raise Error(f"a message has {what}, which a chat format cannot represent")
+        self._lose(what, is_content)
 
     @property
     def skips(self) -> bool:

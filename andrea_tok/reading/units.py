@@ -6,10 +6,13 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from ..native.arrays import as_text
 from ..splitting.rules import ANDREA, SplitRule
-from .batches import LOOK_AHEAD, STRETCH, Batch, batches
+from ..vocabulary.chat import ChatFormat, Conversation
+from ..vocabulary.entries import Vocabulary
+from .batches import LOOK_AHEAD, STRETCH, Batch, Fragment, Sequel, batches
 from .documents import form_of, fragments
 from .forms.arrow import open_parquet
 from .forms.json_records import is_json_lines
@@ -29,6 +32,13 @@ class Cutting:
 
     rule: SplitRule = ANDREA
     markers: re.Pattern[bytes] | None = None  # the names of special tokens that the text may hold
+    chat: ChatFormat | None = None
+    keeps_conversations: bool = False  # each as one passage; otherwise only the texts between its special tokens
+
+    @staticmethod
+    def of(vocabulary: Vocabulary) -> "Cutting":
+        """The text as a model with this vocabulary would meet it."""
+        return Cutting(vocabulary.rule, chat=vocabulary.chat)
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,10 @@ class Unit:
     selections: tuple[tuple[Selection, int], ...] = ()  # in turn; each with the number of the first passage
 
     def batches(self, notes: Notes) -> Iterator[Batch]:
-        documents = itertools.chain.from_iterable(fragments(span, notes, self.longest_record) for span in self.spans)
+        read = partial(fragments, notes=notes, longest=self.longest_record, chat=self.cutting.chat)
+        documents: Iterable[Fragment] = itertools.chain.from_iterable(map(read, self.spans))
+        if self.cutting.chat and not self.cutting.keeps_conversations:
+            documents = _texts_only(documents)
         stream = batches(documents, self.cutting.rule, self.offset, self.cutting.markers)
         for selection, first in self.selections:
             stream = _selected(stream, selection, first)
@@ -58,6 +71,15 @@ class Unit:
 def batches_of(units: Iterable[Unit], notes: Notes | None = None) -> Iterator[Batch]:
     """Only one reading of a text needs to keep its notes."""
     return itertools.chain.from_iterable(unit.batches(notes or Notes()) for unit in units)
+
+
+def _texts_only(documents: Iterable[Fragment]) -> Iterator[Fragment]:
+    for fragment in documents:
+        if isinstance(fragment[0], Conversation):
+            for number, text in enumerate(fragment[0].texts()):
+                yield Sequel(text) if number else text, True
+        else:
+            yield fragment
 
 
 def _selected(stream: Iterable[Batch], selection: Selection, first: int) -> Iterator[Batch]:

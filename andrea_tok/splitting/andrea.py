@@ -1,4 +1,4 @@
-"""The scanner of the rule `andrea-1`.
+"""The scanner of our own split rule.
 
 `_chunk_end` follows the rule one character at a time. `scan` gives the same chunks several times
 faster, a window of bytes at once, and leaves the rare cases to `_chunk_end`.
@@ -14,7 +14,6 @@ from ..native.keys import SCAN_ROOM
 from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER
 
 LONGEST_RUN = 64
-LONGEST_NUMBER = 3
 SPACE, TAB, LF, CR = 0x20, 0x09, 0x0A, 0x0D
 
 WINDOW = 60  # under 64, so that no cap of the rule binds within a window and masks stay positive
@@ -33,14 +32,14 @@ def _run(data: Bytes, at: int, end: int, wanted: int, most: int) -> tuple[int, i
 
 
 @helper
-def _chunk_end(data: Bytes, at: int, end: int) -> int:
+def _chunk_end(data: Bytes, at: int, end: int, most_digits: int) -> int:
     """The end of the chunk that starts at `at`, in a text that ends at `end`."""
     kind, second = class_at(data, at, end)
     if kind == OTHER or kind == BLANK:
         following, _ = class_at(data, second, end)
         if following == LETTER or (following == OTHER and data[at] == SPACE):
             kind, at = following, second
-    stop, last = _run(data, at, end, kind, LONGEST_NUMBER if kind == NUMBER else LONGEST_RUN)
+    stop, last = _run(data, at, end, kind, most_digits if kind == NUMBER else LONGEST_RUN)
     following, _ = class_at(data, stop, end)
     if kind == OTHER and following == NEWLINE:
         return _run(data, stop, end, following, number(LONGEST_RUN))[0]
@@ -50,7 +49,7 @@ def _chunk_end(data: Bytes, at: int, end: int) -> int:
 
 
 @inline
-def _window_starts(data: Bytes, at: int, end: int) -> int:
+def _window_starts(data: Bytes, at: int, end: int, most_digits: int) -> int:
     """A bit for each chunk that surely starts in the window after the one at `at`.
 
     Each class is a mask with a bit a byte, so `mask << 1` reads "comes after one of these".
@@ -87,7 +86,8 @@ def _window_starts(data: Bytes, at: int, end: int) -> int:
     groups = digits & ~(digits << 1)
     while groups:
         starts |= groups
-        groups = (groups << 3) & digits & (digits << 1) & (digits << 2)
+        for _ in range(most_digits):  # the next group starts that many digits on
+            groups = (groups << 1) & digits
     return starts & known & ~1
 
 
@@ -95,17 +95,18 @@ class AndreaScanner(NamedTuple):
     """A `Scanner`."""
 
     longest_chunk: int
+    digits: int  # the most in a chunk
 
     @method
     def chunk_end(self, data: Bytes, at: int, end: int) -> int:
-        return _chunk_end(data, at, end)
+        return _chunk_end(data, at, end, self.digits)
 
     @method
     def scan(self, data: Bytes, at: int, end: int, bounds: Ints) -> int:
         bounds[0] = at
         found = 0
         while at < end and found < SCAN_ROOM - 80:
-            starts = _window_starts(data, at, end) if at + 64 <= len(data) else 0
+            starts = _window_starts(data, at, end, self.digits) if at + 64 <= len(data) else 0
             if starts:
                 to = unsigned(found)
                 found += count_bits(starts)
@@ -116,7 +117,7 @@ class AndreaScanner(NamedTuple):
                         starts &= starts - 1
             else:
                 found += 1
-                bounds[found] = _chunk_end(data, at, end)
+                bounds[found] = _chunk_end(data, at, end, self.digits)
             at = bounds[found]
         return found
 
@@ -137,7 +138,7 @@ class AndreaScanner(NamedTuple):
         is_open = False
         while at < target or is_open:
             kind, second = class_at(data, at, end)
-            at = _chunk_end(data, at, end)
+            at = _chunk_end(data, at, end, self.digits)
             # A lone blank before a digit or a sign would join the blanks before it if the text ended here.
             is_open = kind == BLANK and at == second and OTHER <= class_at(data, at, end)[0] <= NUMBER
         return at

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..errors import Error
+from ..errors import Error, check_whole
 from ..native.arrays import Bytes, Flags
 from .pattern import as_ascii, over_ascii
 
 if TYPE_CHECKING:
     from ..native.strings import Strings
     from .scanner import Scanner
+
+DEFAULT_DIGITS, MOST_DIGITS = 3, 16
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class SplitRule:
     pattern: str  # the definition, which the scanner equals
     longest_chunk: int  # in bytes
     scanner_class: str
+    digits: int  # the most in a chunk
 
     def __reduce__(self) -> tuple[Any, ...]:
         return rule_named, (self.name,)
@@ -28,7 +31,7 @@ class SplitRule:
     @cached_property
     def scanner(self) -> "Scanner":
         """What kernels take to follow this rule."""
-        scanner: Scanner = pkgutil.resolve_name(self.scanner_class)(self.longest_chunk)
+        scanner: Scanner = pkgutil.resolve_name(self.scanner_class)(self.longest_chunk, self.digits)
         return scanner
 
     @cached_property
@@ -63,17 +66,27 @@ class SplitRule:
         return find_cut(self.scanner, data, known, target)
 
 
-ANDREA = SplitRule(
-    name="andrea-1",
-    pattern=r"[^\r\n\p{L}\p{M}\p{N}]?[\p{L}\p{M}]{1,64}|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]{1,64}[\r\n]{0,64}"
-    r"|[\r\n]{1,64}|[^\S\r\n]{1,64}(?!\S)|\s",
-    longest_chunk=321,
-    scanner_class="andrea_tok.splitting.andrea:AndreaScanner",
-)
-RULES = {rule.name: rule for rule in (ANDREA,)}
+def _andrea(digits: int) -> SplitRule:
+    return SplitRule(
+        name="andrea-1" if digits == DEFAULT_DIGITS else f"andrea-1-digits-{digits}",
+        pattern=r"[^\r\n\p{L}\p{M}\p{N}]?[\p{L}\p{M}]{1,64}|\p{N}{1,DIGITS}| ?[^\s\p{L}\p{M}\p{N}]{1,64}[\r\n]{0,64}"
+        r"|[\r\n]{1,64}|[^\S\r\n]{1,64}(?!\S)|\s".replace("DIGITS", str(digits)),
+        longest_chunk=321,
+        scanner_class="andrea_tok.splitting.andrea:AndreaScanner",
+        digits=digits,
+    )
+
+
+_BY_DIGITS = {digits: _andrea(digits) for digits in range(1, MOST_DIGITS + 1)}
+ANDREA = _BY_DIGITS[DEFAULT_DIGITS]
+RULES = {rule.name: rule for rule in _BY_DIGITS.values()}
+
+
+def rule_with(digits: int) -> SplitRule:
+    return _BY_DIGITS[check_whole("the number of digits", digits, 1, MOST_DIGITS)]
 
 
 def rule_named(name: str) -> SplitRule:
     if name not in RULES:
-        raise Error(f"the split rule {name!r} is not {' or '.join(map(repr, RULES))}")
+        raise Error(f"there is no split rule {name!r}")
     return RULES[name]

@@ -25,7 +25,8 @@ from ..tokenizer import Tokenizer, as_codec, as_tokenizer
 from ..training.assembly import SaturationError
 from ..training.guided import Guided
 from ..training.train import MOST_SEGMENTS
-from ..vocabulary.entries import BASE_COST, LONGEST_SEGMENT, Entry, check_special_name
+from ..vocabulary.chat import chat_format
+from ..vocabulary.entries import BASE_COST, LONGEST_SEGMENT, Entry, new_specials
 from .assembly import are_legal_segments
 
 NEW_COST = BASE_COST * 5 // 4  # dearer than most old tokens, so that it seldom recuts a word without saving a token
@@ -57,10 +58,11 @@ def extend(
     add: int = 0,
     tokens: Iterable[str | bytes] = (),
     specials: Iterable[str] = (),
+    chat: str | None = None,
     old_text: Inputs | None = None,
     **options: Unpack[ReadOptions],
 ) -> Extension:
-    """Add the named `tokens`, then the `add` best segments for `inputs`, then the `specials`."""
+    """Add the named `tokens`, the `add` best segments for `inputs`, a `chat` format's tokens, then the `specials`."""
     check_options(options)
     old = as_tokenizer(vocabulary)
     inputs, old_text = (
@@ -70,17 +72,16 @@ def extend(
     add = check_whole("the number of segments to add", add, 0, MOST_SEGMENTS)
     if add and inputs is None:
         raise Error("finding new segments (--add) needs a corpus to find them in")
-    names = list(dict.fromkeys([specials] if isinstance(specials, str) else specials))
-    for name in names:
-        check_special_name(name, base.rule)
-        if name in old.special_tokens:
-            raise Error(f"the vocabulary already has the special token {name}")
+    new_chat = chat_format(chat) or base.chat
+    if chat and base.chat:
+        raise Error(f"the vocabulary already has the chat format {base.chat.name}")
+    names = new_specials(specials, new_chat, base.specials, base.rule)
     known = [entry.data for entry in base.entries if entry.data]
     segments = _named_segments([tokens] if isinstance(tokens, str | bytes) else tokens, set(known), base.rule)
-    if not (add or segments or names):
-        raise Error("there is nothing to add: give --add with a corpus, a new --token, or a --special")
+    if not (add or segments or names or chat):
+        raise Error("there is nothing to add: give --add with a corpus, a new --token, a --special or --chat")
 
-    count = partial(count_inputs, options=options, cutting=Cutting(base.rule))
+    count = partial(count_inputs, options=options, cutting=Cutting(base.rule, chat=new_chat))
     new_counted = None if inputs is None else count(inputs)
     old_counted = None if old_text is None else count(old_text, is_main=inputs is None)
     given = [name for name, value in options.items() if value and name not in ("progress", "exclude")]
@@ -89,7 +90,9 @@ def extend(
     if add and new_counted:
         segments += _best_segments(new_counted, add, [piece for piece in known + segments if len(piece) > 1])
     entries = (*base.entries, *(Entry(data, NEW_COST) for data in segments), *(Entry(name=name) for name in names))
-    new = Tokenizer(dataclasses.replace(base, entries=entries, extended_from=(*base.extended_from, base.fingerprint)))
+    new = Tokenizer(
+        dataclasses.replace(base, entries=entries, chat=new_chat, extended_from=(*base.extended_from, base.fingerprint))
+    )
     changes = [_change(old, new, counted) if counted else None for counted in (new_counted, old_counted)]
     return Extension(new, segments, *changes)
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
@@ -18,8 +18,11 @@ from ..errors import Error, check_whole, warn
 from ..reading.forms.memory import Texts
 from ..reading.options import DEFAULT_MEMORY, ReadOptions
 from ..reading.sources import Inputs
+from ..reading.units import Cutting
+from ..splitting.rules import DEFAULT_DIGITS, rule_with
 from ..tokenizer import Tokenizer
-from ..vocabulary.entries import Vocabulary
+from ..vocabulary.chat import ChatFormat, chat_format
+from ..vocabulary.entries import BOS_NAME, BYTES, Vocabulary, new_specials
 from ..vocabulary.summary import TrainingSummary
 from .assembly import Assembler, SaturationError
 from .classic import Classic
@@ -30,6 +33,7 @@ METHODS: dict[str, Callable[[WeightedChunks, "TrainingOptions", int], Assembler]
     "guided": lambda weighted, options, threads: Guided(weighted, options.morphology, threads),
     "classic": lambda weighted, options, threads: Classic(weighted),
 }
+DEFAULT_SEGMENTS = 8192
 MOST_SEGMENTS = 1_000_000
 MOST_MORPHOLOGY = 100
 
@@ -72,7 +76,7 @@ class Trainer:
             raise Error(f"no word occurs {self._recipe.min_count:,} times: lower --min-count")
         return METHODS[self._recipe.method](weighted, self._recipe, self._counted.budget.threads)
 
-    def train(self, segments: int) -> Tokenizer:
+    def train(self, segments: int, specials: Sequence[str] = (), chat: ChatFormat | None = None) -> Tokenizer:
         recipe, weighted = self._recipe, self.weighted
         try:
             pieces, costs = self._assembler.assemble(int(segments))
@@ -80,7 +84,7 @@ class Trainer:
             if weighted.threshold:
                 warn("the rarest chunks were thinned to fit in memory: a higher --max-memory may give more segments")
             raise
-        vocabulary = Vocabulary.assemble(pieces, costs, rule=weighted.rule)
+        vocabulary = Vocabulary.assemble(pieces, costs, specials, rule=weighted.rule, chat=chat)
         tokens = np.diff(Encoder(vocabulary).encode_chunks(weighted.chunks)[1])
         options = {"method": recipe.method, "segments": int(segments), "min_count": int(recipe.min_count)}
         if recipe.method == "guided":
@@ -107,27 +111,41 @@ class Trainer:
 @progress.reported
 def train(
     inputs: Inputs,
-    segments: int = 8192,
+    segments: int = DEFAULT_SEGMENTS,
     method: str = "guided",
     *,
     morphology: float = 1.0,
     min_count: int = 1,
+    vocab_size: int | None = None,
+    specials: str | Iterable[str] = (),
+    chat: str | None = None,
+    digits: int = DEFAULT_DIGITS,
     **options: Unpack[ReadOptions],
 ) -> Tokenizer:
     """Train a vocabulary of 256 + `segments` + 1 entries on files, folders, URLs, a mix, counts or texts.
 
     `morphology` above 1 trades compression for cuts at morpheme boundaries; 0 ignores them.
-    Words that occur fewer than `min_count` times play no part.
+    Words that occur fewer than `min_count` times play no part. The tokens of a `chat` format, "chatml" or
+    "nanochat", and then the `specials` follow BOS. `vocab_size` sets the total in place of `segments`.
+    A number token holds at most `digits` digits.
     """
+    cutting = Cutting(rule_with(digits), chat=chat_format(chat))
+    names = new_specials(specials, cutting.chat, [BOS_NAME], cutting.rule)
+    if vocab_size is not None:
+        others = BYTES + 1 + len(names)
+        wanted = check_whole("the vocabulary size", vocab_size, others + 1, others + MOST_SEGMENTS) - others
+        if segments not in (DEFAULT_SEGMENTS, wanted):
+            raise Error("give the number of segments or the vocabulary size, not both")
+        segments = wanted
     check_segments(segments)
     recipe = TrainingOptions(method, morphology, min_count)
     recipe.warn_if_unused()
-    return Trainer(count_inputs(inputs, options), recipe).train(segments)
+    return Trainer(count_inputs(inputs, options, cutting), recipe).train(segments, names, cutting.chat)
 
 
 def train_from_iterator(
     texts: Iterable[Any],
-    segments: int = 8192,
+    segments: int = DEFAULT_SEGMENTS,
     method: str = "guided",
     *,
     morphology: float = 1.0,

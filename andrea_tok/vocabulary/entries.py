@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import Error
 from ..splitting.rules import ANDREA, SplitRule
+from .chat import PAD_NAME, ChatFormat
 
 BYTES = 256
 BOS_NAME = "<|bos|>"
@@ -31,6 +32,13 @@ class Entry(NamedTuple):
     def kind(self) -> str:
         return "special" if not self.data else "byte" if len(self.data) == 1 else "segment"
 
+    @property
+    def label(self) -> str:
+        try:
+            return self.name or self.data.decode()
+        except UnicodeDecodeError:
+            return "".join(f"<0x{value:02X}>" for value in self.data)
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -41,20 +49,28 @@ class Vocabulary:
     extended_from: tuple[str, ...] = ()
     rule: SplitRule = ANDREA
     encoder: str = CHEAPEST_PATH  # a key of `encoding.models.MODELS`
+    chat: ChatFormat | None = None
 
     def __post_init__(self) -> None:
         self._check_layout()
         self._check_entries()
+        for name in self.chat.specials if self.chat else ():
+            if name not in self.specials:
+                raise Error(f"its chat format needs the special token {name}")
 
     @staticmethod
-    def assemble(pieces: Sequence[bytes], costs: Sequence[int], **about: Any) -> "Vocabulary":
-        """The 256 bytes and the segments in `pieces`, then BOS."""
-        return Vocabulary((*map(Entry, pieces, costs), Entry(name=BOS_NAME)), len(pieces), **about)
+    def assemble(
+        pieces: Sequence[bytes], costs: Sequence[int], specials: Sequence[str] = (), **about: Any
+    ) -> "Vocabulary":
+        """The 256 bytes and the segments in `pieces`, then BOS and any other special tokens."""
+        named = (Entry(name=name) for name in (BOS_NAME, *specials))
+        return Vocabulary((*map(Entry, pieces, costs), *named), len(pieces), **about)
 
     @cached_property
     def fingerprint(self) -> str:
-        """SHA-256 of what decides the ids: the split rule and the entries."""
+        """SHA-256 of what decides the ids: the split rule, the entries and any chat format."""
         lines = [f"special {e.name}" if e.name else f"{e.data.hex()} {e.cost}" for e in self.entries]
+        lines += [f"chat {self.chat.name}"] if self.chat else []
         return hashlib.sha256("\n".join([self.rule.name, *lines]).encode()).hexdigest()
 
     @property
@@ -67,9 +83,18 @@ class Vocabulary:
         """The id of each special token, by name."""
         return {entry.name: i for i, entry in enumerate(self.entries) if entry.name}
 
+    @property
+    def eos_name(self) -> str:
+        """Without chat, the BOS of the next document is what ends one."""
+        return self.chat.eos if self.chat else BOS_NAME
+
+    @property
+    def pad_name(self) -> str | None:
+        return PAD_NAME if PAD_NAME in self.specials else self.chat.pad if self.chat else None
+
     def allowed(self, names: AllowedSpecial) -> dict[str, int]:
         """The special tokens that a caller lets text spell."""
-        wanted = [names] if isinstance(names, str) else list(names)
+        wanted = [names] if isinstance(names, str) else list(names or ())
         if "all" in wanted:
             return self.specials
         for name in wanted:
@@ -111,7 +136,7 @@ def is_legal_segment(data: bytes, rule: SplitRule) -> bool:
 
 def check_special_name(name: str, rule: SplitRule) -> None:
     """Other tools keep names among the segments, so a name must be one that no chunk can hold."""
-    if not re.fullmatch(r"[!-~]{2,255}", name):
+    if not isinstance(name, str) or not re.fullmatch(r"[!-~]{2,255}", name):
         raise Error(f"the special token {name!r} must be 2 to 255 printable ASCII characters, with no space")
     if rule.is_one_chunk(name.encode()):
         raise Error(
@@ -124,3 +149,15 @@ def marker_pattern(names: Iterable[str]) -> re.Pattern[bytes] | None:
     """Finds the names of special tokens in text, the longest where several start at one place."""
     ordered = sorted(names, key=lambda name: (-len(name), name))
     return re.compile("|".join(map(re.escape, ordered)).encode()) if ordered else None
+
+
+def new_specials(
+    specials: str | Iterable[str], chat: ChatFormat | None, known: Collection[str], rule: SplitRule
+) -> list[str]:
+    """The special tokens to add to the `known`: those that a chat format lacks, then the named ones."""
+    names = [specials] if isinstance(specials, str) else list(specials)
+    for name in names:
+        check_special_name(name, rule)
+        if name in known:
+            raise Error(f"the vocabulary already has the special token {name}")
+    return [name for name in dict.fromkeys([*(chat.specials if chat else ()), *names]) if name not in known]

@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 
 from ..errors import Error
 from ..files import PathLike, head_of
-from ..splitting.rules import rule_named
+from ..splitting.rules import ANDREA, rule_named
 from ..text.unicode import is_printable
+from .chat import chat_format
 from .entries import Entry, Vocabulary
 
 FORMAT = "andrea-tok vocabulary"
-VERSION = 1
+VERSION = 2
 LARGEST_FILE = 600_000_000  # more than the most entries of the greatest length can fill
 
 _Value = TypeVar("_Value")
@@ -22,10 +23,13 @@ class OtherFormatError(Error):
 
 
 def dumps(vocabulary: Vocabulary) -> bytes:
+    is_plain = vocabulary.rule == ANDREA and not vocabulary.chat  # then earlier releases can read it too
+    chat = {} if is_plain else {"chat": vocabulary.chat and vocabulary.chat.name}
     head = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1 if is_plain else VERSION,
         "split_rule": vocabulary.rule.name,
+        **chat,
         "bos_id": vocabulary.bos_id,
         "fingerprint": vocabulary.fingerprint,
         "extended_from": vocabulary.extended_from,
@@ -69,7 +73,7 @@ def loads(data: bytes, name: str) -> Vocabulary:
         raise OtherFormatError(f"{name} is not an andrea-tok vocabulary: it {origin}")
     version = document.get("version")
     if type(version) is int and version > VERSION:
-        raise Error(f"{name} has a later format (version {version}; this release reads {VERSION}): upgrade andrea-tok")
+        raise Error(f"{name} has a later format (version {version}; ours is {VERSION}): upgrade andrea-tok")
     try:
         return _vocabulary(document)
     except ValueError as error:
@@ -77,7 +81,7 @@ def loads(data: bytes, name: str) -> Vocabulary:
 
 
 def _vocabulary(document: dict[str, Any]) -> Vocabulary:
-    if _field(document, "version", int) != VERSION:
+    if not 1 <= _field(document, "version", int) <= VERSION:
         raise Error(f"there is no format version {document['version']}")
     rule = rule_named(_field(document, "split_rule", str))
     ancestors = _field(document, "extended_from", list)
@@ -90,6 +94,7 @@ def _vocabulary(document: dict[str, Any]) -> Vocabulary:
         _field(document, "training", dict),
         tuple(ancestors),
         rule,
+        chat=chat_format(document.get("chat")),
     )
     if _field(document, "fingerprint", str) != vocabulary.fingerprint:
         raise Error("its entries do not match its fingerprint")

@@ -1,7 +1,7 @@
 """Chat messages in the forms that data sets and APIs have, as one plain form."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,7 +9,7 @@ from ..errors import Error
 
 # Called for what has no place in a Message: its name, and whether it is content and not just a label.
 OnLoss: TypeAlias = Callable[[str, bool], None]
-_ROLES = {
+ROLE_ALIASES = {
     "human": "user", "prompter": "user", "gpt": "assistant", "chatgpt": "assistant", "bot": "assistant",
     "model": "assistant", "bing": "assistant", "bard": "assistant", "developer": "system",
     "function": "tool", "observation": "tool", "function_response": "tool", "ipython": "tool",
@@ -28,6 +28,7 @@ class Message(NamedTuple):
     reasoning: str = ""
     calls: tuple[str, ...] = ()  # of tools, each a JSON object with a name and arguments
     is_trained: bool = True  # False for an assistant's turn with a weight of 0
+    parts: tuple[tuple[str, str], ...] = ()  # the type and text of each, where some are nanochat's Python parts
 
     @property
     def texts(self) -> list[str]:
@@ -60,7 +61,7 @@ def _message(item: Mapping[str, Any], lose: OnLoss) -> list[Message]:
     given = item.get("role") or item.get("from") or ""
     if not isinstance(given, str):
         raise Error(f"a message's role is {given!r}, not text")
-    role = _ROLES.get(given.lower(), given.lower())
+    role = ROLE_ALIASES.get(given.lower(), given.lower())
     for key, value in item.items():
         if key not in _KNOWN and value not in (None, "", [], {}) and (key, role) != ("name", "tool"):
             lose(f"the key {key!r}", key in _MEDIA)
@@ -72,17 +73,20 @@ def _message(item: Mapping[str, Any], lose: OnLoss) -> list[Message]:
     if role == "tool" and not isinstance(content, str | None) and not _are_parts(content):
         content = to_json(content)
 
-    texts, results = [], []
+    parts: list[tuple[str, str]] = []
+    results = []
     for part in _flat(content):
         kind = part.get("type") if isinstance(part, Mapping) else None
         if not isinstance(part, Mapping):
-            texts.append(_string(part, "content"))
+            parts.append(("text", _string(part, "content")))
         elif kind in _TEXT_PARTS:
             keys = [key for key in _CONTENT if key in part]
             if not keys and kind is None:
                 raise Error(f"a message has no 'content'; its fields are {list(part)}")
             for inner in parse_messages([part[key] for key in keys if part[key] is not None][:1], lose):
-                texts += inner.texts
+                parts += (("text", text) for text in inner.texts)
+        elif kind in ("python", "python_output"):
+            parts.append((kind, _string(part.get("text"), kind)))
         elif kind in _REASONING:
             reasoning += [_string(part[key], key) for key in (*_REASONING, *_CONTENT) if part.get(key)][:1]
         elif kind in ("tool_use", "tool_call", "function_call"):
@@ -91,8 +95,9 @@ def _message(item: Mapping[str, Any], lose: OnLoss) -> list[Message]:
             results += _message({"role": "tool", "content": part.get("content")}, lose)
         else:
             lose(f"a part of type {kind!r}", True)
-    joined = "\n".join(texts) if texts else None
-    message = Message(role, joined, "\n".join(reasoning), tuple(map(_call, calls)), item.get("weight") != 0)
+    joined = "\n".join(text for _, text in parts) if parts else None
+    typed = tuple(parts) if any(kind != "text" for kind, _ in parts) else ()
+    message = Message(role, joined, "\n".join(reasoning), tuple(map(_call, calls)), item.get("weight") != 0, typed)
     return results if results and not message.texts else [*results, message]
 
 
@@ -119,7 +124,7 @@ def _listed(calls: Any) -> list[Any]:
         try:
             calls = json.loads(calls)
         except ValueError as error:
-            raise Error(f"a tool call is not JSON: {calls[:80]!r}") from error
+            raise Error(f"a tool or its call is not JSON: {calls[:80]!r}") from error
     return list(_flat(calls or None))
 
 
@@ -139,3 +144,46 @@ def to_json(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False)
     except TypeError as error:
         raise Error(f"a tool's data cannot be written as JSON: {error}") from error
+
+
+# The fields that hold a conversation. A name that ends in ? may be missing.
+CHAT_FIELDS = (("messages",), ("conversations",), ("prompt", "completion"), ("instruction", "input?", "output"))
+BESIDE_CHAT = ("system", "tools")  # fields that add to one
+
+
+def first_present(choices: Iterable[tuple[str, ...]], names: Collection[str]) -> tuple[str, ...]:
+    """The first choice of fields that is among these names in full."""
+    for fields in choices:
+        if all(name in names or name.endswith("?") for name in fields):
+            return tuple(name.rstrip("?") for name in fields if name.rstrip("?") in names)
+    return ()
+
+
+def is_conversation(value: Any) -> bool:
+    is_list = isinstance(value, list | tuple) and bool(value)
+    return is_list and isinstance(value[0], Mapping) and ("role" in value[0] or "from" in value[0])
+
+
+def turns_in(fields: tuple[str, ...], values: Sequence[Any]) -> list[Any] | None:
+    """The messages that some fields of a record hold, or None if they are not a conversation."""
+    if all(map(is_conversation, values)):
+        return [message for value in values for message in value]
+    if len(fields) < 2 or fields != first_present(CHAT_FIELDS, fields):
+        return None
+    *asked, answer = values
+    question = asked[0] if len(asked) == 1 or not asked[1] else "\n\n".join(map(_string, asked, fields))
+    return [
+        *(question if is_conversation(question) else [{"role": "user", "content": question}]),
+        *(answer if is_conversation(answer) else [{"role": "assistant", "content": answer}]),
+    ]
+
+
+class Dialogue(NamedTuple):
+    messages: list[Message]
+    tools: list[str]  # the JSON of each that the assistant may call
+
+    @staticmethod
+    def of(turns: Iterable[Any], record: Mapping[str, Any], lose: OnLoss) -> "Dialogue":
+        system = [{"role": "system", "content": record["system"]}] if record.get("system") else []
+        tools = [to_json(tool) for tool in _listed(record["tools"])] if record.get("tools") else []
+        return Dialogue(parse_messages([*system, *turns], lose), tools)

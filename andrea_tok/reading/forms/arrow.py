@@ -6,9 +6,10 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ...errors import Error, require
+from ...vocabulary.messages import BESIDE_CHAT
 from ..batches import Fragment
 from ..input_file import InputFile, Span
-from ..records import DEFAULT_FIELD, Records, no_such_field, usual_fields
+from ..records import DEFAULT_FIELD, Records, no_such_field
 from ..streams import BLOCK, Stream, with_random_access
 
 _FIRST_ROWS, _MOST_ROWS = 4, 256  # decoded at a time
@@ -38,12 +39,13 @@ def open_parquet(stream: Stream, file: InputFile) -> Iterator[Any]:
 
 def columns_for(names: list[str], records: Records) -> list[str]:
     """The columns that hold the fields."""
-    fields = records.fields or usual_fields(names) or (DEFAULT_FIELD,)
+    fields = records.fields_among(names) or (DEFAULT_FIELD,)
     columns = [name if name in names else name.partition(".")[0] for name in fields]
     for name, column in zip(fields, columns, strict=True):
         if column not in names:
             raise Error(f"{records.file.name}: {no_such_field(name, names)}")
-    return list(dict.fromkeys(columns))
+    beside = [name for name in BESIDE_CHAT if records.chat and name in names]
+    return list(dict.fromkeys([*columns, *beside]))
 
 
 def read_parquet(stream: Stream, span: Span, records: Records) -> Iterator[Fragment]:

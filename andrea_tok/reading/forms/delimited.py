@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ... import progress
 from ...errors import Error
+from ...vocabulary.messages import BESIDE_CHAT
 from ..batches import Fragment
 from ..input_file import InputFile
 from ..records import DEFAULT_FIELD, Records, no_such_field, usual_fields
@@ -45,13 +46,14 @@ def _headers(head: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
         yield from sorted(cuts, key=lambda cut: -len(cut[2]))
 
 
-def find_header(head: Sequence[str], fields: Sequence[str]) -> Header | None:
+def find_header(head: Sequence[str], fields: Sequence[str], is_chat: bool = False) -> Header | None:
     """The first line that names the fields, whatever their case and the spaces around them."""
     for number, delimiter, cells in _headers(head):
         names = [cell.strip().strip('"') for cell in cells]
         folded = [name.lower() for name in names]
-        wanted = fields or usual_fields(folded)
+        wanted = fields or usual_fields(folded, is_chat)
         if wanted and all(name.lower() in folded for name in wanted):
+            wanted = [*wanted, *(name for name in BESIDE_CHAT if is_chat and name in folded)]
             columns = {name: names.index(name) if name in names else folded.index(name.lower()) for name in wanted}
             return Header(number, delimiter, names, columns)
     return None
@@ -79,7 +81,7 @@ def read_delimited(source: Iterable[bytes], records: Records) -> Iterator[Fragme
     head = list(itertools.islice(stream, _HEAD))
     if not any(line.strip() for line in head):
         return
-    header = find_header(head, records.fields)
+    header = find_header(head, records.fields, bool(records.chat))
     if header is None:
         raise no_header(head, file)
     if any(header.names.count(header.names[column]) > 1 for column in header.columns.values()):

@@ -4,17 +4,19 @@ import itertools
 import os
 import pickle
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
 from ...errors import Error, check_whole, is_whole
 from ...text.unicode import utf8
+from ...vocabulary.chat import ChatFormat
+from ...vocabulary.messages import is_conversation
 from ..batches import Fragment
 from ..input_file import STDIN, InputFile, Paths, is_url
 from ..notes import Notes
 from ..options import Parsing
-from ..records import Records, usual_fields
+from ..records import Records
 from .arrow import columns_for
 from .word_counts import LARGEST_COUNT
 
@@ -95,9 +97,9 @@ class Replay:
     path: str
 
     @staticmethod
-    def of(file: InputFile, path: str) -> "Replay":
+    def of(file: InputFile, path: str, chat: ChatFormat | None) -> "Replay":
         with open(path, "wb") as copy:
-            for item in _items(Records(file, Notes(), 0)):
+            for item in _items(Records(file, Notes(), 0, chat)):
                 pickle.dump(item, copy)
         return Replay(path)
 
@@ -132,18 +134,14 @@ def _items(records: Records) -> Iterator[Any]:
         if isinstance(item, list | tuple) and not is_conversation(item):
             yield from item
         elif isinstance(item, Mapping) and _is_batch(item, records):
-            yield from _Rows({name: item[name] for name in records.fields or usual_fields(item)})
+            yield from _Rows({name: item[name] for name in records.fields_among(item)})
         else:
             yield item
 
 
-def is_conversation(items: Sequence[Any]) -> bool:
-    return bool(items) and isinstance(items[0], Mapping) and ("role" in items[0] or "from" in items[0])
-
-
 def _is_batch(record: Mapping[str, Any], records: Records) -> bool:
     """Whether it holds columns, as `Dataset.iter` and a DataLoader give them."""
-    columns = [record.get(name) for name in records.fields or usual_fields(record)]
+    columns = [record.get(name) for name in records.fields_among(record)]
     return bool(columns) and all(isinstance(c, list) and c and isinstance(c[0], str | list) for c in columns)
 
 

@@ -1,0 +1,93 @@
+"""Encoding texts in which special tokens stand: as their names, or as the controls of a rendered conversation."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ..native.arrays import Bytes, Flags, Ids, Ints
+from ..native.jit import kernel
+from ..vocabulary.chat import AFTER_ROLE, CONTROL, NO_TOKEN, TEXT_TRAINED, TOKEN_TRAINED
+from ..vocabulary.entries import NO_BOS, Vocabulary
+from .encoder import Encoder
+
+_ALL_TRAINED = TOKEN_TRAINED | TEXT_TRAINED
+_LF = 0x0A
+
+
+class Marks(NamedTuple):
+    """Mark i is data[starts[i] : ends[i]]. It ends one span of text, and its id leads the next."""
+
+    starts: Ints
+    ends: Ints
+    ids: Ints  # NO_BOS for none
+    codes: Ints  # the flags of a control
+
+    @staticmethod
+    def of_names(text: bytes, pattern: re.Pattern[bytes] | None, specials: Mapping[str, int]) -> "Marks":
+        matches = pattern.finditer(text) if pattern else ()
+        rows = [(*match.span(), specials[match[0].decode()], _ALL_TRAINED) for match in matches]
+        return Marks(*np.array(rows, np.int64).reshape(-1, 4).T)
+
+    @staticmethod
+    def of_controls(data: Bytes, vocabulary: Vocabulary) -> "Marks":
+        assert vocabulary.chat
+        ids = np.full(NO_TOKEN + 1, NO_BOS)
+        ids[: len(vocabulary.chat.specials)] = [vocabulary.specials[name] for name in vocabulary.chat.specials]
+        starts = np.flatnonzero(data[:-1] == CONTROL)
+        codes = data[starts + 1].astype(np.int64)
+        return Marks(starts, starts + 2, ids[codes & NO_TOKEN], codes)
+
+    def within(self, starts: Ints, ends: Ints) -> "Marks":
+        """Those that lie inside one of some texts, which are in order."""
+        inside = self.ends <= np.append(ends, 0)[np.searchsorted(starts, self.starts, "right") - 1]
+        return Marks(*(column[inside] for column in self))
+
+    def merged(self, other: "Marks") -> "Marks":
+        order = np.argsort(np.concatenate([self.starts, other.starts]), kind="stable")
+        return Marks(*(np.concatenate(columns)[order] for columns in zip(self, other, strict=True)))
+
+
+class MarkedIds(NamedTuple):
+    ids: Ids
+    bounds: Ints  # of each text's ids
+    mask: Bytes  # empty if none of the texts is a conversation
+
+
+def encode_marked(
+    encoder: Encoder, data: Bytes, starts: Ints, ends: Ints, leads: Ints, chats: Flags, marks: Marks, lengths: Ints
+) -> MarkedIds:
+    """Text i is data[starts[i] : ends[i]] after the id leads[i]. `lengths` are those of the tokens.
+
+    All of a text that is not among the `chats` is trained on.
+    """
+    owners = np.searchsorted(starts, marks.starts, "right") - 1
+    span_starts, span_leads = np.insert(starts, owners + 1, marks.ends), np.insert(leads, owners + 1, marks.ids)
+    ids, bounds = encoder.encode(data, span_starts, np.insert(ends, owners, marks.starts), span_leads)
+    mask = np.empty(len(ids) if chats.any() else 0, np.uint8)
+    if len(mask):
+        codes = np.insert(np.where(chats, 0, _ALL_TRAINED), owners + 1, marks.codes)
+        _fill_mask(data, span_starts, span_leads, codes, ids, bounds, lengths, mask)
+    places = np.arange(len(starts) + 1)
+    return MarkedIds(ids, bounds[places + np.searchsorted(owners, places)], mask)
+
+
+@kernel
+def _fill_mask(
+    data: Bytes, starts: Ints, leads: Ints, codes: Ints, ids: Ids, bounds: Ints, lengths: Ints, mask: Bytes
+) -> None:
+    """A token that holds both the role's line break and the start of the reply is trained on, as in Hugging Face."""
+    for span in range(len(starts)):
+        first, code = bounds[span], codes[span]
+        if leads[span] != NO_BOS:
+            mask[first] = code & TOKEN_TRAINED != 0
+            first += 1
+        role = 0
+        if code & AFTER_ROLE:
+            while data[starts[span] + role] != _LF:
+                role += 1
+            role += 1
+        for i in range(first, bounds[span + 1]):
+            role -= lengths[ids[i]]
+            mask[i] = code & TEXT_TRAINED != 0 and role < 0

@@ -1,0 +1,63 @@
+"""From conversations to a tiny chat model that stops when it should: `python chat_model.py CHATS.jsonl`.
+
+Each line of the file has "messages". It needs the `examples` extra, and takes a few minutes on two cores.
+"""
+
+import argparse
+from pathlib import Path
+
+from datasets import Dataset
+from transformers import AutoTokenizer, GenerationConfig, LlamaConfig, LlamaForCausalLM, set_seed
+from trl import SFTConfig, SFTTrainer
+
+import andrea_tok
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("conversations")
+parser.add_argument("--output", type=Path, default=Path("chat-model"))
+parser.add_argument("--vocab-size", type=int, default=2048)
+parser.add_argument("--steps", type=int, default=600)
+parser.add_argument("--prompts", type=int, default=50, help="how many conversations to hold out")
+args = parser.parse_args()
+set_seed(0)
+data = Dataset.from_json(args.conversations).select_columns("messages").train_test_split(args.prompts, seed=0)
+
+# The vocabulary learns from just what the model will read.
+tok = andrea_tok.train(data["train"], vocab_size=args.vocab_size, chat="chatml")
+andrea_tok.export(tok, args.output / "tokenizer")
+tok.save(args.output / "vocab.json")
+tokenizer = AutoTokenizer.from_pretrained(args.output / "tokenizer")
+
+ids = {"bos_token_id": tok.bos_id, "eos_token_id": tok.eos_id, "pad_token_id": tok.pad_id}
+shape = {"hidden_size": 128, "intermediate_size": 384, "num_hidden_layers": 2, "num_attention_heads": 4}
+model = LlamaForCausalLM(LlamaConfig(vocab_size=len(tok), tie_word_embeddings=True, **shape, **ids))
+model.generation_config = GenerationConfig.from_pretrained(args.output / "tokenizer")
+settings = SFTConfig(
+    args.output / "model",
+    assistant_only_loss=True,
+    max_length=256,
+    max_steps=args.steps,
+    per_device_train_batch_size=8,
+    learning_rate=3e-3,
+    warmup_steps=args.steps // 20,
+    logging_steps=100,
+    save_strategy="no",
+    gradient_checkpointing=False,
+    bf16=False,
+    report_to="none",
+)
+seen = data["train"].take(min(len(data["train"]), 8 * args.steps))
+trainer = SFTTrainer(model, settings, train_dataset=seen, processing_class=tokenizer)
+trainer.train()
+trainer.save_model()
+
+stopped = 0
+for messages in data["test"]["messages"]:
+    prompt = messages[: [message["role"] for message in messages].index("assistant")]
+    inputs = tokenizer.apply_chat_template(prompt, add_generation_prompt=True, return_tensors="pt").to(model.device)
+    reply = model.eval().generate(**inputs, max_new_tokens=100, do_sample=True, temperature=0.7)[
+        0, inputs.input_ids.shape[1] :
+    ]
+    stopped += int(reply[-1] == tok.eos_id)
+    print(f"user:      {prompt[-1]['content']!r}\nassistant: {tok.decode(reply)!r}")
+print(f"{stopped} of {args.prompts} replies ended on EOS")
