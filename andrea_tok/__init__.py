@@ -13,6 +13,7 @@ _NAMES = {
     "counting.count": ("count",),
     "encoding.stream": ("IdsLike", "StreamDecoder"),
     "errors": ("Error", "InputWarning"),
+    "exporting.convert": ("convert",),
     "exporting.export": ("export",),
     "files": ("PathLike",),
     "measure.compare": ("Difference", "Score"),
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from .encoding.stream import StreamDecoder as StreamDecoder
     from .errors import Error as Error
     from .errors import InputWarning as InputWarning
+    from .exporting.convert import convert as convert
     from .exporting.export import export as export
     from .files import PathLike as PathLike
     from .measure.compare import Difference as Difference

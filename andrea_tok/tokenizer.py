@@ -19,6 +19,7 @@ from .text.unicode import utf8
 from .vocabulary import file as vocabulary_file
 from .vocabulary.chat import given_dialogue
 from .vocabulary.entries import NO_BOS, AllowedSpecial, Entry, Vocabulary
+from .vocabulary.runtimes import as_tiktoken
 from .vocabulary.summary import TrainingSummary
 
 SHIPPED = ("andrea-4353", "andrea-8449")
@@ -160,6 +161,10 @@ class Tokenizer:
         """A decoder for ids that arrive one at a time."""
         decode = partial(self.decode_bytes, skip_invalid=skip_invalid, skip_special_tokens=skip_special_tokens)
         return StreamDecoder(decode, errors)
+
+    def to_tiktoken(self) -> Any:
+        """A `tiktoken.Encoding` with the same ids. The vocabulary must be a portable one."""
+        return as_tiktoken(self._vocabulary)
 
     def get_vocab(self) -> dict[str, int]:
         """The id of each token, by its text or name. One that is not whole UTF-8 is spelt as in <0xE4><0xB8>."""

@@ -16,7 +16,7 @@ from andrea_tok.measure.gold import cuts_between, read_gold, score_cuts, score_t
 from andrea_tok.measure.usage import measure_usage
 from andrea_tok.morphology.words import words_in
 from andrea_tok.reading.corpus import open_corpus
-from andrea_tok.training import guided
+from andrea_tok.training import pruning
 from andrea_tok.training.train import Trainer, TrainingOptions
 
 WORDS = ("unbelievably", "unkindness", "disagreements", "hopelessly", "reopening", "misunderstandings")
@@ -25,7 +25,7 @@ WORDS = ("unbelievably", "unkindness", "disagreements", "hopelessly", "reopening
 def undamped(counted, segments):
     trainer = Trainer(counted, TrainingOptions())
     trainer.weighted = trainer.weighted._replace(weights=trainer.weighted.counts)
-    with mock.patch.object(guided, "BURST_DISCOUNT", 0):
+    with mock.patch.object(pruning, "BURST_DISCOUNT", 0):
         return trainer.train(segments)
 
 

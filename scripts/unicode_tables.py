@@ -59,6 +59,7 @@ def main():
     assert unicodedata2.unidata_version == "16.0.0"
     tables = {
         "class": runs(map(split_class, CHARACTERS)),
+        "mark": runs(unicodedata2.category(character)[0] == "M" for character in CHARACTERS),
         "printable": runs(map(is_printable, CHARACTERS)),
         "script": runs(scripts()),
         "fold": runs(map(fold_shift, CHARACTERS)),

@@ -24,6 +24,13 @@ def tok(documents):
 
 
 @pytest.fixture(scope="session")
+def portable(documents):
+    import andrea_tok
+
+    return andrea_tok.train_from_iterator(documents, 300, "portable", chat="chatml")
+
+
+@pytest.fixture(scope="session")
 def vocab_file(tok, tmp_path_factory):
     path = tmp_path_factory.mktemp("vocabulary") / "v.json"
     tok.save(path)

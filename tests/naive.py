@@ -25,7 +25,16 @@ def members(categories):
 
 
 @cache
-def split_rule(digits=3):
+def llama3_rule(digits=3):
+    letters, numbers, space = members("L"), members("N"), WHITE_SPACE
+    return regex.compile(
+        rf"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n{letters}{numbers}]?[{letters}]+|[{numbers}]{{1,{digits}}}"
+        rf"| ?[^{space}{letters}{numbers}]+[\r\n]*|[{space}]*[\r\n]+|[{space}]+(?![^{space}])|[{space}]+"
+    )
+
+
+@cache
+def andrea_rule(digits=3):
     letters, numbers, space = members("LM"), members("N"), WHITE_SPACE
     blank = space.replace(r"\t-\r", r"\t\x0b\x0c")
     return regex.compile(
@@ -35,10 +44,11 @@ def split_rule(digits=3):
     )
 
 
-def split(data, digits=3):
+def split(data, digits=3, rule="andrea"):
     """The chunks. A byte that is not UTF-8 becomes a lone surrogate, which is punctuation to the rule."""
     text = data.decode("utf-8", "surrogateescape")
-    return [chunk.encode("utf-8", "surrogateescape") for chunk in split_rule(digits).findall(text)]
+    pattern = llama3_rule(digits) if rule == "llama3" else andrea_rule(digits)
+    return [chunk.encode("utf-8", "surrogateescape") for chunk in pattern.findall(text)]
 
 
 def count(documents):
@@ -68,15 +78,25 @@ def spell(chunk, costs):
     return best[-1][1]
 
 
-def encode(data, entries):
+def merge(chunk, ranks):
+    """The pieces of a chunk under rank merging. `ranks` maps bytes to an id."""
+    parts = [chunk] if chunk in ranks else [bytes([value]) for value in chunk]
+    while joins := [(ranks[a + b], i) for i, (a, b) in enumerate(itertools.pairwise(parts)) if a + b in ranks]:
+        _, i = min(joins)
+        parts[i : i + 2] = [parts[i] + parts[i + 1]]
+    return parts
+
+
+def encode(data, entries, rule="andrea"):
     """The ids of a text, given the "entries" of a vocabulary file."""
     rows = {
         bytes.fromhex(row["hex"]) if "hex" in row else row["text"].encode(): row
         for row in entries
         if row["kind"] != "special"
     }
-    costs = {piece: row["cost"] for piece, row in rows.items()}
-    return [rows[piece]["id"] for chunk in split(data) for piece in spell(chunk, costs)]
+    cut, key = (spell, "cost") if "cost" in entries[0] else (merge, "id")
+    numbers = {piece: row[key] for piece, row in rows.items()}
+    return [rows[piece]["id"] for chunk in split(data, rule=rule) for piece in cut(chunk, numbers)]
 
 
 def chatml(messages, encode, ids):

@@ -31,9 +31,25 @@ def extended(tok):
     return andrea_tok.extend(first, tokens=["🦉", "aa", "  "], specials=["<pad>"]).tokenizer
 
 
-@pytest.fixture(scope="module", params=["andrea-8449", "extended"])
-def pair(request, extended, tmp_path_factory):
-    ours = extended if request.param == "extended" else andrea_tok.load(request.param)
+@pytest.fixture(scope="module")
+def shipped():
+    return andrea_tok.load("andrea-8449")
+
+
+@pytest.fixture(scope="module")
+def by_rank(documents):
+    tok = andrea_tok.train_from_iterator([*documents, "it's  \n\n\t we'LL 'ſ é!\n" * 99], 400, "portable")
+    return andrea_tok.extend(tok, tokens=["Zebedee", "🦉", "aa"], specials=["<pad>"]).tokenizer
+
+
+@pytest.fixture(scope="module")
+def by_llama_rule(documents):
+    return andrea_tok.train_from_iterator([*documents, "it's  \n\n\t we'LL 'ſx é!\n" * 99], 400, split="llama3")
+
+
+@pytest.fixture(scope="module", params=["shipped", "extended", "by_rank", "by_llama_rule"])
+def pair(request, tmp_path_factory):
+    ours = request.getfixturevalue(request.param)
     return ours, exported(ours, tmp_path_factory.mktemp("hf"))
 
 
@@ -48,7 +64,10 @@ def test_the_same_ids(pair, text):
 def test_prose_bos_and_every_character(pair, documents):
     ours, theirs = pair
     assigned = [chr(code) for code in range(0x110000) if unicodedata2.category(chr(code)) not in ("Cn", "Co", "Cs")]
-    for text in (documents[0] + " Zebedee aaa 🦉 pad <pad", "".join(f" the{c}the " for c in assigned[::7])):
+    for text in (
+        documents[0] + " Zebedee aaa 🦉 pad <pad it's we'LLx'ſx",
+        "".join(f" the{c}the " for c in assigned[::7]),
+    ):
         assert list(theirs.encode(text).ids) == ours.encode(text, bos=True)
 
 

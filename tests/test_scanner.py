@@ -81,6 +81,6 @@ def test_one_chunk_in_plain_python_and_in_the_kernel(data):
 
 @given(st.text("0123456789٣ a", max_size=200), st.sampled_from([1, 2, 16]))
 def test_any_number_of_digits(text, digits):
-    data, rule = (text + "1234567890" * 9).encode(), rule_with(digits)
+    data, rule = (text + "1234567890" * 9).encode(), rule_with("andrea", digits)
     assert rule.split(as_text(data)).tolist() == naive.split(data, digits)
     assert rule.is_one_chunk(b"7" * digits) and not rule.is_one_chunk(b"7" * (digits + 1))

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from andrea_tok import Tokenizer
 from andrea_tok.reading.corpus import open_corpus
 from andrea_tok.reading.notes import Notes
-from andrea_tok.vocabulary.entries import Vocabulary
+from andrea_tok.splitting.rules import LLAMA3
+from andrea_tok.vocabulary.entries import RANK_MERGE, Vocabulary
 
 PREFIXES = ["", "", "", "", "un", "re", "mis", "over"]
 STEMS = (  # noqa: SIM905
@@ -53,6 +54,12 @@ def by_hand(*segments, costs=None):
     """A tokenizer with just these segments, at ids 256, 257, ..."""
     pieces = [bytes([value]) for value in range(256)] + [s if isinstance(s, bytes) else s.encode() for s in segments]
     return Tokenizer(Vocabulary.assemble(pieces, [1024] * 256 + (costs or [1024] * len(segments))))
+
+
+def ranked(*segments, rule=LLAMA3):
+    """The same for rank merging."""
+    pieces = [bytes([value]) for value in range(256)] + [s if isinstance(s, bytes) else s.encode() for s in segments]
+    return Tokenizer(Vocabulary.assemble(pieces, [0] * len(pieces), rule=rule, encoder=RANK_MERGE))
 
 
 def read(inputs, **options):

@@ -17,8 +17,11 @@ from ..reading.exclusions import excluding
 from ..reading.options import ReadOptions
 from ..reports.report import drawing
 from ..sizes import format_size
+from ..splitting.rules import LLAMA3
 from ..text.unicode import visible
+from ..tokenizer import as_codec
 from ..vocabulary.file import is_vocabulary
+from ..vocabulary.runtimes import obstacle, where_it_runs
 from . import display
 
 if TYPE_CHECKING:
@@ -72,6 +75,11 @@ def train(
     for name, token in specials:
         display.line(f"                 {name} is id {token}{', the EOS' * (token == tokenizer.eos_id)}")
     display.line(f"bytes per token  {summary['bytes_per_token']:.3f} on the training text")
+    vocabulary = as_codec(tokenizer).vocabulary
+    display.line(f"runs in          {', '.join(where_it_runs(vocabulary))}")
+    if obstacle(vocabulary, "llama.cpp"):
+        way = f"--method portable{f' {LLAMA3.flags}' * vocabulary.is_portable}"
+        display.line(f"                 not in llama.cpp or Ollama: {way} does")
     display.line(f"time             {time.perf_counter() - started:.1f} s")
     display.line(f"saved to         {output}" if output else "not saved        add -o VOCAB to keep it")
     if demo:
@@ -152,9 +160,17 @@ def pack(output: str, **options: Any) -> None:
         progress.say("llm.c takes one training shard, but modded-nanogpt needs several: --shard-size makes more")
 
 
-def export(**options: Any) -> None:
-    for path in api.export(**options):
+def convert(**options: Any) -> None:
+    for path in api.convert(**options):
         display.line(str(path))
+
+
+def export(vocabulary: str, **options: Any) -> None:
+    tokenizer = api.load(vocabulary)
+    for path in api.export(tokenizer, **options):
+        display.line(str(path))
+    if options["format"] == "hf" and not as_codec(tokenizer).vocabulary.is_portable:
+        progress.say("For transformers.js, export this vocabulary with --format hf-js")
     if options["format"] == "llmc":
         display.line(f"{path.with_name('gpt2_tokenizer.bin')}, the same under the name that llm.c opens")
 

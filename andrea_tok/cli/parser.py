@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from ..version import __version__
 
 _INPUT_FORMATS = ("text", "jsonl", "json", "csv", "parquet", "arrow", "table")
+_METHODS = ("guided", "portable", "classic")
 _INPUT_HELP = "files, folders, globs, URLs, - for standard input, a mix (.toml), counts files or word-count tables"
 
 
@@ -42,7 +43,7 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     sub = command("train", "train a vocabulary of 256 + N + 1 entries", inputs="*", output="VOCAB")
-    _add_training(sub, "demo", "segments", "method", "morphology", "chat", "digits", "special")
+    _add_training(sub, "demo", "segments", "method", "split", "morphology", "chat", "digits", "special")
     sub.add_argument("--vocab-size", type=int, metavar="V", help="the total number of entries, in place of -n")
     sub.add_argument("--min-count", type=int, metavar="K", help="ignore words that occur fewer than K times")
 
@@ -71,16 +72,20 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--max-unused", type=_percent, metavar="PERCENT", help="fail if more segments are unused")
 
     sub = command("compare", "train ours and BPE on the same text, and score them", inputs="*")
-    _add_training(sub, "demo", "segments", "morphology", "heldout")
+    _add_training(sub, "demo", "segments", "method", "split", "morphology", "heldout")
     sub.add_argument(
-        "--against", type=_names, action="extend", metavar="NAMES", help="add any of unigram,wordpiece,word,char,byte"
+        "--against",
+        type=_names,
+        action="extend",
+        metavar="NAMES",
+        help="add any of portable,unigram,wordpiece,word,char,byte",
     )
     sub.add_argument("--gold", metavar="TSV", help="words with their morphemes, for boundary F1")
     sub.add_argument("-w", "--words", metavar="WORD", nargs="+", action="extend", help="show how these are cut")
     _add_report(sub)
 
     sub = command("sweep", "try several sizes and recommend one", inputs="+")
-    _add_training(sub, "method", "morphology", "heldout")
+    _add_training(sub, "method", "split", "morphology", "heldout")
     sub.add_argument("--sizes", type=_sizes, metavar="LIST", help="default: 1024,2048,4096,8192,16384,32768")
     sub.add_argument("--layers", type=int, metavar="L", help="of the model; default: d_model / 64")
     _add_report(sub)
@@ -89,7 +94,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
     sub = command("count", "count a corpus once, to train from later", inputs="+", output="COUNTS")
-    _add_training(sub, "chat", "digits")
+    _add_training(sub, "chat", "split", "digits")
 
     sub = command("pack", "write token files for model training", vocabulary=True, inputs="+", output="DIR")
     sub.add_argument("--format", choices=["nanogpt", "llmc", "megatron"], required=True)
@@ -99,7 +104,12 @@ def build_parser() -> argparse.ArgumentParser:
     _add_allowed(sub)
 
     sub = command("export", "write a vocabulary as another tool's tokenizer", vocabulary=True, output="DIR")
-    sub.add_argument("--format", choices=["hf", "llmc"], required=True)
+    sub.add_argument("--format", choices=["hf", "hf-js", "llmc", "tiktoken", "gguf", "nanochat"], required=True)
+
+    sub = command("convert", "turn a transformers model into one for llama.cpp and Ollama", output="DIR")
+    sub.add_argument("model", metavar="MODEL", help="the model's folder, with its portable tokenizer")
+    sub.add_argument("--llama-cpp", metavar="PATH", required=True, help="a checkout of llama.cpp, for its converter")
+    sub.add_argument("--outtype", choices=["f32", "f16", "bf16", "q8_0"], help="of the weights; default: f32")
 
     sub = command(
         "extend", "add entries to a vocabulary, keeping every old id", vocabulary=True, inputs="*", output="NEW"
@@ -150,7 +160,8 @@ def _add_training(parser: argparse.ArgumentParser, *names: str) -> None:
     flags: dict[str, dict[str, Any]] = {
         "demo": {"action": "store_true", "help": "for INPUT, use text that comes with Python"},
         "segments": {"type": int, "metavar": "N", "help": "default: 8192"},
-        "method": {"choices": ["guided", "classic"], "help": "default: guided"},
+        "method": {"choices": _METHODS, "help": "default: guided; portable also runs in llama.cpp and tiktoken"},
+        "split": {"choices": ["andrea", "llama3"], "help": "the split rule; default: andrea, or llama3 for portable"},
         "morphology": {"type": float, "metavar": "M", "help": "above 1, trade compression for morphemes; default: 1"},
         "chat": {"choices": ["chatml", "nanochat"], "help": "add this chat format, and read conversations in it"},
         "digits": {"type": int, "metavar": "D", "help": "the most digits in a number token; default: 3"},

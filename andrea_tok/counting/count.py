@@ -37,15 +37,16 @@ def count(
     output: PathLike,
     *,
     chat: str | None = None,
+    split: str = "andrea",
     digits: int = DEFAULT_DIGITS,
     overwrite: bool = False,
     **options: Unpack[ReadOptions],
 ) -> TextSummary:
     """Write a counts file, which `train` takes in place of the text. Returns a summary of what was read.
 
-    `chat` and `digits` decide how the text is cut, so give them as `train` will get them.
+    `chat`, `split` and `digits` decide how the text is cut, so give them as `train` will have them.
     """
-    cutting = Cutting(rule_with(digits), chat=chat_format(chat))
+    cutting = Cutting(rule_with(split, digits), chat=chat_format(chat))
     check_replaceable(output, "a counts file", lambda path: is_counts(head_of(path)), overwrite)
     counted = count_inputs(inputs, excluding(options, output, is_replaced=not overwrite), cutting)
     write_counts(counted, output)
@@ -83,7 +84,8 @@ def _count_pool(
         pool = pool_of(texts[0])
         if corpus.cluster:
             extents = [
-                count_on_cluster(corpus.cluster, s.units, corpus.budget, pool.store, notes, advance) for s in texts
+                count_on_cluster(corpus.cluster, s.units, corpus.rule, corpus.budget, pool.store, notes, advance)
+                for s in texts
             ]
         else:
             extents = count_streams(
@@ -110,7 +112,7 @@ def _count_table(table: Iterable[tuple[bytes, int]], name: str, pool: Pool, rule
     while some := list(itertools.islice(rows, _TABLE_ROWS)):
         pool.note(name, TextSize(sum(len(word) * times for word, times in some)))
         words = Strings.of([word for word, _ in some])
-        chunks = rule.split(words.data)  # no word ends in a blank, so no chunk spans two
+        chunks = rule.capped.split(words.data)  # no word ends in a blank, so no chunk spans two
         owners = np.searchsorted(words.bounds, chunks.bounds[:-1], "right") - 1
         times = np.array([times for _, times in some], np.int64)[owners]
         pool.store.add(Counts.of(chunks, np.stack([times, times, np.full_like(times, EVERYWHERE)], axis=1)))

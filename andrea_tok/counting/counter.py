@@ -37,7 +37,7 @@ class Counter:
     """Counts batches until it is drained. It grows as needed, and says when it has passed `limit` bytes."""
 
     def __init__(self, rule: SplitRule, limit: int) -> None:
-        self._scanner, self._limit = rule.scanner, limit
+        self._scanner, self._limit = rule.capped.scanner, limit
         self._reset()
 
     def _reset(self) -> None:

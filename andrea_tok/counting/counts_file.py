@@ -56,8 +56,8 @@ def read_counts(file: InputFile, counted: CorpusCounts, into: tuple[str, Pool] |
     """Add a counts file to the counts; `into` names the source of a mix that it belongs to."""
     with _opened(file) as (archive, header):
         if header["split_rule"] != counted.rule.name:
-            theirs, ours = rule_named(header["split_rule"]).digits, counted.rule.digits
-            raise Error(f"it was counted with --digits {theirs}, and this job has --digits {ours}: make them agree")
+            theirs, ours = rule_named(header["split_rule"]).flags, counted.rule.flags
+            raise Error(f"it was counted with {theirs}, and this job needs {ours}: count the text again with those")
         for number, about in enumerate(header["pools"]):
             sources = _sources(about)
             share = Fraction(about["share"]) if about["share"] else None
@@ -115,7 +115,7 @@ def _read_blocks(archive: zipfile.ZipFile, prefix: str, pool: Pool, rule: SplitR
             counts = Counts.from_bytes(archive.read(name))
             if (counts.sums < 1).any():
                 raise ValueError("a count is not positive")
-            if (counts.chunks.lengths > rule.longest_chunk).any():
+            if (counts.chunks.lengths > rule.capped.longest_chunk).any():
                 raise ValueError("a block has wrong lengths")
             size += int(counts.sums[:, OCCURRENCES] @ counts.chunks.lengths)
             pool.store.add(counts)

@@ -13,6 +13,7 @@ from ..cluster import Cluster
 from ..reading.notes import Notes
 from ..reading.options import Budget
 from ..reading.units import Unit, batches_of
+from ..splitting.rules import SplitRule
 from .corpus_counts import TextSize
 from .counts import PARTITIONS, Counts
 from .local import count_streams
@@ -27,6 +28,7 @@ MOST_SHARDS = 64
 def count_on_cluster(
     cluster: Cluster,
     units: Sequence[Unit],
+    rule: SplitRule,
     budget: Budget,
     store: CountStore,
     notes: Notes,
@@ -36,7 +38,7 @@ def count_on_cluster(
     shards = min(MOST_SHARDS, 1 << (len(units) // UNITS_PER_SHARD).bit_length())
     budget = dataclasses.replace(budget, threads=1)
     tasks = [
-        cluster.submit(_count_units, tuple(units[first : first + per_task]), budget, shards)
+        cluster.submit(_count_units, tuple(units[first : first + per_task]), rule, budget, shards)
         for first in range(0, len(units), per_task)
     ]
     reports = [cluster.submit(getitem, task, shards) for task in tasks]
@@ -59,10 +61,10 @@ def count_on_cluster(
     return total
 
 
-def _count_units(units: Sequence[Unit], budget: Budget, shards: int) -> list[object]:
+def _count_units(units: Sequence[Unit], rule: SplitRule, budget: Budget, shards: int) -> list[object]:
     """The counts of each shard, then a report of what was read."""
     store, notes = CountStore(budget.working // 8), Notes()
-    (extent,) = count_streams([batches_of(units, notes)], units[0].cutting.rule, budget, store, lambda _: None)
+    (extent,) = count_streams([batches_of(units, notes)], rule, budget, store, lambda _: None)
     step = PARTITIONS // shards
     return [*(store.partitions(first, first + step) for first in range(0, PARTITIONS, step)), (extent, notes)]
 

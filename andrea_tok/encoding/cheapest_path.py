@@ -1,74 +1,17 @@
 """The cheapest way to spell one chunk with the tokens of a vocabulary."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..native.arrays import Bytes, Ids, Ints, Ints32
-from ..native.jit import helper, kernel, method, number, unsigned
-from ..native.strings import Strings
-from ..vocabulary.entries import Vocabulary
+from ..native.jit import helper, method, number, unsigned
+from ..splitting.rules import LONGEST_COUNTED
+from ..vocabulary.entries import LONGEST_SEGMENT, Vocabulary
+from .trie import BASE, COST, NODE, PARENT, TOKEN, build_trie, child_of
 
-# The tokens form a double-array trie: the child of a node by a byte is node BASE + byte, if that
-# node's PARENT agrees. Nodes 0 to 255 are the single bytes. COST is 0 where no token ends.
-BASE, PARENT, TOKEN, COST, NODE = 0, 1, 2, 3, 4  # PARENT holds the parent + 1, so that 0 means free
 ID_BITS, START_BITS = 24, 9
 _UNREACHED = 1 << 62
-
-
-def _build_trie(pieces: Sequence[bytes], costs: Sequence[int]) -> Ints32:
-    """The trie of a vocabulary whose entry i has the bytes pieces[i], none for a special token."""
-    ids = np.array(sorted((i for i, piece in enumerate(pieces) if piece), key=pieces.__getitem__), np.int64)
-    ordered = Strings.of([pieces[i] for i in ids.tolist()])
-    nodes = len(ordered.data)
-    trie = np.zeros(NODE * (nodes + 256 * (len(ids) + 4)), np.int32)  # the worst case; never touched
-    queue = np.zeros((nodes, 4), np.int64)
-    used = _fill_trie(ordered, ids, np.array(costs, np.int64), queue, trie)
-    return trie[: NODE * (used + 256)].copy()
-
-
-@helper
-def _fits(ordered: Strings, first: int, stop: int, depth: int, base: int, trie: Ints32) -> bool:
-    for i in range(first, stop):
-        if trie[NODE * (base + number(ordered.data[ordered.bounds[i] + depth])) + PARENT]:
-            return False
-    return True
-
-
-@kernel
-def _fill_trie(ordered: Strings, ids: Ints, costs: Ints, queue: Ints, trie: Ints32) -> int:
-    """Place nodes breadth first. A queue row is a node, its run of sorted tokens and its depth."""
-    data, bounds = ordered
-    node, first, stop, depth = -1, 0, len(ids), 0
-    head, tail, free, used = 0, 0, 512, 512
-    while True:
-        base = 0
-        if node >= 0 and first < stop:
-            lowest = number(data[bounds[first] + depth])
-            while trie[NODE * free + PARENT]:
-                free += 1
-            only_child = lowest == data[bounds[stop - 1] + depth]
-            base = (free if only_child else max(free, used - 128)) - lowest  # an only child fills a hole
-            while not _fits(ordered, first, stop, depth, base, trie):
-                base += 1
-            trie[NODE * node + BASE] = base
-        while first < stop:
-            byte, after = data[bounds[first] + depth], first + 1
-            while after < stop and data[bounds[after] + depth] == byte:
-                after += 1
-            child = base + number(byte)
-            trie[NODE * child + PARENT] = node + 1
-            used = max(used, child + 1)
-            if bounds[first + 1] - bounds[first] == depth + 1:
-                trie[NODE * child + TOKEN], trie[NODE * child + COST] = ids[first], costs[ids[first]]
-                first += 1
-            queue[tail, 0], queue[tail, 1], queue[tail, 2], queue[tail, 3] = child, first, after, depth + 1
-            first, tail = after, tail + 1
-        if head == tail:
-            return used
-        node, first, stop, depth = queue[head, 0], queue[head, 1], queue[head, 2], queue[head, 3]
-        head += 1
 
 
 @helper
@@ -106,15 +49,42 @@ def _spell(data: Bytes, at: int, end: int, trie: Ints32, best: Ints, out: Ids, t
     return tokens
 
 
+@helper
+def _spell_long(data: Bytes, at: int, end: int, model: "CheapestPath", best: Ints, out: Ids, to: int) -> int:
+    """`_spell` for a chunk of any length. `best` is a ring of costs, and `out` first holds each place's last token."""
+    trie, lengths, length, ring = model.trie, model.lengths, end - at, LONGEST_SEGMENT
+    for i in range(ring + 1):
+        best[i] = _UNREACHED if i else 0
+    for start in range(length):
+        so_far, best[start & ring] = best[start & ring], _UNREACHED
+        node, stop = number(data[at + start]), start + 1
+        while node >= 0:
+            cost = trie[NODE * node + COST]
+            if cost and so_far + cost < best[stop & ring]:
+                best[stop & ring], out[to + stop - 1] = so_far + cost, trie[NODE * node + TOKEN]
+            node, stop = child_of(trie, node, data[at + stop]) if stop < length else -1, stop + 1
+    first, stop = length, length
+    while stop:
+        first, token = first - 1, out[to + stop - 1]
+        out[to + first], stop = token, stop - lengths[token]
+    for i in range(length - first):
+        out[to + i] = out[to + first + i]
+    return length - first
+
+
 class CheapestPath(NamedTuple):
     """A `ChunkModel` that takes the path of the lowest total cost."""
 
     trie: Ints32
+    lengths: Ints32
 
     @staticmethod
     def of(vocabulary: Vocabulary) -> "CheapestPath":
-        return CheapestPath(_build_trie(vocabulary.pieces, [entry.cost for entry in vocabulary.entries]))
+        pieces, costs = vocabulary.pieces, [entry.cost for entry in vocabulary.entries]
+        return CheapestPath(build_trie(pieces, costs), np.fromiter(map(len, pieces), np.int32))
 
     @method
     def spell(self, data: Bytes, at: int, end: int, scratch: Ints, out: Ids, to: int) -> int:
+        if end - at > LONGEST_COUNTED:
+            return _spell_long(data, at, end, self, scratch, out, to)
         return _spell(data, at, end, self.trie, scratch, out, to)

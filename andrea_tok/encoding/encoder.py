@@ -11,6 +11,7 @@ from ..native.intrinsics import copy_16
 from ..native.jit import inline, kernel, number, specialised, unsigned
 from ..native.keys import LONG, SCAN_ROOM, SLOT, key_room, prepare
 from ..native.strings import Strings
+from ..splitting.rules import LONGEST_COUNTED
 from ..splitting.scanner import Scanner
 from ..vocabulary.entries import NO_BOS, Vocabulary
 from .models import MODELS, ChunkModel
@@ -83,7 +84,7 @@ class Encoder:
             return _Workspace(self._rule.scanner, self._model, *arrays)
 
     def _scratch(self) -> Ints:
-        return np.empty(self._rule.longest_chunk + 1, np.int64)
+        return np.empty(LONGEST_COUNTED + 1, np.int64)
 
 
 @inline

@@ -6,16 +6,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..native.arrays import Flags
-from ..splitting.pattern import respelt
+from ..splitting.pattern import LONG_S, respelt
 from ..splitting.rules import SplitRule
-from ..text.byte_alphabet import LETTERS
+from ..text.byte_alphabet import LETTERS, to_alphabet
 
 # For each width of UTF-8: the bits of a lead byte, and the code points that take that width.
 _WIDTHS = ((0x00, 0, 0x80), (0xC0, 0x80, 0x800), (0xE0, 0x800, 0x10000), (0xF0, 0x10000, 0x110000))
 
 
 def byte_rule(rule: SplitRule) -> str:
-    return respelt(rule.pattern.replace(r"(?!\S)", r"(?=\s|$)"), _sequences)  # the same, in a far shorter set
+    pattern = rule.pattern.replace(r"(?!\S)", r"(?=\s|$)")  # the same, in a far shorter set
+    return respelt(pattern, rule.marks, _sequences).replace("(?i:'s|", f"'{to_alphabet(LONG_S.encode())}|(?i:'s|")
 
 
 def _sequences(members: Flags) -> str:

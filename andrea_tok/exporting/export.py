@@ -8,7 +8,7 @@ from ..errors import Error
 from ..files import PathLike, check_replaceable, make_folder, write_atomic
 from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.entries import Vocabulary
-from . import hugging_face, llmc
+from . import gguf, hugging_face, llmc, nanochat, tiktoken, transformers_js
 
 
 class Target(Protocol):
@@ -21,18 +21,26 @@ class Target(Protocol):
         """Whether a file of one of those names is an earlier export."""
 
 
-TARGETS: dict[str, Target] = {"hf": hugging_face, "llmc": llmc}
+TARGETS: dict[str, Target] = {
+    "hf": hugging_face,
+    "hf-js": transformers_js,
+    "llmc": llmc,
+    "tiktoken": tiktoken,
+    "gguf": gguf,
+    "nanochat": nanochat,
+}
 
 
 def export(
     vocabulary: Tokenizer | PathLike, output: PathLike, format: str = "hf", *, overwrite: bool = False
 ) -> list[Path]:
-    """Write, in a folder, the files that Hugging Face ("hf") or llm.c ("llmc") loads.
+    """Write, in a folder, the files that Hugging Face ("hf"), transformers.js ("hf-js") or llm.c ("llmc") loads.
 
+    A portable vocabulary also has "tiktoken", "gguf" and "nanochat".
     Returns their paths, less any that is only a copy under a second name.
     """
     if format not in TARGETS:
-        raise Error(f"the format must be {' or '.join(TARGETS)}, not {format!r}")
+        raise Error(f"the format must be one of {', '.join(TARGETS)}, not {format!r}")
     target = TARGETS[format]
     files = target.files(as_codec(vocabulary).vocabulary)
     folder = make_folder(output)

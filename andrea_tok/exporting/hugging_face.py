@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ..files import head_of
-from ..text.byte_alphabet import to_alphabet
+from ..text.byte_alphabet import LETTERS, to_alphabet
 from ..vocabulary.chat import ChatFormat
-from ..vocabulary.entries import BOS_NAME, Vocabulary
+from ..vocabulary.entries import BOS_NAME, BYTES, Vocabulary
+from ..vocabulary.merges import merges
 from ..vocabulary.messages import ROLE_ALIASES
 from .byte_rule import byte_rule
 
 _BYTE_LEVEL = {"type": "ByteLevel"}
+_BYTE_STEP = {**_BYTE_LEVEL, "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
 _CONFIG_KEYS = {
     "tokenizer_class", "bos_token", "eos_token", "split_special_tokens", "clean_up_tokenization_spaces",
     "model_input_names", "pad_token", "chat_template",
@@ -19,10 +21,8 @@ _CONFIG_KEYS = {
 _SCORE_UNIT = 256  # scores in 256ths add exactly, and survive being loaded and saved
 
 
-def files(vocabulary: Vocabulary) -> dict[str, bytes | None]:
-    """A Unigram model takes the path of the best score, and on a tie the longest last piece, as we do."""
+def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, bytes | None]:
     specials = vocabulary.specials
-    pattern = byte_rule(vocabulary.rule)
     plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
 
     def after_bos(text: str, type_id: int) -> list[dict[str, Any]]:
@@ -33,23 +33,14 @@ def files(vocabulary: Vocabulary) -> dict[str, bytes | None]:
         "truncation": None,
         "padding": None,
         "added_tokens": [{"id": token, "content": name, **plain, "special": True} for name, token in specials.items()],
-        "normalizer": _BYTE_LEVEL,  # tokenizers 1.0 refuses it as a pre-tokenizer before a Unigram model
-        "pre_tokenizer": {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False},
         "post_processor": {
             "type": "TemplateProcessing",
             "single": after_bos("A", 0),
             "pair": after_bos("A", 0) + after_bos("B", 1),
             "special_tokens": {BOS_NAME: {"id": BOS_NAME, "ids": [vocabulary.bos_id], "tokens": [BOS_NAME]}},
         },
-        "decoder": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False},
-        "model": {
-            "type": "Unigram",
-            "unk_id": None,
-            "byte_fallback": False,
-            "vocab": [
-                [entry.name or to_alphabet(entry.data), -entry.cost / _SCORE_UNIT] for entry in vocabulary.entries
-            ],
-        },
+        "decoder": _BYTE_STEP,
+        **(_rank_merge(vocabulary) if vocabulary.is_portable else _cheapest_path(vocabulary, for_javascript)),
     }
     template = chat_template(vocabulary.chat) if vocabulary.chat else None
     config = {
@@ -72,6 +63,45 @@ def files(vocabulary: Vocabulary) -> dict[str, bytes | None]:
     }
 
 
+def _split(pattern: str) -> dict[str, Any]:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+
+
+def _rank_merge(vocabulary: Vocabulary) -> dict[str, Any]:
+    model = {
+        "type": "BPE",
+        "byte_fallback": False,
+        "ignore_merges": True,
+        "vocab": {name: token for token, name in enumerate(token_names(vocabulary))},
+        "merges": merge_lines(vocabulary),
+    }
+    steps = {"type": "Sequence", "pretokenizers": [_split(vocabulary.rule.pattern), _BYTE_STEP]}
+    return {"normalizer": None, "pre_tokenizer": steps, "model": model}
+
+
+def _cheapest_path(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
+    """A Unigram model takes the path of the best score, and on a tie the longest last piece, as we do.
+
+    Before that model, `tokenizers` 1.0 takes ByteLevel only as a normalizer, and transformers.js only as a step.
+    """
+    scores = (-entry.cost / _SCORE_UNIT for entry in vocabulary.entries)
+    vocab = list(zip(token_names(vocabulary), scores, strict=True))
+    split = _split(byte_rule(vocabulary.rule))
+    return {
+        "normalizer": None if for_javascript else _BYTE_LEVEL,
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [_BYTE_STEP, split]} if for_javascript else split,
+        "model": {"type": "Unigram", "unk_id": None, "byte_fallback": False, "vocab": vocab},
+    }
+
+
+def token_names(vocabulary: Vocabulary) -> list[str]:
+    return [entry.name or to_alphabet(entry.data) for entry in vocabulary.entries]
+
+
+def merge_lines(vocabulary: Vocabulary) -> list[str]:
+    return [f"{to_alphabet(left)} {to_alphabet(right)}" for left, right in merges(vocabulary.ranks)]
+
+
 def chat_template(chat: ChatFormat) -> str:
     folder = Path(__file__).with_name("templates")
     start, own = ((folder / f"{name}.jinja").read_text("utf-8") for name in ("start", chat.name))
@@ -84,7 +114,8 @@ def is_ours(path: Path) -> bool:
     try:
         document = json.loads(path.read_bytes())
         if path.name == "tokenizer.json":
-            return bool(document["added_tokens"][0]["content"] == BOS_NAME and document["normalizer"] == _BYTE_LEVEL)
+            names = [row if isinstance(row, str) else row[0] for row in document["model"]["vocab"]]
+            return bool(document["added_tokens"][0]["content"] == BOS_NAME and names[:BYTES] == list(LETTERS))
         if path.name == "generation_config.json":
             return bool(document.keys() == {"bos_token_id", "eos_token_id", "pad_token_id"})
         return bool(document["bos_token"] == BOS_NAME and document.keys() <= _CONFIG_KEYS)

@@ -29,7 +29,7 @@ def train_baseline(
     elif name == "unigram":
         model, trainer = models.Unigram(), trainers.UnigramTrainer(vocab_size=size, **on_bytes)
     elif name == "wordpiece":  # each character takes two slots, as a start and as a continuation
-        model = models.WordPiece(unk_token=_UNKNOWN, max_input_chars_per_word=rule.longest_chunk)
+        model = models.WordPiece(unk_token=_UNKNOWN, max_input_chars_per_word=rule.capped.longest_chunk)
         trainer = trainers.WordPieceTrainer(vocab_size=size, limit_alphabet=size // 2 - 1, **on_characters)
     elif name == "word":
         model = models.WordLevel(unk_token=_UNKNOWN)

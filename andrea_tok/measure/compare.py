@@ -1,13 +1,16 @@
 """Our vocabularies beside other kinds, trained on the same documents and scored on held-out text."""
 
+import dataclasses
 import itertools
 import time
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import progress
+from ..counting.corpus_counts import CorpusCounts
 from ..counting.count import count_corpus
 from ..errors import Error
 from ..files import PathLike
@@ -17,6 +20,8 @@ from ..reading.corpus import Corpus
 from ..reading.exclusions import excluding
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
+from ..reading.units import Cutting
+from ..splitting.rules import SplitRule
 from ..text.unicode import utf8, visible
 from ..training.train import METHODS, Trainer, TrainingOptions, check_segments, train_from_iterator
 from ..vocabulary.summary import TextSummary
@@ -47,7 +52,7 @@ class Score(Figures):
 
 @dataclass(frozen=True)
 class Difference:
-    """Bytes per token of `guided` less those of another, with a 95% bootstrap interval."""
+    """Bytes per token of the first tokenizer less those of another, with a 95% bootstrap interval."""
 
     value: float
     low: float
@@ -81,36 +86,44 @@ def measure_compare(
     against: list[str],
     gold: PathLike | None,
     words: list[str],
-    morphology: float,
+    recipe: TrainingOptions,
+    split: str | None,
     model: Model,
     options: ReadOptions,
 ) -> CompareResult:
     segments = check_segments(segments)
-    recipes = {method: TrainingOptions(method, morphology) for method in METHODS}
-    names = list(dict.fromkeys([*METHODS, "bpe", *against]))
+    recipes = {method: dataclasses.replace(recipe, method=method) for method in METHODS}
+    names = list(dict.fromkeys([recipe.method, "guided", "classic", "bpe", *against]))
     for name in names:
         if name not in (*METHODS, *BASELINES):
-            raise Error(f"there is no tokenizer {name!r} to compare against; choose from {', '.join(BASELINES)}")
+            raise Error(
+                f"there is no tokenizer {name!r} to compare against; choose from portable, {', '.join(BASELINES)}"
+            )
     library()
     gold_words = None if gold is None else read_gold(gold, options.get("encoding"))
 
-    with open_split(inputs, heldout, excluding(options, gold)) as (corpus, held, origin):
+    with open_split(inputs, heldout, excluding(options, gold), Cutting(recipe.rule(split))) as (corpus, held, origin):
         corpus.need_text("compare")
         held.need_text("compare")
         corpus, held = corpus.unweighted("compare"), held.unweighted("compare")
-        held_counted, sample = count_corpus(held), sample_of(held)
-        _warm_up()
-        started = time.perf_counter()
-        counted = count_corpus(corpus)
-        counting_seconds = time.perf_counter() - started
+        sample = sample_of(held)
+        _warm_up([name for name in names if name in recipes], split)
+
+        @cache
+        def counts(rule: SplitRule) -> tuple[CorpusCounts, CorpusCounts, float]:
+            """Of the held-out text and of the training text, and the seconds that the second took."""
+            held_counted, started = count_corpus(dataclasses.replace(held, rule=rule)), time.perf_counter()
+            return held_counted, count_corpus(dataclasses.replace(corpus, rule=rule)), time.perf_counter() - started
+
         scores, passes = {}, {}
         for name in names:
+            held_counted, counted, counting_seconds = counts(recipes.get(name, recipe).rule(split))
             started = time.perf_counter()
             with progress.stage(f"Training {name}"), progress.hidden():
                 if name in recipes:
                     trainer = Trainer(counted, recipes[name])
                     adapter: Adapter = OwnAdapter(
-                        trainer.train(segments) if name == "guided" else trainer.train_up_to(segments)
+                        trainer.train(segments) if name == recipe.method else trainer.train_up_to(segments)
                     )
                     started -= counting_seconds
                 else:
@@ -132,18 +145,18 @@ def measure_compare(
                 boundary_f1=f1,
                 words={visible(word): adapter.cut(b" " + utf8(word)) for word in words},
             )
-    gaps = {name: _difference(passes["guided"], passes[name], corpus.seed) for name in names[1:]}
+    gaps = {name: _difference(passes[recipe.method], passes[name], corpus.seed) for name in names[1:]}
     return CompareResult(
         scores, gaps, counted.summary(), held_counted.summary(), origin, len(gold_words) if gold_words else None
     )
 
 
-def _warm_up() -> None:
+def _warm_up(methods: list[str], split: str | None) -> None:
     """Load or compile every kernel first, so that the times are those of the work."""
     words = " ".join(map("".join, itertools.product("abcdefgh", repeat=5)))  # enough to make the tables grow
     with progress.hidden():
-        for method in METHODS:
-            train_from_iterator([words, words], 1, method).encode_batch(["a"])
+        for method in methods:
+            train_from_iterator([words, words], 1, method, split=split).encode_batch(["a"])
 
 
 def _telling_words(missing: list[tuple[int, bytes, int]], gold: list[list[str]] | None) -> list[str]:

@@ -182,4 +182,4 @@ def sample_of(corpus: Corpus) -> bytes:
         return b""
     middle = len(batch.starts) // 2
     passage = batch.data[batch.starts[middle] : batch.ends[middle]]
-    return passage[: corpus.rule.find_cut(passage, 0, _SAMPLE_BYTES)].tobytes()
+    return passage[: corpus.rule.capped.find_cut(passage, 0, _SAMPLE_BYTES)].tobytes()

@@ -7,18 +7,19 @@ from ..errors import Error
 from ..reading.corpus import Corpus, open_corpus
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
+from ..reading.units import Cutting
 
 
 @contextmanager
 def open_split(
-    inputs: Inputs, heldout: Inputs | None, options: ReadOptions, *, or_same: bool = False
+    inputs: Inputs, heldout: Inputs | None, options: ReadOptions, cutting: Cutting, *, or_same: bool = False
 ) -> Iterator[tuple[Corpus, Corpus, str]]:
     """The two corpora, and in words where the second came from.
 
     With `or_same`, counts and very short texts, which cannot be split, serve as both.
     """
     if heldout is None:
-        with open_corpus(inputs, options, rereads=True) as corpus:
+        with open_corpus(inputs, options, cutting, rereads=True) as corpus:
             halves = corpus.held_out()
             if halves:
                 yield *halves, f"split off from the input: one passage in ten, seed {corpus.seed}"
@@ -31,7 +32,9 @@ def open_split(
     if heldout is inputs:
         raise Error("the held-out text is the training text: give other text, or none to split some off")
     with (
-        open_corpus(heldout, {**options, "sample": None}, rereads=True, is_main=False) as held,
-        open_corpus(inputs, options, rereads=True, held_out=[file for file in held.files if file.path]) as corpus,
+        open_corpus(heldout, {**options, "sample": None}, cutting, rereads=True, is_main=False) as held,
+        open_corpus(
+            inputs, options, cutting, rereads=True, held_out=[file for file in held.files if file.path]
+        ) as corpus,
     ):
         yield corpus, held, "given"

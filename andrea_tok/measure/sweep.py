@@ -6,6 +6,7 @@ from ..counting.count import count_corpus
 from ..errors import Error, check_whole
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
+from ..reading.units import Cutting
 from ..training.train import Trainer, TrainingOptions, check_segments
 from ..vocabulary.summary import TextSummary
 from .adapter import OwnAdapter
@@ -43,6 +44,7 @@ def measure_sweep(
     heldout: Inputs | None,
     wanted: list[int],
     recipe: TrainingOptions,
+    split: str | None,
     model: Model,
     layers: int | None,
     options: ReadOptions,
@@ -55,7 +57,7 @@ def measure_sweep(
         raise Error("give at least one size")
 
     steps: list[Step] = []
-    with open_split(inputs, heldout, options, or_same=True) as (corpus, held, origin):
+    with open_split(inputs, heldout, options, Cutting(recipe.rule(split)), or_same=True) as (corpus, held, origin):
         counted = count_corpus(corpus)
         held_counted, sample = counted if held is corpus else count_corpus(held), sample_of(held)
         trainer = Trainer(counted, recipe)

@@ -1,13 +1,14 @@
 """Reading UTF-8 in kernels."""
 
-from ..text.unicode import PAGE, paged_classes
+from ..text.unicode import LETTER, PAGE, paged_classes
 from .arrays import Bytes
 from .intrinsics import bytes_between, lowest_bit
 from .jit import helper, inline, kernel, number
 
 INVALID = 0xD800  # stands for a byte that is not UTF-8: no valid sequence gives it, and its class is OTHER
 END = -1  # the class of what follows the text
-_PAGE_OF, _PAGED_CLASSES = paged_classes()
+_MARK = 7
+_PAGE_OF, _PAGED_CLASSES = paged_classes(_MARK)
 
 
 @inline
@@ -49,14 +50,15 @@ def valid_utf8_length(data: Bytes) -> int:
 
 
 @inline
-def class_of(code: int) -> int:
-    return number(_PAGED_CLASSES[number(_PAGE_OF[code >> 8]) * PAGE + (code & 0xFF)])
+def class_of(code: int, marks: int = LETTER) -> int:
+    kind = number(_PAGED_CLASSES[number(_PAGE_OF[code >> 8]) * PAGE + (code & 0xFF)])
+    return marks if kind == _MARK else kind
 
 
 @helper
-def class_at(data: Bytes, at: int, end: int) -> tuple[int, int]:
+def class_at(data: Bytes, at: int, end: int, marks: int) -> tuple[int, int]:
     """The class of the character at `at`, and where the next one starts."""
     if at >= end:
         return END, at
     code, width = character(data, at, end)
-    return class_of(code), at + width
+    return class_of(code, marks), at + width

@@ -5,7 +5,14 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
 # These define no kernel, but kernels take constants from them. A test keeps the list complete.
-_CONSTANTS = ("native/*.py", "text/unicode*", "vocabulary/entries.py", "vocabulary/chat.py")
+_CONSTANTS = (
+    "native/*.py",
+    "text/unicode*",
+    "vocabulary/entries.py",
+    "vocabulary/chat.py",
+    "vocabulary/merges.py",
+    "splitting/rules.py",
+)
 
 
 def kernel_sources() -> list[Path]:

@@ -61,9 +61,7 @@ def pack(
     options = excluding(excluding(options, output, own_file), *doomed, is_replaced=not overwrite)
 
     with ExitStack() as stack:
-        cutting = Cutting(
-            codec.vocabulary.rule, marker_pattern(allowed), codec.vocabulary.chat, keeps_conversations=True
-        )
+        cutting = Cutting(codec.vocabulary.rule, marker_pattern(allowed), codec.vocabulary.chat, is_for_encoding=True)
         corpus = stack.enter_context(open_corpus(inputs, options, cutting)).unweighted("pack")
         corpus.need_text("pack")
         stage, notes = stack.enter_context(staging(output)), Notes()

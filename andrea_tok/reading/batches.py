@@ -13,14 +13,14 @@ import numpy as np
 
 from ..native.arrays import Bytes, Flags, Ints, as_text
 from ..native.jit import kernel
-from ..splitting.rules import SplitRule
+from ..splitting.rules import LONGEST_COUNTED, SplitRule
 from ..splitting.scanner import Scanner
 from ..vocabulary.chat import Conversation
 
 PASSAGE = 1 << 14
 STRETCH = 16 * PASSAGE
 BATCH = 1 << 20
-LOOK_AHEAD = 3  # longest chunks: a cut is less than two past its mark, and must see what follows
+LOOK_AHEAD = 3 * LONGEST_COUNTED  # a cut is less than two chunks past its mark, and must see what follows
 _MOST_DOCUMENTS = 1 << 14  # in a batch
 Fragment: TypeAlias = tuple[bytes, bool]  # part of a document or line, and whether it is the last part
 
@@ -75,15 +75,16 @@ def batches(
     """
     parts: list[bytes] = []
     ends, sequels, chats = layout = _Layout([], [], [])
-    size = 0
+    size, enough = 0, BATCH
     for data, is_last in _limited(fragments):
         if type(data) is Sequel:
             sequels.append(size)
-        elif size >= BATCH or len(ends) >= _MOST_DOCUMENTS:
+        elif size >= enough or len(ends) >= _MOST_DOCUMENTS:
             text = b"".join(parts)
             batch, used = _cut(text, layout, offset, rule, markers)
             offset = used - ends[-1] if ends else offset + used
             parts, size = [text[used:]], size - used
+            enough = max(BATCH, 2 * size)  # so that a chunk of many batches is scanned only a few times
             ends, sequels, chats = layout = _Layout([], [], [])
             yield batch
         if type(data) is Conversation:
@@ -138,7 +139,7 @@ def _cut_passages(
             end = stop = ends[document]
         else:
             end = len(data)
-            stop = origin + (end - LOOK_AHEAD * scanner.longest_chunk - origin) // STRETCH * STRETCH
+            stop = origin + (end - LOOK_AHEAD - origin) // STRETCH * STRETCH
         while at < stop:
             places[found] = at - origin
             target = origin + ((at - origin) // PASSAGE + 1) * PASSAGE
@@ -146,6 +147,8 @@ def _cut_passages(
                 at, span = max(at, min(uncut[span, 1], end)), span + 1
             if at < target:
                 at = scanner.cut_after(data, at, target, min(uncut[span, 0], end) if span < len(uncut) else end)
+            if document == len(ends) and not scanner.is_settled(data, at):
+                break
             found += 1
             bounds[found] = at
     return found

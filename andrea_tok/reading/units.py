@@ -33,7 +33,11 @@ class Cutting:
     rule: SplitRule = ANDREA
     markers: re.Pattern[bytes] | None = None  # the names of special tokens that the text may hold
     chat: ChatFormat | None = None
-    keeps_conversations: bool = False  # each as one passage; otherwise only the texts between its special tokens
+    is_for_encoding: bool = False  # then no chunk or conversation is ever cut; counting takes both in parts
+
+    @property
+    def passage_rule(self) -> SplitRule:
+        return self.rule if self.is_for_encoding else self.rule.capped
 
     @staticmethod
     def of(vocabulary: Vocabulary) -> "Cutting":
@@ -55,9 +59,9 @@ class Unit:
     def batches(self, notes: Notes) -> Iterator[Batch]:
         read = partial(fragments, notes=notes, longest=self.longest_record, chat=self.cutting.chat)
         documents: Iterable[Fragment] = itertools.chain.from_iterable(map(read, self.spans))
-        if self.cutting.chat and not self.cutting.keeps_conversations:
+        if self.cutting.chat and not self.cutting.is_for_encoding:
             documents = _texts_only(documents)
-        stream = batches(documents, self.cutting.rule, self.offset, self.cutting.markers)
+        stream = batches(documents, self.cutting.passage_rule, self.offset, self.cutting.markers)
         for selection, first in self.selections:
             stream = _selected(stream, selection, first)
         return stream
@@ -125,12 +129,12 @@ def _cuts(file: InputFile, cutting: Cutting) -> tuple[str, list[tuple[int, int]]
     if file.parsing.encoding or not (is_lines or form == "text") or (cutting.markers and not separator):
         return form, []
     bom = len(codecs.BOM_UTF8) if stream.head.startswith(codecs.BOM_UTF8) else 0
-    return form, list(_byte_cuts(file, separator, bom, cutting.rule))
+    return form, list(_byte_cuts(file, separator, bom, cutting.passage_rule))
 
 
 def _byte_cuts(file: InputFile, separator: bytes | None, bom: int, rule: SplitRule) -> Iterator[tuple[int, int]]:
     """A place that a probe cannot settle is passed over, which only makes one unit longer."""
-    step, margin = -(-UNIT // STRETCH) * STRETCH, LOOK_AHEAD * rule.longest_chunk
+    step, margin = -(-UNIT // STRETCH) * STRETCH, LOOK_AHEAD
     with open_binary(file.path, seeks=True) as stream:
         for mark in range(bom + step, (file.size or 0) - margin, step):
             start = mark - _PROBE

@@ -11,6 +11,7 @@ from ..measure.figures import Figures, Model
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..sizes import format_size
+from ..training.train import TrainingOptions
 from .drawing import Chart, Drawing, Table, percent
 from .report import Report
 
@@ -19,10 +20,11 @@ from .report import Report
 class Comparison(CompareResult, Report):
     @property
     def verdict(self) -> str:
-        ours, bpe, gap = self.tokenizers["guided"], self.tokenizers["bpe"], self.differences["bpe"]
+        name = next(iter(self.tokenizers))
+        ours, bpe, gap = self.tokenizers[name], self.tokenizers["bpe"], self.differences["bpe"]
         standing = "better than" if gap.low > 0 else "worse than" if gap.high < 0 else "about as well as"
         lines = [
-            f"guided compresses {standing} BPE: {ours.bytes_per_token:.3f} bytes per token against "
+            f"{name} compresses {standing} BPE: {ours.bytes_per_token:.3f} bytes per token against "
             f"{bpe.bytes_per_token:.3f} (difference {gap.value:+.3f}, 95% interval {gap.low:+.3f} to {gap.high:+.3f}).",
             f"It leaves {ours.unused_percent:.1f}% of its segments unused, and BPE {bpe.unused_percent:.1f}%.",
         ]
@@ -75,7 +77,7 @@ class Comparison(CompareResult, Report):
         words = [[word, *("|".join(score.words[word]).lstrip(" |") for score in scores)] for word in scores[0].words]
         return [
             Table("Held-out text", ["", *names], [[label, *map(cell, scores)] for label, cell in rows.items()]),
-            Table("Bytes per token, guided less the other", ["", "difference", "95% interval"], gaps),
+            Table(f"Bytes per token, {names[0]} less the other", ["", "difference", "95% interval"], gaps),
             Table("Words", ["", *names], words),
         ]
 
@@ -89,17 +91,21 @@ def compare(
     against: Iterable[str] = (),
     gold: PathLike | None = None,
     words: Sequence[str] = (),
+    method: str = "guided",
+    split: str | None = None,
     morphology: float = 1.0,
     d_model: int = 768,
     tied: bool = True,
     rare_below: int = 10,
     **options: Unpack[ReadOptions],
 ) -> Comparison:
-    """Train `guided`, `classic`, `bpe` and those named in `against`, and score them on held-out text.
+    """Train `method`, `guided`, `classic`, `bpe` and those named in `against`, and score them on held-out text.
 
     Without `heldout`, a tenth of the input is split off. `words` are shown cut by each tokenizer.
     """
     model, others = Model(d_model, tied, rare_below), [against] if isinstance(against, str) else list(against)
     shown = [words] if isinstance(words, str) else list(words)
-    result = measure_compare(inputs, heldout, segments, others, gold, shown, morphology, model, options)
+    result = measure_compare(
+        inputs, heldout, segments, others, gold, shown, TrainingOptions(method, morphology), split, model, options
+    )
     return Comparison(**vars(result))

@@ -64,6 +64,7 @@ def sweep(
     *,
     sizes: Iterable[int] = DEFAULT_SIZES,
     method: str = "guided",
+    split: str | None = None,
     morphology: float = 1.0,
     d_model: int = 768,
     layers: int | None = None,
@@ -73,4 +74,4 @@ def sweep(
 ) -> Sweep:
     """Count once, train a vocabulary of each size, and recommend one. `layers` defaults to d_model / 64."""
     model, recipe = Model(d_model, tied, rare_below), TrainingOptions(method, morphology)
-    return Sweep(**vars(measure_sweep(inputs, heldout, list(sizes), recipe, model, layers, options)))
+    return Sweep(**vars(measure_sweep(inputs, heldout, list(sizes), recipe, split, model, layers, options)))

@@ -9,21 +9,24 @@ import numpy as np
 from ..native.arrays import Flags
 from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER, classes
 
+LONG_S = "\u017f"  # matches s where case is ignored
 _SET = re.compile(r"\[[^\]]*\]|\\p\{\w\}|\\[sS]| ")  # a part of a pattern that matches one character
 _IN_ASCII = {r"\p{L}": "A-Za-z", r"\p{M}": "A-Za-z", r"\p{N}": "0-9"}
 _STAND_INS = {OTHER: ".", LETTER: "a", NUMBER: "0", BLANK: "\t", NEWLINE: "\n"}
 
 
 @cache
-def _stand_ins() -> bytes:
-    """For each code point, an ASCII character that every rule treats as it does that one."""
+def _stand_ins(marks: int) -> bytes:
+    """For each code point, an ASCII character that a rule treats as it does that one."""
     by_class = "".join(_STAND_INS[kind] for kind in sorted(_STAND_INS)).encode().ljust(256)
-    return bytes(range(128)) + classes()[128:].tobytes().translate(by_class)
+    stand_ins = bytearray(bytes(range(128)) + classes(marks)[128:].tobytes().translate(by_class))
+    stand_ins[ord(LONG_S)] = ord("s")
+    return bytes(stand_ins)
 
 
-def as_ascii(data: bytes) -> str:
+def as_ascii(data: bytes, marks: int) -> str:
     """A stand-in for each character. A byte that is not UTF-8 is one punctuation character."""
-    return data.decode() if data.isascii() else data.decode("utf-8", "surrogateescape").translate(_stand_ins())
+    return data.decode() if data.isascii() else data.decode("utf-8", "surrogateescape").translate(_stand_ins(marks))
 
 
 def over_ascii(pattern: str) -> re.Pattern[str]:
@@ -38,11 +41,11 @@ def over_ascii(pattern: str) -> re.Pattern[str]:
     return re.compile(_SET.sub(respell, pattern), re.ASCII)
 
 
-def respelt(pattern: str, spell: Callable[[Flags], str]) -> str:
+def respelt(pattern: str, marks: int, spell: Callable[[Flags], str]) -> str:
     """The pattern with each set as `spell` writes it, given a flag for every code point."""
 
     def respell(match: re.Match[str]) -> str:
         in_ascii = np.array([bool(over_ascii(match[0]).match(chr(code))) for code in range(128)])
-        return spell(in_ascii[np.frombuffer(_stand_ins(), np.uint8)])
+        return spell(in_ascii[np.frombuffer(_stand_ins(marks), np.uint8)])
 
     return _SET.sub(respell, pattern)

@@ -2,12 +2,13 @@
 
 import pkgutil
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Error, check_whole
 from ..native.arrays import Bytes, Flags
+from ..text.unicode import LETTER, OTHER
 from .pattern import as_ascii, over_ascii
 
 if TYPE_CHECKING:
@@ -15,18 +16,31 @@ if TYPE_CHECKING:
     from .scanner import Scanner
 
 DEFAULT_DIGITS, MOST_DIGITS = 3, 16
+LONGEST_COUNTED = 321  # bytes of a chunk
+_UNCAPPED = 1 << 62
 
 
 @dataclass(frozen=True)
 class SplitRule:
     name: str  # as files store it
+    family: str  # as --split names it
     pattern: str  # the definition, which the scanner equals
     longest_chunk: int  # in bytes
     scanner_class: str
+    marks: int  # the class of accents and vowel signs
     digits: int  # the most in a chunk
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return rule_named, (self.name,)
+        return SplitRule, astuple(self)  # without what is cached
+
+    @cached_property
+    def capped(self) -> "SplitRule":
+        """The rule for counting, which takes a very long chunk in parts."""
+        return replace(self, longest_chunk=LONGEST_COUNTED)
+
+    @property
+    def flags(self) -> str:
+        return f"--split {self.family} --digits {self.digits}"
 
     @cached_property
     def scanner(self) -> "Scanner":
@@ -40,7 +54,7 @@ class SplitRule:
 
     def is_one_chunk(self, data: bytes) -> bool:
         """Whether some bytes are one chunk when split alone. It needs no kernel."""
-        text = as_ascii(data)
+        text = as_ascii(data, self.marks)
         match = self._over_ascii.match(text)
         return match is not None and match.end() == len(text)
 
@@ -59,7 +73,7 @@ class SplitRule:
     def find_cut(self, data: Bytes, known: int, target: int) -> int:
         """The first place at or after `target` where the two sides, split apart, give the text's chunks.
 
-        A chunk starts at `known`. Where no such place is known, pass -1: the answer may then be -1.
+        A chunk starts at `known`. For a part from inside a text, pass -1: the answer may then be -1.
         """
         from .scanner import find_cut
 
@@ -69,21 +83,38 @@ class SplitRule:
 def _andrea(digits: int) -> SplitRule:
     return SplitRule(
         name="andrea-1" if digits == DEFAULT_DIGITS else f"andrea-1-digits-{digits}",
+        family="andrea",
         pattern=r"[^\r\n\p{L}\p{M}\p{N}]?[\p{L}\p{M}]{1,64}|\p{N}{1,DIGITS}| ?[^\s\p{L}\p{M}\p{N}]{1,64}[\r\n]{0,64}"
         r"|[\r\n]{1,64}|[^\S\r\n]{1,64}(?!\S)|\s".replace("DIGITS", str(digits)),
-        longest_chunk=321,
+        longest_chunk=LONGEST_COUNTED,
         scanner_class="andrea_tok.splitting.andrea:AndreaScanner",
+        marks=LETTER,
         digits=digits,
     )
 
 
-_BY_DIGITS = {digits: _andrea(digits) for digits in range(1, MOST_DIGITS + 1)}
-ANDREA = _BY_DIGITS[DEFAULT_DIGITS]
-RULES = {rule.name: rule for rule in _BY_DIGITS.values()}
+def _llama3(digits: int) -> SplitRule:
+    return SplitRule(
+        name="llama3" if digits == DEFAULT_DIGITS else f"llama3-digits-{digits}",
+        family="llama3",
+        pattern=r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,DIGITS}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+        r"|\s*[\r\n]+|\s+(?!\S)|\s+".replace("DIGITS", str(digits)),
+        longest_chunk=_UNCAPPED,
+        scanner_class="andrea_tok.splitting.llama3:Llama3Scanner",
+        marks=OTHER,
+        digits=digits,
+    )
 
 
-def rule_with(digits: int) -> SplitRule:
-    return _BY_DIGITS[check_whole("the number of digits", digits, 1, MOST_DIGITS)]
+_FAMILIES = {"andrea": _andrea, "llama3": _llama3}
+RULES = {rule.name: rule for make in _FAMILIES.values() for rule in map(make, range(1, MOST_DIGITS + 1))}
+ANDREA, LLAMA3 = RULES["andrea-1"], RULES["llama3"]
+
+
+def rule_with(family: str, digits: int = DEFAULT_DIGITS) -> SplitRule:
+    if family not in tuple(_FAMILIES):
+        raise Error(f"the split rule must be {' or '.join(_FAMILIES)}, not {family!r}")
+    return RULES[_FAMILIES[family](check_whole("the number of digits", digits, 1, MOST_DIGITS)).name]
 
 
 def rule_named(name: str) -> SplitRule:

@@ -34,6 +34,9 @@ class Scanner(Protocol):
         A chunk starts at `known`. The answer is less than two chunks past the target.
         """
 
+    def is_settled(self, data: Bytes, at: int) -> bool:
+        """Whether a cut stands whatever follows `data`. Under a cap, the caller keeps clear of the end instead."""
+
 
 @kernel
 def find_cut(scanner: Scanner, data: Bytes, known: int, target: int) -> int:
@@ -41,8 +44,8 @@ def find_cut(scanner: Scanner, data: Bytes, known: int, target: int) -> int:
         known = target
         while known > 0 and not scanner.is_safe(data, known):
             known -= 1
-        if known == 0:
-            return -1
+        cut = scanner.cut_after(data, known, target, len(data))
+        return cut if known and scanner.is_settled(data, cut) else -1
     return scanner.cut_after(data, known, target, len(data))
 
 

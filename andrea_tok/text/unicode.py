@@ -9,26 +9,28 @@ from numpy.typing import NDArray
 
 from ..errors import Error
 
-OTHER, LETTER, NUMBER, BLANK, NEWLINE = range(5)  # the classes of the split rule; marks are letters
+OTHER, LETTER, NUMBER, BLANK, NEWLINE = range(5)  # the classes of the split rules
 PAGE = 256
 
 _TABLES = json.loads(Path(__file__).with_name("unicode16.json").read_bytes())
 
 
-def paged_classes() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def paged_classes(marks: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """The class table with equal pages stored once: small enough to compile into a kernel."""
-    flat = classes().tobytes()
+    flat = classes(marks).tobytes()
     pages: dict[bytes, int] = {}
     page_of = [pages.setdefault(flat[at : at + PAGE], len(pages)) for at in range(0, len(flat), PAGE)]
     return np.array(page_of, np.uint8), np.frombuffer(b"".join(pages), np.uint8)
 
 
 @cache
-def classes() -> NDArray[np.uint8]:
-    """The class of every code point."""
+def classes(marks: int = LETTER) -> NDArray[np.uint8]:
+    """The class of every code point. `marks` is that of accents and vowel signs."""
     number = {"other": OTHER, "letter": LETTER, "number": NUMBER, "blank": BLANK, "newline": NEWLINE}
     table = _TABLES["class"]
-    return np.repeat(np.array([number[name] for name in table["values"]], np.uint8), table["lengths"])
+    flat = np.repeat(np.array([number[name] for name in table["values"]], np.uint8), table["lengths"])
+    flat[np.repeat(_TABLES["mark"]["values"], _TABLES["mark"]["lengths"])] = marks
+    return flat
 
 
 @cache

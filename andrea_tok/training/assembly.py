@@ -7,7 +7,7 @@ from ..errors import Error
 from ..native.arrays import Flags, Ints
 from ..native.strings import Strings
 from ..splitting.rules import SplitRule
-from ..vocabulary.entries import BYTES, LONGEST_SEGMENT
+from ..vocabulary.entries import BYTES, CHEAPEST_PATH, LONGEST_SEGMENT
 
 
 class SaturationError(Error):
@@ -23,10 +23,11 @@ class SaturationError(Error):
 
 
 class Assembly(NamedTuple):
-    """The 256 bytes and the segments in the order of their ids, with their costs."""
+    """The 256 bytes and the segments in the order of their ids, with their costs if the encoder needs any."""
 
     pieces: list[bytes]
     costs: list[int]
+    encoder: str = CHEAPEST_PATH
 
     @staticmethod
     def ranked(pieces: Sequence[bytes], uses: Ints, costs: Ints) -> "Assembly":

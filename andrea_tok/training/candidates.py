@@ -53,16 +53,22 @@ class Candidates(NamedTuple):
 
 
 def find_candidates(
-    chunks: Strings, weights: Ints, wanted: int, least: int, given: Strings, rule: SplitRule
+    chunks: Strings, weights: Ints, wanted: int, least: int, given: Strings, rule: SplitRule, with_steps: bool = False
 ) -> tuple[Candidates, Flags]:
     """About `wanted` candidates, and at least `least` new segments if the chunks hold so many.
 
-    The `given` segments are always among them. The flags mark those and the bytes.
+    The `given` segments are always among them. The flags mark those and the bytes. `with_steps` keeps the
+    beginnings of candidates too, through which merging reaches them.
     """
     everything = Strings.join([chunks, given])
     weights = np.append(weights, np.full(given.size, MOST_WEIGHT))
     while True:
         candidates, floor = _heaviest(everything, weights, wanted + len(given.data), chunks.size, rule)
+        if not with_steps:
+            needed = np.ones(len(candidates.weights), np.bool_)
+            needed[candidates.shorter[candidates.weights[candidates.shorter] == candidates.weights]] = False
+            needed[:BYTES] = True
+            candidates = candidates.only(needed)
         is_fixed = np.arange(len(candidates.weights)) < BYTES
         is_fixed[candidates.longest[everything.bounds[chunks.size : -1]]] = True
         if floor == 0 or (~is_fixed).sum() >= least:
@@ -115,11 +121,7 @@ def _heaviest(
     )
     del examples, weights, parents, occurrences
     is_byte = np.arange(total) < BYTES
-    candidates = everything.only(is_byte | (np.concatenate(legal) & (everything.weights > floor)))
-    needed = np.ones(len(candidates.weights), np.bool_)
-    needed[candidates.shorter[candidates.weights[candidates.shorter] == candidates.weights]] = False
-    needed[:BYTES] = True
-    return candidates.only(needed), floor
+    return everything.only(is_byte | (np.concatenate(legal) & (everything.weights > floor))), floor
 
 
 @kernel

@@ -14,20 +14,21 @@ from ..counting.count import count_inputs
 from ..counting.weights import weigh_chunks
 from ..errors import Error, check_whole, warn
 from ..files import PathLike
-from ..native.arrays import as_text
+from ..native.arrays import Ints, as_text
+from ..native.keys import hash_spans
 from ..native.strings import Strings
 from ..reading.options import ReadOptions, check_options
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
-from ..splitting.rules import SplitRule
+from ..splitting.rules import SplitRule, rule_with
 from ..text.unicode import utf8, visible
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
-from ..training.assembly import SaturationError
-from ..training.guided import Guided
-from ..training.train import MOST_SEGMENTS
 from ..vocabulary.chat import chat_format
 from ..vocabulary.entries import BASE_COST, LONGEST_SEGMENT, Entry, new_specials
-from .assembly import are_legal_segments
+from .assembly import SaturationError, are_legal_segments
+from .guided import Guided
+from .portable import Portable
+from .train import MOST_SEGMENTS
 
 NEW_COST = BASE_COST * 5 // 4  # dearer than most old tokens, so that it seldom recuts a word without saving a token
 
@@ -81,15 +82,18 @@ def extend(
     if not (add or segments or names or chat):
         raise Error("there is nothing to add: give --add with a corpus, a new --token, a --special or --chat")
 
-    count = partial(count_inputs, options=options, cutting=Cutting(base.rule, chat=new_chat))
+    rule = rule_with(base.rule.family, base.options.get("digits", base.rule.digits))
+    count = partial(count_inputs, options=options, cutting=Cutting(rule, chat=new_chat))
     new_counted = None if inputs is None else count(inputs)
     old_counted = None if old_text is None else count(old_text, is_main=inputs is None)
     given = [name for name, value in options.items() if value and name not in ("progress", "exclude")]
     if given and not (new_counted or old_counted):
         warn(f"--{given[0].replace('_', '-')} does not apply, since there is no text to read")
     if add and new_counted:
-        segments += _best_segments(new_counted, add, [piece for piece in known + segments if len(piece) > 1])
-    entries = (*base.entries, *(Entry(data, NEW_COST) for data in segments), *(Entry(name=name) for name in names))
+        given_segments = [piece for piece in known + segments if len(piece) > 1]
+        segments += _best_segments(new_counted, add, given_segments, Portable if base.is_portable else Guided)
+    cost = 0 if base.is_portable else NEW_COST
+    entries = (*base.entries, *(Entry(data, cost) for data in segments), *(Entry(name=name) for name in names))
     new = Tokenizer(
         dataclasses.replace(base, entries=entries, chat=new_chat, extended_from=(*base.extended_from, base.fingerprint))
     )
@@ -97,14 +101,16 @@ def extend(
     return Extension(new, segments, *changes)
 
 
-def _best_segments(counted: CorpusCounts, count: int, given: list[bytes]) -> list[bytes]:
+def _best_segments(
+    counted: CorpusCounts, count: int, given: list[bytes], method: type[Guided | Portable]
+) -> list[bytes]:
     weighted = weigh_chunks(counted)
     # Once every chunk is a token, one more segment could save nothing.
     legal = weighted.chunks.take(np.flatnonzero(are_legal_segments(weighted.chunks, weighted.rule)))
     available = len(set(legal.tolist()) - set(given))
     if available < count:
         raise SaturationError(count, available)
-    return Guided(weighted, 1.0, counted.budget.threads).additions(count, Strings.of(given))
+    return method(weighted, 1.0, counted.budget.threads).additions(count, Strings.of(given))
 
 
 def _named_segments(tokens: Iterable[str | bytes], known: set[bytes], rule: SplitRule) -> list[bytes]:
@@ -133,10 +139,13 @@ def _problem(token: bytes, rule: SplitRule) -> str | None:
 def _change(old: Tokenizer, new: Tokenizer, counted: CorpusCounts) -> Change:
     totals = np.zeros(4, np.int64)
     for chunks, counts in counted.occurrences():
-        _, before = as_codec(old).encoder.encode_chunks(chunks)
-        ids, after = as_codec(new).encoder.encode_chunks(chunks)
-        is_recut = np.maximum.reduceat(ids, after[:-1]) >= old.vocab_size  # old costs stay, so only a new id recuts
-        totals += [
-            counts @ column for column in (chunks.lengths, np.diff(before), np.diff(after), chunks.lengths * is_recut)
-        ]
+        (before, old_hashes), (after, new_hashes) = _spellings(old, chunks), _spellings(new, chunks)
+        recut = chunks.lengths * (old_hashes != new_hashes)
+        totals += [counts @ column for column in (chunks.lengths, before, after, recut)]
     return Change(*totals.tolist())
+
+
+def _spellings(tokenizer: Tokenizer, chunks: Strings) -> tuple[Ints, Ints]:
+    """The number of each chunk's ids, and a hash of them."""
+    ids, bounds = as_codec(tokenizer).encoder.encode_chunks(chunks)
+    return np.diff(bounds), hash_spans(as_text(ids.astype(np.uint32).data), 4 * bounds[:-1], 4 * bounds[1:])

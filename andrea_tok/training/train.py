@@ -19,7 +19,7 @@ from ..reading.forms.memory import Texts
 from ..reading.options import DEFAULT_MEMORY, ReadOptions
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
-from ..splitting.rules import DEFAULT_DIGITS, rule_with
+from ..splitting.rules import DEFAULT_DIGITS, LLAMA3, SplitRule, rule_with
 from ..tokenizer import Tokenizer
 from ..vocabulary.chat import ChatFormat, chat_format
 from ..vocabulary.entries import BOS_NAME, BYTES, Vocabulary, new_specials
@@ -27,10 +27,12 @@ from ..vocabulary.summary import TrainingSummary
 from .assembly import Assembler, SaturationError
 from .classic import Classic
 from .guided import Guided
+from .portable import Portable
 
 # For each method: its assembler, from the chunks, the options and the number of threads.
 METHODS: dict[str, Callable[[WeightedChunks, "TrainingOptions", int], Assembler]] = {
     "guided": lambda weighted, options, threads: Guided(weighted, options.morphology, threads),
+    "portable": lambda weighted, options, threads: Portable(weighted, options.morphology, threads),
     "classic": lambda weighted, options, threads: Classic(weighted),
 }
 DEFAULT_SEGMENTS = 8192
@@ -48,10 +50,14 @@ class TrainingOptions:
 
     def __post_init__(self) -> None:
         if self.method not in tuple(METHODS):
-            raise Error(f"the method must be {' or '.join(METHODS)}, not {self.method!r}")
+            raise Error(f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")
         if not isinstance(self.morphology, numbers.Real) or not 0 <= self.morphology <= MOST_MORPHOLOGY:
             raise Error(f"morphology must be a number from 0 to {MOST_MORPHOLOGY}, not {self.morphology!r}")
         check_whole("the minimum count", self.min_count, 1)
+
+    def rule(self, split: str | None, digits: int = DEFAULT_DIGITS) -> SplitRule:
+        """The rule to count with. Each method has its own default."""
+        return rule_with(split or ("llama3" if self.method == "portable" else "andrea"), digits)
 
     def warn_if_unused(self) -> None:
         if self.method == "classic" and self.morphology != 1:
@@ -79,16 +85,19 @@ class Trainer:
     def train(self, segments: int, specials: Sequence[str] = (), chat: ChatFormat | None = None) -> Tokenizer:
         recipe, weighted = self._recipe, self.weighted
         try:
-            pieces, costs = self._assembler.assemble(int(segments))
+            pieces, costs, encoder = self._assembler.assemble(int(segments))
         except SaturationError:
             if weighted.threshold:
                 warn("the rarest chunks were thinned to fit in memory: a higher --max-memory may give more segments")
             raise
-        vocabulary = Vocabulary.assemble(pieces, costs, specials, rule=weighted.rule, chat=chat)
-        tokens = np.diff(Encoder(vocabulary).encode_chunks(weighted.chunks)[1])
         options = {"method": recipe.method, "segments": int(segments), "min_count": int(recipe.min_count)}
-        if recipe.method == "guided":
+        if recipe.method != "classic":
             options["morphology"] = float(recipe.morphology)
+        rule = weighted.rule
+        if recipe.method == "portable" and rule.family == LLAMA3.family and rule.digits < LLAMA3.digits:
+            rule, options["digits"] = LLAMA3, rule.digits  # no segment has more, and llama.cpp knows this rule alone
+        vocabulary = Vocabulary.assemble(pieces, costs, specials, rule=rule, encoder=encoder, chat=chat)
+        tokens = np.diff(Encoder(vocabulary).encode_chunks(weighted.chunks)[1])
         training: TrainingSummary = {
             **self._counted.summary(),
             "distinct_chunks": weighted.distinct,
@@ -119,17 +128,20 @@ def train(
     vocab_size: int | None = None,
     specials: str | Iterable[str] = (),
     chat: str | None = None,
+    split: str | None = None,
     digits: int = DEFAULT_DIGITS,
     **options: Unpack[ReadOptions],
 ) -> Tokenizer:
     """Train a vocabulary of 256 + `segments` + 1 entries on files, folders, URLs, a mix, counts or texts.
 
+    The `method` "portable" gives one that runs in llama.cpp and tiktoken; its `split` rule is "llama3", not "andrea".
     `morphology` above 1 trades compression for cuts at morpheme boundaries; 0 ignores them.
     Words that occur fewer than `min_count` times play no part. The tokens of a `chat` format, "chatml" or
     "nanochat", and then the `specials` follow BOS. `vocab_size` sets the total in place of `segments`.
     A number token holds at most `digits` digits.
     """
-    cutting = Cutting(rule_with(digits), chat=chat_format(chat))
+    recipe = TrainingOptions(method, morphology, min_count)
+    cutting = Cutting(recipe.rule(split, digits), chat=chat_format(chat))
     names = new_specials(specials, cutting.chat, [BOS_NAME], cutting.rule)
     if vocab_size is not None:
         others = BYTES + 1 + len(names)
@@ -138,7 +150,6 @@ def train(
             raise Error("give the number of segments or the vocabulary size, not both")
         segments = wanted
     check_segments(segments)
-    recipe = TrainingOptions(method, morphology, min_count)
     recipe.warn_if_unused()
     return Trainer(count_inputs(inputs, options, cutting), recipe).train(segments, names, cutting.chat)
 

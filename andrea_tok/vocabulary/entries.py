@@ -17,12 +17,12 @@ BASE_COST = 1024  # costs lie in [BASE_COST, 2 * BASE_COST), so one token always
 LONGEST_SEGMENT = 255
 MOST_ENTRIES = 1 << 20
 NO_BOS = -1  # in place of an id, where a text is to start with none
-CHEAPEST_PATH = "cheapest-path"
+CHEAPEST_PATH, RANK_MERGE = ENCODERS = "cheapest-path", "rank-merge"
 AllowedSpecial: TypeAlias = str | Iterable[str]  # names of special tokens, or "all"
 
 
 class Entry(NamedTuple):
-    """A byte or a segment has bytes and a cost. A special token has only a name."""
+    """A byte or a segment has bytes and, for a cheapest path, a cost. A special token has only a name."""
 
     data: bytes = b""
     cost: int = 0
@@ -68,15 +68,25 @@ class Vocabulary:
 
     @cached_property
     def fingerprint(self) -> str:
-        """SHA-256 of what decides the ids: the split rule, the entries and any chat format."""
+        """SHA-256 of what decides the ids: the split rule, the entries, any chat format and the encoder."""
         lines = [f"special {e.name}" if e.name else f"{e.data.hex()} {e.cost}" for e in self.entries]
         lines += [f"chat {self.chat.name}"] if self.chat else []
+        lines += [f"encoder {self.encoder}"] if self.is_portable else []
         return hashlib.sha256("\n".join([self.rule.name, *lines]).encode()).hexdigest()
 
     @property
     def pieces(self) -> list[bytes]:
         """The bytes of each id; none for a special token."""
         return [entry.data for entry in self.entries]
+
+    @property
+    def ranks(self) -> dict[bytes, int]:
+        """The id of each byte and segment, in order."""
+        return {entry.data: i for i, entry in enumerate(self.entries) if entry.data}
+
+    @property
+    def is_portable(self) -> bool:
+        return self.encoder == RANK_MERGE
 
     @cached_property
     def specials(self) -> dict[str, int]:
@@ -108,6 +118,8 @@ class Vocabulary:
 
     def _check_layout(self) -> None:
         entries = self.entries
+        if self.encoder not in ENCODERS:
+            raise Error(f"there is no encoder {self.encoder!r}")
         if len(entries) > MOST_ENTRIES:
             raise Error(f"a vocabulary can have at most {MOST_ENTRIES:,} entries")
         if [entry.data for entry in entries[:BYTES]] != [bytes([value]) for value in range(BYTES)]:
@@ -123,7 +135,9 @@ class Vocabulary:
                 raise Error(f"entry {i} repeats entry {seen[data or name]}")
             if not data:
                 check_special_name(name, self.rule)
-            elif not BASE_COST <= cost < 2 * BASE_COST:
+            elif self.is_portable and cost:
+                raise Error(f"entry {i} has a cost, which rank merging does not use")
+            elif not self.is_portable and not BASE_COST <= cost < 2 * BASE_COST:
                 raise Error(f"entry {i} has the cost {cost}, outside {BASE_COST} to {2 * BASE_COST - 1}")
             elif i >= BYTES and not is_legal_segment(data, self.rule):
                 raise Error(f"entry {i} is not one chunk of 2 to {LONGEST_SEGMENT} bytes")

@@ -9,7 +9,7 @@ from ..files import PathLike, head_of
 from ..splitting.rules import ANDREA, rule_named
 from ..text.unicode import is_printable
 from .chat import chat_format
-from .entries import Entry, Vocabulary
+from .entries import CHEAPEST_PATH, Entry, Vocabulary
 
 FORMAT = "andrea-tok vocabulary"
 VERSION = 2
@@ -23,12 +23,14 @@ class OtherFormatError(Error):
 
 
 def dumps(vocabulary: Vocabulary) -> bytes:
-    is_plain = vocabulary.rule == ANDREA and not vocabulary.chat  # then earlier releases can read it too
+    # Earlier releases can read a plain one too.
+    is_plain = vocabulary.rule == ANDREA and not vocabulary.chat and not vocabulary.is_portable
     chat = {} if is_plain else {"chat": vocabulary.chat and vocabulary.chat.name}
     head = {
         "format": FORMAT,
         "version": 1 if is_plain else VERSION,
         "split_rule": vocabulary.rule.name,
+        **({"encoder": vocabulary.encoder} if vocabulary.is_portable else {}),
         **chat,
         "bos_id": vocabulary.bos_id,
         "fingerprint": vocabulary.fingerprint,
@@ -49,7 +51,8 @@ def _entry_line(index: int, entry: Entry) -> str:
         spelling = f'"text": {json.dumps(text, ensure_ascii=not all(map(is_printable, text)))}'
     except UnicodeDecodeError:
         spelling = f'"hex": "{entry.data.hex()}"'
-    return f'  {{"id": {index}, "kind": "{entry.kind}", {spelling}, "cost": {entry.cost}}}'
+    cost = f', "cost": {entry.cost}' if entry.cost else ""
+    return f'  {{"id": {index}, "kind": "{entry.kind}", {spelling}{cost}}}'
 
 
 def read(path: PathLike) -> Vocabulary:
@@ -94,7 +97,8 @@ def _vocabulary(document: dict[str, Any]) -> Vocabulary:
         _field(document, "training", dict),
         tuple(ancestors),
         rule,
-        chat=chat_format(document.get("chat")),
+        document.get("encoder", CHEAPEST_PATH),
+        chat_format(document.get("chat")),
     )
     if _field(document, "fingerprint", str) != vocabulary.fingerprint:
         raise Error("its entries do not match its fingerprint")
@@ -108,7 +112,7 @@ def _entry(index: int, row: Any) -> Entry:
         if _field(row, "kind", str) == "special":
             return Entry(name=_field(row, "name", str))
         data = bytes.fromhex(_field(row, "hex", str)) if "hex" in row else _field(row, "text", str).encode()
-        entry = Entry(data, _field(row, "cost", int))
+        entry = Entry(data, _field(row, "cost", int) if "cost" in row else 0)
         if entry.kind != row["kind"]:
             raise Error(f"its kind is {row['kind']!r}, but it has {len(data)} bytes")
         return entry

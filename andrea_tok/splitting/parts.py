@@ -1,0 +1,110 @@
+"""What the scanners of both rules are made of.
+
+A scanner's `chunk_end` follows its rule one character at a time. Its `window_starts` finds the same chunks several
+times faster, a window of bytes at once, and leaves the rare cases to `chunk_end`. In a window each class is a mask
+with a bit a byte, so `mask << 1` reads "comes after one of these".
+"""
+
+from typing import Any
+
+from ..native.arrays import Bytes, Ints
+from ..native.characters import character, class_at, class_of
+from ..native.intrinsics import bytes_between, count_bits, lowest_bit
+from ..native.jit import helper, inline, number, unsigned
+from ..native.keys import SCAN_ROOM
+from ..text.unicode import BLANK, LETTER, NUMBER, OTHER
+
+SPACE, TAB, LF, CR = 0x20, 0x09, 0x0A, 0x0D
+WINDOW = 60  # under 64, so that no cap of a rule binds within a window and masks stay positive
+
+
+@helper
+def run_of(data: Bytes, at: int, end: int, wanted: int, most: int, marks: int) -> tuple[int, int]:
+    """Where a run of up to `most` characters of one class ends, and where its last character starts."""
+    last = at
+    for _ in range(most):
+        kind, after = class_at(data, at, end, marks)
+        if kind != wanted:
+            break
+        last, at = at, after
+    return at, last
+
+
+@inline
+def read_window(data: Bytes, at: int, end: int, most_digits: int, marks: int) -> tuple[int, int, int, int, int, int]:
+    """Masks of the bytes that were read, of letters, signs, blanks and line breaks, and of the chunks that start.
+
+    The last lacks those that start at the first of some white space, on which the rules differ.
+    """
+    known = (1 << min(WINDOW, end - at)) - 1
+    letters = bytes_between(data, at, 0x41, 0x5A) | bytes_between(data, at, 0x61, 0x7A)
+    digits = bytes_between(data, at, 0x30, 0x39)
+    spaces = bytes_between(data, at, SPACE, SPACE)
+    newlines = bytes_between(data, at, LF, LF) | bytes_between(data, at, CR, CR)
+    blanks = spaces | (bytes_between(data, at, TAB, CR) & ~newlines)
+
+    wide = bytes_between(data, at, 0x80, 0xFF) & known
+    tails = 0  # the later bytes of characters
+    while wide:
+        i = lowest_bit(wide)
+        code, width = character(data, at + i, end)
+        kind, bits = class_of(code, marks), ((1 << width) - 1) << i
+        if kind == LETTER:
+            letters |= bits
+        elif kind != OTHER:  # digits and blanks beyond ASCII are rare: the window stops short of them
+            known &= (1 << i) - 1
+            break
+        tails |= bits & (bits << 1)
+        wide &= ~bits
+
+    solid = known & ~(blanks | newlines)
+    others = solid & ~(letters | digits)
+    starts = others & ~((others | spaces) << 1)
+    after_other_start = ((starts << 1) + tails) & ~tails  # the carry runs through a character
+    starts |= letters & ~((letters | blanks) << 1) & ~after_other_start
+    starts |= blanks & (solid >> 1)
+    groups = digits & ~(digits << 1)
+    while groups:
+        starts |= groups
+        for _ in range(most_digits):  # the next group starts that many digits on
+            groups = (groups << 1) & digits
+    return known, letters, others, blanks & known, newlines & known, starts
+
+
+@inline
+def scan_windows(scanner: Any, data: Bytes, at: int, end: int, bounds: Ints) -> int:
+    """`Scanner.scan`, for a scanner with `window_starts`: a bit for each chunk that surely starts in a window."""
+    bounds[0] = at
+    found = 0
+    while at < end and found < SCAN_ROOM - 80:
+        starts = scanner.window_starts(data, at, end) & ~1 if at + 64 <= len(data) else 0
+        if starts:
+            to = unsigned(found)
+            found += count_bits(starts)
+            while starts:  # 16 at a time, needed or not: junk is cheaper than a mispredicted branch
+                for _ in range(16):
+                    to += unsigned(1)
+                    bounds[to] = at + lowest_bit(starts)
+                    starts &= starts - 1
+        else:
+            found += 1
+            bounds[found] = scanner.chunk_end(data, at, end)
+        at = bounds[found]
+    return found
+
+
+@inline
+def first_cut(scanner: Any, data: Bytes, known: int, target: int, end: int) -> int:
+    """`Scanner.cut_after`."""
+    if target >= end:
+        return end
+    at = target
+    while at > known and not scanner.is_safe(data, at):
+        at -= 1
+    is_open = False
+    while at < target or is_open:
+        kind, second = class_at(data, at, end, number(LETTER))
+        at = scanner.chunk_end(data, at, end)
+        # A lone blank before a digit or a sign would join the blanks before it if the text ended here.
+        is_open = kind == BLANK and at == second and OTHER <= class_at(data, at, end, number(LETTER))[0] <= NUMBER
+    return at

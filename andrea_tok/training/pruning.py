@@ -1,0 +1,80 @@
+"""What `guided` and `portable` share: the lattice with its penalties, and choosing candidates round by round."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import progress
+from ..counting.weights import WeightedChunks
+from ..native.arrays import Flags, Ints, Ints32
+from ..splitting.rules import LONGEST_COUNTED
+from .candidates import Candidates
+from .penalties import cut_penalties
+from .utility import Lattice
+
+FEWEST_CANDIDATES = 32_768  # with fewer, the common fragments of long words crowd out the words themselves
+# At morphology = 1, a whole penalty in a chunk counts as these shares of a token in the average chunk and
+# in that chunk. The first is the same for every word, so it speaks for rare and unseen ones.
+MEAN_PERCENT, OWN_PERCENT = 16, 30
+BURST_DISCOUNT = 7  # a segment that helps in s stretches keeps (s / (s + BURST_DISCOUNT))^2 of its utility
+
+
+@dataclass
+class Pruner:
+    """Assembles vocabularies of any size from one set of weighted chunks."""
+
+    weighted: WeightedChunks
+    morphology: float
+    threads: int
+
+    @cached_property
+    def _penalties(self) -> Ints32:
+        if not self.morphology:
+            return np.zeros(len(self.weighted.chunks.data), np.int32)
+        with progress.stage("Finding boundaries"):
+            return cut_penalties(self.weighted, self.threads)
+
+    @cached_property
+    def _penalty_weights(self) -> Ints:
+        chunks, weights = self.weighted.chunks, self.weighted.weights
+        mean = int(weights @ chunks.lengths) // len(chunks.data)
+        return (mean * MEAN_PERCENT + weights * OWN_PERCENT) * round(100 * self.morphology) // 100**2
+
+    def _lattice(self, candidates: Candidates) -> Lattice:
+        weighted = self.weighted
+        return Lattice(
+            weighted.chunks.bounds, weighted.weights, weighted.spreads, self._penalty_weights, self._penalties,
+            candidates.longest, candidates.shorter, candidates.lengths, LONGEST_COUNTED,
+        )  # fmt: skip
+
+
+def discounted(values: Ints, spreads: Ints) -> Ints:
+    """What candidates save, less where that is in only a few stretches: new text may not need it."""
+    halves = half_stretches(spreads)
+    return values * halves**2 // (halves + 2 * BURST_DISCOUNT) ** 2
+
+
+def half_stretches(spreads: Ints) -> Ints:
+    """Twice the bits of each spread, and one more."""
+    return 2 * np.bitwise_count(spreads).astype(np.int64) + 1
+
+
+def ranked(values: Ints, among: Flags) -> Ints:
+    rows = np.flatnonzero(among)
+    return rows[np.argsort(-values[rows], kind="stable")]
+
+
+def choose(values: Ints, chosen: Flags, is_fixed: Flags, most: int, swaps: int, reserves: int) -> tuple[Flags, Flags]:
+    """Keep the `most` best, and swap up to `swaps` of them for better ones that wait.
+
+    Gives the chosen, and those still in play: any that were chosen, and the `reserves` best of the others.
+    """
+    inside, outside = ranked(values, chosen & ~is_fixed), ranked(values, ~chosen)
+    most = min(len(inside), most)
+    swaps = min(len(outside), most, swaps)
+    swaps = int((values[outside[:swaps]] > values[inside[most - swaps : most][::-1]]).sum())
+    chosen, in_play = chosen.copy(), chosen.copy()
+    chosen[inside[most - swaps :]] = False
+    chosen[outside[:swaps]] = in_play[outside[:reserves]] = True
+    return chosen, in_play

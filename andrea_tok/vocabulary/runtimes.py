@@ -1,0 +1,44 @@
+"""Which other tools can run a vocabulary with the same ids."""
+
+from typing import Any
+
+from ..errors import Error, require
+from ..splitting.rules import LLAMA3
+from .chat import CHAT_FORMATS
+from .entries import Vocabulary
+
+NAME_PREFIX = "andrea-tok-"  # of a tokenizer's name in other tools
+
+
+def obstacle(vocabulary: Vocabulary, runtime: str) -> str | None:
+    """Why "tiktoken", "llama.cpp" or "nanochat" cannot run a vocabulary, and what to do; None if it can."""
+    if not vocabulary.is_portable:
+        return "it merges by rank, and this vocabulary needs a cheapest path: train one with --method portable"
+    if runtime == "llama.cpp" and vocabulary.rule != LLAMA3:
+        return f"it does not know the rule of {vocabulary.rule.flags}: train with --method portable {LLAMA3.flags}"
+    if runtime == "nanochat" and not vocabulary.specials.keys() >= set(CHAT_FORMATS["nanochat"].specials):
+        return "it needs its own special tokens: train with --method portable --chat nanochat"
+    return None
+
+
+def check_runs(vocabulary: Vocabulary, runtime: str) -> None:
+    if why := obstacle(vocabulary, runtime):
+        raise Error(f"{runtime} cannot give this vocabulary's ids, since {why}")
+
+
+def where_it_runs(vocabulary: Vocabulary) -> list[str]:
+    names = {"tiktoken": ["tiktoken"], "llama.cpp": ["llama.cpp", "Ollama"], "nanochat": ["nanochat"]}
+    others = [name for runtime in names if not obstacle(vocabulary, runtime) for name in names[runtime]]
+    return ["transformers", "transformers.js", *others]
+
+
+def tiktoken_settings(vocabulary: Vocabulary) -> dict[str, Any]:
+    """The arguments of `tiktoken.Encoding`, less the ranks."""
+    check_runs(vocabulary, "tiktoken")
+    name = NAME_PREFIX + vocabulary.fingerprint[:12]
+    return {"name": name, "pat_str": vocabulary.rule.pattern, "special_tokens": dict(vocabulary.specials)}
+
+
+def as_tiktoken(vocabulary: Vocabulary) -> Any:
+    settings = tiktoken_settings(vocabulary)
+    return require("tiktoken", "export", "a tiktoken encoding").Encoding(**settings, mergeable_ranks=vocabulary.ranks)
