@@ -184,7 +184,7 @@ def test_digits(tmp_path, digits):
     assert AutoTokenizer.from_pretrained(tmp_path / "hf")("912345678").input_ids == tok.encode("912345678", bos=True)
     andrea_tok.count(text, tmp_path / "counts", digits=digits)
     assert andrea_tok.audit(tok, tmp_path / "counts").tokens == len(tok.encode(text.read_text()))
-    with pytest.raises(Error, match=f"counted with --digits {digits}, and this job has --digits 3"):
+    with pytest.raises(Error, match=f"counted with .*--digits {digits}, and this job needs .*--digits 3"):
         andrea_tok.train(tmp_path / "counts", 1)
 
 

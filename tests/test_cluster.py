@@ -45,6 +45,15 @@ def test_identical_to_a_local_run(client, tok, corpus, tmp_path):
     assert results(tok, corpus, tmp_path / "there", scheduler=client) == results(tok, corpus, tmp_path / "here")
 
 
+def test_a_portable_vocabulary(client, portable, corpus, tmp_path):
+    (corpus / "runs.txt").write_text("word " * 52_000 + "a" * 300_000 + "\n" + " " * 300_000 + "\nend")
+    found = []
+    for name, options in (("there", {"scheduler": client}), ("here", {})):
+        manifest = andrea_tok.pack(portable, corpus, tmp_path / name, **options)
+        found.append((andrea_tok.train(corpus, 200, "portable", **options).fingerprint, manifest))
+    assert found[0] == found[1]
+
+
 def test_an_address_and_messages_from_workers(client, cli, tmp_path):
     command = "count", tmp_path / "d.jsonl", "-o", tmp_path / "counts", "--scheduler", client.scheduler.address
     (tmp_path / "d.jsonl").write_bytes(b'{"text": "caf\xe9"}\n')

@@ -35,6 +35,14 @@ def test_vocabulary_and_token_files_version_2():
     assert (inputs.tolist(), targets.tolist()) == (ids[:-1], np.where(mask, ids, -100)[1:].tolist())
 
 
+def test_a_portable_vocabulary():
+    expected, tok = (
+        json.loads((FROZEN / "expected-portable.json").read_bytes()),
+        andrea_tok.load(FROZEN / "portable-2.json"),
+    )
+    assert (tok.fingerprint, tok.encode(TEXT, bos=True)) == (expected["fingerprint"], expected["ids"])
+
+
 def test_counts_version_1(tmp_path):
     """The file holds the counts of `prose(0, 600)`."""
     stored, fresh = andrea_tok.train(FROZEN / "counts-1.zip", 40), andrea_tok.train_from_iterator([prose(0, 600)], 40)
@@ -54,6 +62,7 @@ def test_token_files_version_1(layout):
     [
         ({}, "ec0e59ad7234936c"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
+        ({"method": "portable"}, "7da7812879d74d2a"),
         ({"segments": 5000, "morphology": 2.5}, "b930e90e4c2c3a5a"),
         ({"min_count": 2}, "501a8e465b5970b3"),
         ({"max_memory": "256MB"}, "a3e864ecc452bf93"),

@@ -124,6 +124,7 @@ def test_a_vocabulary_selects_its_encoder(monkeypatch):
     from andrea_tok.encoding import encoder
 
     monkeypatch.setitem(models.MODELS, "backwards", lambda _: Backwards(0))
+    monkeypatch.setattr("andrea_tok.vocabulary.entries.ENCODERS", tuple(models.MODELS))
     monkeypatch.setattr(encoder, "_encode_text", numba.njit(encoder._encode_text.py_func))
     vocabulary = dataclasses.replace(as_codec(by_hand("ab")).vocabulary, encoder="backwards")
     assert bytes(andrea_tok.Tokenizer(vocabulary).encode("ab cd cd")) == b"badc dc "

@@ -11,8 +11,11 @@ import andrea_tok
 from andrea_tok.counting.count import count_inputs
 from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.gold import score_tokenizer
+from andrea_tok.reading.units import Cutting
+from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.tokenizer import as_codec
-from andrea_tok.training import guided
+from andrea_tok.training import guided, portable, pruning
+from andrea_tok.training.rank_utility import ANY_RANK, measure_savings
 from andrea_tok.training.train import Trainer, TrainingOptions
 from andrea_tok.training.utility import measure_utility
 
@@ -67,7 +70,7 @@ def test_damping_by_passage_saves_slots(counted, measure, whole):
 
 
 def test_the_burst_discount_saves_slots(counted, measure, whole, monkeypatch):
-    monkeypatch.setattr(guided, "BURST_DISCOUNT", 0)
+    monkeypatch.setattr(pruning, "BURST_DISCOUNT", 0)
     assert measure(trained(counted))[0].unused_segments > 1.1 * whole[0].unused_segments
 
 
@@ -99,3 +102,28 @@ def test_common_tokens_come_first_and_cost_least(texts, counted):
     costs = [entry.cost for entry in as_codec(tok).vocabulary.entries[256:-1]]
     assert all(more > fewer for more, fewer in itertools.pairwise(uses))
     assert costs == sorted(costs) and costs[-1] > costs[0] + 50
+
+
+def test_portable_beats_bpe_on_compression_and_waste(texts):
+    result = andrea_tok.compare(*texts, segments=SEGMENTS, method="portable")
+    ours, bpe = result.tokenizers["portable"], result.tokenizers["bpe"]
+    assert ours.bytes_per_token > 1.005 * bpe.bytes_per_token
+    assert ours.unused_segments < 0.6 * bpe.unused_segments
+    assert result.verdict.startswith("portable compresses better than BPE")
+
+
+def test_moving_ranks_saves_tokens_and_penalties_move_cuts(texts, measure, monkeypatch):
+    counted = count_inputs(texts[0], {}, Cutting(LLAMA3))
+
+    def measured(**recipe):
+        return measure(Trainer(counted, TrainingOptions("portable", **recipe)).train(SEGMENTS))
+
+    def at_any_rank(*arguments):
+        savings = measure_savings(*arguments)
+        savings[:, ANY_RANK], savings[:, :ANY_RANK] = savings[:, : ANY_RANK + 1].sum(axis=1), 0
+        return savings
+
+    whole = measured()
+    assert measured(morphology=0)[1] < whole[1] - 2
+    monkeypatch.setattr(portable, "measure_savings", at_any_rank)
+    assert measured()[0].tokens > 1.005 * whole[0].tokens

@@ -25,9 +25,9 @@ needs_llama = pytest.mark.skipif(not shutil.which("llama-tokenize"), reason="lla
 NEWEST = "\U0001e6c0"  # a letter from Unicode 17 on
 
 
-def generated(count, without=""):
+def generated(count):
     pieces = [piece.decode("utf-8", "ignore") for piece in AWKWARD] + ["'s", "'LL", "'ſ", "'", " the", "ing", "\r\n"]
-    pieces, draw = [piece for piece in pieces if piece and not set(piece) & set(NEWEST + without)], random.Random(0)
+    pieces, draw = [piece for piece in pieces if piece not in ("", NEWEST)], random.Random(0)
     texts = [
         "".join(piece * draw.choice([1] * 9 + [2, 3, 70]) for piece in draw.choices(pieces, k=draw.randint(1, 25)))
         for _ in range(count)
@@ -88,13 +88,7 @@ def test_llama_cpp(hard, tmp_path):
     text = "<|im_end|>".join([*generated(1500), "Zebedee walkedwalked<|late|>"])
     (tmp_path / "text").write_bytes(text.encode())
     command = ["llama-tokenize", "-m", model, "-f", tmp_path / "text", "--ids", "--no-escape", "--log-disable"]
-    theirs = json.loads(subprocess.check_output(command))
-    ours = hard.encode(text, bos=True, allowed_special="all")
-    for a, b in zip(
-        *(hard.decode("|" and ids, skip_special_tokens=False).split("<|im_end|>") for ids in (theirs, ours))
-    ):
-        assert a == b
-    assert theirs == ours
+    assert json.loads(subprocess.check_output(command)) == hard.encode(text, bos=True, allowed_special="all")
 
 
 def test_gguf_has_the_chat_format(hard, tmp_path):

@@ -101,7 +101,7 @@ def test_a_line_is_not_a_document(tmp_path):
         ({"segments": 0}, "number of segments"),
         ({"segments": 2.5}, "number of segments"),
         ({"segments": 10**7}, "to 1,000,000"),
-        ({"method": "bpe"}, "guided or classic"),
+        ({"method": "bpe"}, "guided, portable, classic"),
         ({"morphology": float("nan")}, "morphology"),
         ({"threads": 0}, "threads"),
         ({"max_memory": "10MB"}, "at least 256 MB"),
