@@ -1,6 +1,7 @@
 """What the benchmarks share: the data folder, timing whole processes, and tables."""
 
 import argparse
+import json
 import os
 import platform
 import shutil
@@ -16,12 +17,12 @@ from pathlib import Path
 import numpy as np
 
 CLI = [sys.executable, "-m", "andrea_tok"]
-LANGUAGES = ("en", "cs", "zh", "code")
+LANGUAGES = ("en", "cs", "zh", "code", "wiki", "assistant")
 
 
 def arguments(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="holds LANG/train and LANG/heldout, or novels-LANG.tar.xz; and gold/")
+    parser.add_argument("data", type=Path, help="holds NAME/train and NAME/heldout, or archives of them; and gold/")
     parser.add_argument(
         "--work", type=Path, default=Path(tempfile.gettempdir(), "andrea-tok-bench"), help="for unpacked and made text"
     )
@@ -40,8 +41,8 @@ def dataset(args, language):
     """The folder with train/ and heldout/, or None if the data folder lacks this language."""
     if (args.data / language).is_dir():
         return args.data / language
-    folder, archive = args.work / language, args.data / f"novels-{language}.tar.xz"
-    if not folder.is_dir() and (language == "code" or archive.exists()):
+    folder, archive = args.work / language, next(args.data.glob(f"*{language}.tar.xz"), None)
+    if not folder.is_dir() and (language == "code" or archive):
         args.work.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=args.work) as draft:
             if language == "code":
@@ -67,7 +68,14 @@ def _copy_standard_library(folder):
 
 
 def documents(folder):
-    return [path.read_bytes() for path in sorted(folder.iterdir())]
+    """A file is one, or with JSON Lines the "text" of each line."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        data = path.read_bytes()
+        found += (
+            [json.loads(line)["text"].encode() for line in data.splitlines()] if path.suffix == ".jsonl" else [data]
+        )
+    return found
 
 
 def growing_text(args, megabytes):

@@ -72,6 +72,26 @@ def awkward(args, scratch):
             row(name, limit, f"{elapsed:.1f} s", f"{peak:.0f} MB", *chunks)
 
 
+def runs(args, scratch):
+    """Llama 3's rule makes one chunk of such a run, so time and memory must grow no faster than the text."""
+    heading("a run of", "command", "20 MB", "200 MB", "peak")
+    vocabulary, text = scratch / "portable.json", scratch / "run"
+    prose = documents(english(args) / "train")[0]
+    for name, letter in (("one letter", b"a"), ("spaces", b" ")):
+        work = {
+            "train": [*CLI, "train", text, "--method", "portable", "-n", 1000, "-o", vocabulary],
+            "encode": [*CLI, "encode", vocabulary, text],
+            "pack": [*CLI, "pack", vocabulary, text, "-o", scratch / "run-tokens", "--format", "nanogpt"],
+        }
+        found = {command: [] for command in work}
+        for size in (1, 20_000_000, 200_000_000):  # the first only loads the kernels
+            text.write_bytes(prose + letter * size)
+            for command, arguments_ in work.items():
+                found[command].append(run(*arguments_))
+        for command, (_, (small, _), (large, peak)) in found.items():
+            row(name, command, f"{small:.1f} s", f"{large:.1f} s", f"{peak:.0f} MB")
+
+
 def forms(args, scratch):
     """`count` on the same 1 GB of text, in documents of 2,000 characters, in each form."""
     import pyarrow.parquet
@@ -147,7 +167,7 @@ def failures(args, scratch):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    args, parts = chosen_parts(parser, growth, awkward, forms, failures)
+    args, parts = chosen_parts(parser, growth, awkward, runs, forms, failures)
     args.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=args.work) as scratch:
         for part in parts:

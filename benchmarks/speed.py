@@ -30,7 +30,6 @@ import andrea_tok
 
 THREADS = 2
 os.environ["RAYON_NUM_THREADS"] = str(THREADS)
-TRIVIAL_KERNEL = "import numba\n\n@numba.njit(cache=True)\ndef add(x):\n    return x + 1\n\nadd(1)\n"
 
 
 def race(work, peer, ours, theirs, unit="s"):
@@ -44,18 +43,40 @@ def process(*command):
 
 
 def training(args, scratch):
-    novels, big = english(args) / "train", args.work / "ten-times.txt"
-    if not big.exists():
-        args.work.mkdir(parents=True, exist_ok=True)
-        big.write_bytes(peers.SEPARATOR.join(documents(novels) * 10))
+    novels, peer = english(args) / "train", [sys.executable, peers.__file__]
     train = [*CLI, "train", "--threads", THREADS, "-o", scratch / "v.json"]
-    peer = [sys.executable, peers.__file__]
-    race(
-        "train 64 MB", "rustbpe", *interleaved(args.rounds, process(*train, novels), process(*peer, "rustbpe", novels))
-    )
-    row("its peak memory", f"{run(*train, novels)[1]:.0f} MB", f"rustbpe {run(*peer, 'rustbpe', novels)[1]:.0f} MB", "")
-    ours = process(*train, big, "--separator", peers.SEPARATOR.decode())
-    race("train 640 MB", "gigatoken", *interleaved(args.rounds, ours, process(*peer, "gigatoken", big)))
+    for copies in (1, 10):
+        (scratch / "text").write_bytes(peers.SEPARATOR.join(documents(novels) * copies))
+        commands = {
+            "ours": [*train, scratch / "text", "--separator", peers.SEPARATOR.decode()],
+            "gigatoken": [*peer, "gigatoken", scratch / "text"],
+            **({"rustbpe": [*peer, "rustbpe", novels]} if copies == 1 else {}),
+        }
+        ours, *others = interleaved(args.rounds, *(process(*command) for command in commands.values()))
+        peaks = {name: run(*command)[1] for name, command in commands.items()}
+        for name, time in zip(list(commands)[1:], others, strict=True):
+            race(f"train {64 * copies} MB", name, ours, time)
+        leanest = min(list(commands)[1:], key=peaks.get)
+        race("its peak memory", leanest, peaks["ours"], peaks[leanest], "MB")
+
+
+def portable(args, scratch):
+    """The portable method beside `guided`."""
+    for language in ("en", "cs", "zh", "wiki"):
+        if not (folder := dataset(args, language)):
+            continue
+        files, data = {name: scratch / f"{name}.json" for name in ("portable", "guided")}, documents(folder / "train")
+        train = [*CLI, "train", folder / "train", "--threads", THREADS, "--method"]
+        times = interleaved(args.rounds, *(process(*train, name, "-o", file) for name, file in files.items()))
+        race(f"train `portable` on {language}", "`guided`", *times)
+
+        def first_pass(file, data=data):
+            tokenizer = andrea_tok.load(file)
+            tokenizer.encode_batch([b"a"])
+            return seconds(partial(tokenizer.encode_batch, data, threads=THREADS))
+
+        times = interleaved(3 * args.rounds, *(partial(first_pass, file) for file in files.values()))
+        race("encode it, first pass", "`guided`", *times)
 
 
 def encoding(args, scratch):
@@ -68,7 +89,7 @@ def encode_language(language, folder, rounds, scratch):
     texts = [document.decode("utf-8", "replace") for document in documents(folder)]
     data = [text.encode() for text in texts]
     saved = pickle.dumps(andrea_tok.train_from_iterator(data))
-    tiktoken, new_gigatoken = peers.encoders(folder, scratch)
+    tiktoken, new_gigatoken = peers.encoders(texts, scratch)
 
     def new_ours():
         tokenizer = pickle.loads(saved)
@@ -87,16 +108,20 @@ def encode_language(language, folder, rounds, scratch):
     def our_first(items):
         return lambda: seconds(partial(new_ours().encode_batch, items, threads=THREADS))
 
+    def as_lists():
+        tokenizer = new_ours()
+        return seconds(lambda: [ids.tolist() for ids in tokenizer.encode_batch(texts, threads=THREADS)])
+
     size = f"{sum(map(len, data)) / 1e6:.0f} MB of {language}"
+    first = interleaved(3 * rounds, our_first(data), lambda: seconds(partial(new_gigatoken().encode_batch, data)))
+    race(f"encode {size}, first pass", "gigatoken", *first)
+    again = timed(ours.encode_batch, data, threads=THREADS), timed(gigatoken.encode_batch, data)
+    race("the same, later pass", "gigatoken", *interleaved(3 * rounds, *again))
     slow = timed(tiktoken.encode_ordinary_batch, texts, num_threads=THREADS)
-    race(f"encode {size} from str, first pass", "tiktoken", *interleaved(rounds, our_first(texts), slow))
+    race("the same, from `str` to lists", "tiktoken", *interleaved(rounds, as_lists, slow))
     if language != "en":
         return
     rounds *= 3
-    first = interleaved(rounds, our_first(data), lambda: seconds(partial(new_gigatoken().encode_batch, data)))
-    race(f"encode {size}, first pass", "gigatoken", *first)
-    later = interleaved(rounds, timed(ours.encode_batch, data, threads=THREADS), timed(gigatoken.encode_batch, data))
-    race(f"encode {size}, later pass", "gigatoken", *later)
 
     def each(work, items):
         return lambda: seconds(lambda: [work(item) for item in items])
@@ -105,14 +130,10 @@ def encode_language(language, folder, rounds, scratch):
     calls = interleaved(rounds, each(ours.encode, lines), each(tiktoken.encode_ordinary, lines))
     race("one call on 100 characters", "tiktoken", *(time / len(lines) * 1e6 for time in calls), "µs")
     lists = [ids.tolist() for ids in our_ids]
-    times = interleaved(
-        rounds,
-        each(ours.decode_bytes, our_ids),
-        each(ours.decode_bytes, lists),
-        each(tiktoken.decode_bytes, tiktoken_ids),
-    )
-    race(f"decode {size} from arrays", "tiktoken", times[0], times[2])
-    race(f"decode {size} from lists", "tiktoken", times[1], times[2])
+    times = interleaved(rounds, each(ours.decode_bytes, lists), each(tiktoken.decode_bytes, tiktoken_ids))
+    race(f"decode {size} from lists", "tiktoken", *times)
+    times = interleaved(rounds, each(ours.decode_bytes, our_ids), each(gigatoken.decode, gigatoken.encode_batch(data)))
+    race("the same, from arrays", "gigatoken", *times)
     audit = timed(andrea_tok.audit, ours, folder, threads=THREADS)
     audit()
 
@@ -147,21 +168,22 @@ def threading(args, scratch):
 
 
 def starting(args, scratch):
-    line, trivial, vocabulary = scratch / "line.txt", scratch / "trivial.py", scratch / "v.json"
+    line, vocabulary = scratch / "line.txt", scratch / "v.json"
     line.write_text("A line of text to encode.\n")
-    trivial.write_text(TRIVIAL_KERNEL)
     train, encode = [*CLI, "train", english(args) / "train", "-o", vocabulary], [*CLI, "encode", vocabulary, line]
     for name, command in (("train", train), ("encode", encode)):
         row(f"first `{name}`, compiling", f"{run(*command, NUMBA_CACHE_DIR=str(scratch / name))[0]:.1f} s", "", "")
     row("`--help`", f"{interleaved(args.rounds, process(*CLI, '--help'))[0]:.2f} s", "", "")
-    times = interleaved(3 * args.rounds, process(*encode), process(sys.executable, trivial))
-    race("load and encode a line", "a trivial cached kernel", *times)
+    run(*train, "--method", "portable")
+    andrea_tok.export(vocabulary, scratch, "tiktoken")
+    times = interleaved(3 * args.rounds, process(*encode), process(sys.executable, peers.__file__, "tiktoken", scratch))
+    race("load and encode a line, kernels cached", "tiktoken", *times)
 
 
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    args, parts = chosen_parts(parser, training, encoding, threading, starting)
+    args, parts = chosen_parts(parser, training, portable, encoding, threading, starting)
     heading("work", "andrea-tok", "beside", "speed")
     with tempfile.TemporaryDirectory() as scratch:
         for part in parts:

@@ -5,6 +5,7 @@ longest token that stays apart from the one before, and step back where there is
 the text before it has only one such spelling. The idea is that of GitHub's `bpe` crate; here ranks may be in any order.
 """
 
+from bisect import bisect
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,30 +13,36 @@ import numpy as np
 
 from ..native.arrays import Bytes, Ids, Ints, Ints32
 from ..native.jit import helper, inline, method, number, unsigned
-from ..native.keys import MIX_1
+from ..native.keys import MIX_1, MIX_2
 from ..vocabulary.entries import BYTES, Vocabulary
 from ..vocabulary.merges import NEVER, joins
 from .trie import COST, NODE, TOKEN, build_trie, child_of
 
 _ID_BITS = 20
+_SIEVE = 4  # words
+_EMPTY, _HASH_SHIFT, _MOST_PUSHES = -1, 36, 100
 _WHOLE_ONLY, _MERGEABLE = 1, 2  # a token's COST in the trie: whether merging its bytes ever gives it
 _LENGTH, _SHORTER, _FIRSTS, _LASTS, _COLUMNS = range(5)  # of a token; _SHORTER is its longest mergeable beginning
 
 
 @inline
 def _joined(pairs: Ints, left: int, right: int) -> int:
-    """The rank that merging would join two tokens at."""
+    """The rank that merging would join two tokens at. It is in one of two slots, so nothing here branches."""
     key = number(left) << _ID_BITS | right
-    slot = (key * MIX_1 >> 40) & (len(pairs) - 1)
-    while pairs[unsigned(slot)] and pairs[unsigned(slot)] >> _ID_BITS != key:
-        slot = (slot + 1) & (len(pairs) - 1)
-    entry = pairs[unsigned(slot)]
-    return number(entry & ((1 << _ID_BITS) - 1)) if entry else NEVER
+    one = pairs[unsigned((key * MIX_1 >> _HASH_SHIFT) & (len(pairs) - 1))]
+    other = pairs[unsigned((key * MIX_2 >> _HASH_SHIFT) & (len(pairs) - 1))]
+    entry = one if one >> _ID_BITS == key else other
+    return number(entry & ((1 << _ID_BITS) - 1)) if entry >> _ID_BITS == key else NEVER
 
 
 @inline
 def _stay_apart(model: "RankMerge", left: int, right: int) -> bool:
     """Replay the joint as both tokens grow. A join across it wins if a later rank is waited for on both sides."""
+    shared, after, before = 0, 2 * _SIEVE * left, 2 * _SIEVE * right + _SIEVE
+    for word in range(_SIEVE):
+        shared |= model.sieves[unsigned(after + word)] & model.sieves[unsigned(before + word)]
+    if not shared:
+        return True
     phases = model.phases
     i = unsigned(model.tokens[unsigned(_COLUMNS * left + _LASTS)])
     j = unsigned(model.tokens[unsigned(_COLUMNS * right + _FIRSTS)])
@@ -97,13 +104,41 @@ def _phases(piece: bytes, ranks: dict[bytes, int]) -> tuple[list[int], list[int]
 def _pair_table(mergeable: Iterable[tuple[list[int], list[int]]]) -> Ints:
     """A hash table of two ids and their joined rank, packed in a word. Only one pair ever makes a given token."""
     found = [(firsts[-4] << _ID_BITS | lasts[-4], firsts[-2]) for firsts, lasts in mergeable if len(firsts) > 2]
-    table = [0] * (2 << len(found).bit_length())
-    for key, rank in found:
-        slot = (key * MIX_1 >> 40) % len(table)
-        while table[slot]:
-            slot = (slot + 1) % len(table)
-        table[slot] = key << _ID_BITS | rank
+    size = 4 << len(found).bit_length()
+    while (table := _cuckoo_table([key << _ID_BITS | rank for key, rank in found], size)) is None:
+        size *= 2
     return np.array(table, np.int64)
+
+
+def _cuckoo_table(entries: list[int], size: int) -> list[int] | None:
+    """Each entry in one of its two slots, where it may push another to that one's other slot. None if that loops."""
+    table = [_EMPTY] * size
+    for entry in entries:
+        slot = -1
+        for _ in range(_MOST_PUSHES):
+            one, other = (((entry >> _ID_BITS) * mix >> _HASH_SHIFT) % size for mix in (MIX_1, MIX_2))
+            slot = other if slot == one else one
+            entry, table[slot] = table[slot], entry
+            if entry == _EMPTY:
+                break
+        else:
+            return None
+    return table
+
+
+def _sieves(entries: int, mergeable: list[tuple[list[int], list[int]]]) -> Ints:
+    """For each side of each token, a bit for each rank that could join across it. Most neighbours share none."""
+    as_left, as_right = ([[(-1, 0)] for _ in range(entries)] for _ in range(2))  # ranks, with their bits so far
+    for firsts, lasts in mergeable:
+        if len(firsts) > 2:
+            for joined in (as_left[firsts[-4]], as_right[lasts[-4]]):
+                joined.append((firsts[-2], joined[-1][1] | 1 << firsts[-2] % (64 * _SIEVE)))
+    sieves = [0] * 2 * entries
+    for firsts, lasts in mergeable:
+        for side, (edge, joined) in enumerate(((lasts, as_left), (firsts, as_right))):
+            for token, ends in zip(edge[::2], edge[1::2], strict=True):
+                sieves[2 * edge[-2] + side] |= joined[token][bisect(joined[token], (ends + 1,)) - 1][1]
+    return np.frombuffer(bytearray().join(bits.to_bytes(8 * _SIEVE, "little") for bits in sieves), np.int64)
 
 
 class RankMerge(NamedTuple):
@@ -113,6 +148,7 @@ class RankMerge(NamedTuple):
     tokens: Ints32
     phases: Ints32
     pairs: Ints
+    sieves: Ints
 
     @staticmethod
     def of(vocabulary: Vocabulary) -> "RankMerge":
@@ -125,7 +161,13 @@ class RankMerge(NamedTuple):
             tokens[ranks[piece], _SHORTER:] = shorter, len(phases), len(phases) + len(firsts)
             phases += firsts + lasts
         trie = build_trie(pieces, [_MERGEABLE if piece in mergeable else _WHOLE_ONLY for piece in pieces])
-        return RankMerge(trie, tokens.ravel(), np.array(phases, np.int32), _pair_table(mergeable.values()))
+        return RankMerge(
+            trie,
+            tokens.ravel(),
+            np.array(phases, np.int32),
+            _pair_table(mergeable.values()),
+            _sieves(len(pieces), list(mergeable.values())),
+        )
 
     @method
     def spell(self, data: Bytes, at: int, end: int, scratch: Ints, out: Ids, to: int) -> int:
