@@ -18,6 +18,8 @@ _NAMES = {
     "files": ("PathLike",),
     "measure.compare": ("Difference", "Score"),
     "measure.figures": ("Cost", "Figures", "Missing", "Model", "Ratio"),
+    "measure.forecast": ("Forecast",),
+    "measure.origins": ("Junk", "SourceFigures"),
     "measure.sweep": ("Step",),
     "morphology.splitter": ("Letter", "MorphSplitter"),
     "packing.dataset": ("TokenDataset",),
@@ -56,6 +58,9 @@ if TYPE_CHECKING:
     from .measure.figures import Missing as Missing
     from .measure.figures import Model as Model
     from .measure.figures import Ratio as Ratio
+    from .measure.forecast import Forecast as Forecast
+    from .measure.origins import Junk as Junk
+    from .measure.origins import SourceFigures as SourceFigures
     from .measure.sweep import Step as Step
     from .morphology.splitter import Letter as Letter
     from .morphology.splitter import MorphSplitter as MorphSplitter

@@ -22,3 +22,16 @@ def format_size(size: int) -> str:
         if size >= scale:
             return f"{size / scale:.3g} {unit}" if size < 999.5 * scale else f"{size / scale:,.0f} {unit}"
     return f"{size} bytes"
+
+
+def parse_count(name: str, count: float | str) -> int:
+    """A number, or a text such as "300M", "2.5B", "1e9" or "5,000,000"."""
+    if isinstance(count, str):
+        match = re.fullmatch(
+            r"\s*((?:\d{1,3}(?:[,_]\d{3})+|\d+)(?:\.\d+)?(?:e\+?\d\d?)?)\s*([kmbgt]?)\s*", count.lower()
+        )
+        if not match:
+            raise Error(f"{name} must be a number such as 300M or 2.5B, not {count!r}")
+        power = " kmbt".index(match[2].replace("g", "b") or " ")
+        count = int(Fraction(re.sub("[,_]", "", match[1])) * 1000**power)
+    return check_whole(name, int(count) if isinstance(count, float) and count.is_integer() else count, 1, 10**18)

@@ -1,11 +1,11 @@
-"""Checks against Hugging Face on real text: exported ids, and audits of two well-known tokenizers."""
+"""Checks against Hugging Face on real text: exported ids, and audits of well-known tokenizers."""
 
 import sys
 import tempfile
 
 import numpy as np
 import tokenizers
-from common import LANGUAGES, arguments, chosen_parts, dataset, documents, english, heading, row
+from common import LANGUAGES, arguments, chosen_parts, dataset, documents, heading, row
 
 import andrea_tok
 
@@ -29,14 +29,47 @@ def exported_ids(args):
         row(language, f"{sum(len(text.encode()) for text in texts) / 1e6:.0f} MB", "identical")
 
 
-def audits(args):
-    from huggingface_hub import hf_hub_download
+MODELS = (
+    "openai-community/gpt2",
+    "google-bert/bert-base-uncased",
+    "google-t5/t5-small",
+    "FacebookAI/xlm-roberta-base",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+)
 
-    heading("tokenizer", "segments", "unused on held-out novels", "unreachable", "bytes per token")
-    for name in ("openai-community/gpt2", "google-bert/bert-base-uncased"):
-        report = andrea_tok.audit(hf_hub_download(name, "tokenizer.json"), english(args) / "heldout")
-        unused = f"{report.unused_percent:.1f}%"
-        row(name, f"{report.segments:,}", unused, f"{report.unreachable_segments:,}", f"{report.bytes_per_token:.3f}")
+
+def audits(args):
+    """Each audit is checked against counts made with the tokenizer itself."""
+    heading(
+        "tokenizer",
+        "text",
+        "segments",
+        "unused",
+        "unreachable",
+        "lost text",
+        "bytes per token",
+        "tokens",
+        "counted directly",
+        "unused, directly",
+    )
+    for name in MODELS:
+        direct = tokenizers.Tokenizer.from_pretrained(name)
+        for language in ("wiki", "zh"):
+            if not (folder := dataset(args, language)):
+                continue
+            report = andrea_tok.audit(name, folder / "heldout")
+            texts = [text.decode() for text in documents(folder / "heldout")]
+            ids = np.concatenate([each.ids for each in direct.encode_batch_fast(texts, add_special_tokens=False)])
+            unused = len(np.setdiff1d(report.segment_ids, ids))
+            counts = report.segments, report.unused_segments, report.unreachable_segments
+            rates = f"{report.lost_text.value:.1%}", f"{report.bytes_per_token:.3f}"
+            row(
+                name.split("/")[1],
+                language,
+                *(f"{n:,}" for n in counts),
+                *rates,
+                *(f"{n:,}" for n in (report.tokens, len(ids), unused)),
+            )
 
 
 if __name__ == "__main__":

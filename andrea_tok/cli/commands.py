@@ -20,7 +20,7 @@ from ..sizes import format_size
 from ..splitting.rules import LLAMA3
 from ..text.unicode import visible
 from ..tokenizer import as_codec
-from ..vocabulary.file import is_vocabulary
+from ..vocabulary.file import has_our_head, is_vocabulary
 from ..vocabulary.runtimes import obstacle, where_it_runs
 from . import display
 
@@ -105,6 +105,12 @@ def show(vocabulary: str, text: str) -> None:
     display.pieces(api.load(vocabulary), os.fsencode(text))
 
 
+def vocab(**options: Any) -> None:
+    from . import entries
+
+    entries.vocab(**options)
+
+
 def morphs(inputs: list[str], words: list[str], **options: Any) -> None:
     splitter = api.MorphSplitter.fit(inputs, **options)
     for word in words:
@@ -112,6 +118,9 @@ def morphs(inputs: list[str], words: list[str], **options: Any) -> None:
 
 
 def audit(as_json: bool = False, html: str | None = None, max_unused: float | None = None, **options: Any) -> None:
+    for path in options["inputs"]:
+        if path.endswith(".json") and os.path.isfile(path) and (path.endswith("tokenizer.json") or has_our_head(path)):
+            warn(f"{path} looks like a tokenizer, and is read as text: to measure it too, give it with --against")
     report = api.audit(**_before_report(options, html))
     _deliver(report, as_json, html)
     if max_unused is not None and report.unused_percent > max_unused:

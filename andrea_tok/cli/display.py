@@ -1,7 +1,9 @@
 """Results for a person. Users' text is always printed as text, never read as markup or control codes."""
 
+import itertools
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..sizes import format_size
@@ -10,13 +12,12 @@ from ..tokenizer import Tokenizer
 from ..vocabulary.summary import TextSummary
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from ..measure.inspection import Inspection
     from ..morphology.splitter import Letter
 
-_BAR = 24
-_PIPE_WIDTH = 200  # where there is no terminal to fit
+_BAR = 20
+_PIPE_WIDTH = 80  # where there is no terminal to fit
+_GAP, _FOLDED = 3, 24  # between columns; the width that a column of long texts can be folded to
 
 
 def line(text: str = "") -> None:
@@ -24,37 +25,68 @@ def line(text: str = "") -> None:
 
 
 def _print(text: str) -> None:
+    print(_encodable(text))
+
+
+def _encodable(text: str) -> str:
     """What the terminal's encoding lacks becomes an escape."""
-    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
 
 
-def _console() -> "Console":
-    from rich.console import Console
-
-    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+def _printable(text: str) -> str:
+    return _encodable(visible(text))
 
 
-def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def _width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
+
+
+def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], notes: Sequence[str] = ()) -> None:
+    """One that is too wide comes in several parts, each with the first column."""
     from rich import box
+    from rich.console import Console
     from rich.table import Column, Table
 
-    grid = Table(
-        *(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
-    )
-    for row in rows:
-        grid.add_row(*map(visible, row))
-    if grid.rows:
-        line()
-        line(title)
-        console = _console()
+    if not rows:
+        return
+    columns = [[_printable(cell) for cell in column] for column in itertools.zip_longest(header, *rows, fillvalue="")]
+    console = Console(markup=False, emoji=False, highlight=False, width=_width())
+    line()
+    paragraph(title)
+    for number, part in enumerate(_parts(columns)):
+        heads = (Column(column[0], overflow="fold") for column in part)
+        grid = Table(*heads, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in list(zip(*part, strict=True))[1:]:
+            grid.add_row(*row)
         with console.capture() as capture:
             console.print(grid)
-        for text in capture.get().splitlines():
+        for text in [""] * (number > 0) + capture.get().splitlines():
             _print(text.rstrip())
+    for note in [""] * bool(notes) + list(notes):
+        paragraph(note, "  ")
 
 
-def paragraph(text: str) -> None:
-    _console().print(visible(text), soft_wrap=not sys.stdout.isatty())
+def _parts(columns: list[list[str]]) -> Iterator[list[list[str]]]:
+    from rich.cells import cell_len
+
+    def width(part: list[list[str]]) -> int:
+        return sum(min(_FOLDED, max(map(cell_len, column))) + _GAP for column in part) - _GAP
+
+    part = columns[:2]
+    for column in columns[2:]:
+        if width([*part, column]) > _width():
+            yield part
+            part = columns[:1]
+        part.append(column)
+    yield part
+
+
+def paragraph(text: str, indent: str = "") -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    for part in Text(_printable(text)).wrap(Console(), max(1, _width() - len(indent))):
+        _print((indent + part.plain).rstrip())
 
 
 def text_read(summary: TextSummary) -> None:

@@ -12,6 +12,7 @@ from ..version import __version__
 
 _INPUT_FORMATS = ("text", "jsonl", "json", "csv", "parquet", "arrow", "table")
 _METHODS = ("guided", "portable", "classic")
+_ANY_TOKENIZER = "a tokenizer.json, a model's folder or a name on the Hugging Face hub"
 _INPUT_HELP = "files, folders, globs, URLs, - for standard input, a mix (.toml), counts files or word-count tables"
 
 
@@ -32,7 +33,10 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, *, vocabulary: bool = False, inputs: str = "", output: str = "") -> Any:
         sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if vocabulary:
-            sub.add_argument("vocabulary", metavar="VOCAB", help="a vocabulary file, andrea-4353 or andrea-8449")
+            others = f"; or {_ANY_TOKENIZER}" if name in ("audit", "vocab") else ""
+            sub.add_argument(
+                "vocabulary", metavar="VOCAB", help=f"a vocabulary file, andrea-4353 or andrea-8449{others}"
+            )
         if inputs:
             sub.add_argument("inputs", metavar="INPUT", nargs=inputs, help=_INPUT_HELP)
             _add_reading(sub, is_job=name != "inspect")
@@ -61,25 +65,28 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command("show", "show a text in pieces, with their ids", vocabulary=True)
     sub.add_argument("text", metavar="TEXT")
 
+    sub = command("vocab", "list and search the entries of a tokenizer", vocabulary=True)
+    sub.add_argument("-s", "--search", metavar="TEXT", help="only those that hold TEXT, in any case")
+    sub.add_argument("--regex", metavar="PATTERN", help="only those in which PATTERN is found")
+    sub.add_argument("--kind", choices=["byte", "segment", "special"])
+    sub.add_argument("--ids", type=_ids, action="extend", metavar="LIST", help="such as 300,1000-1020")
+    sub.add_argument("--sort", choices=["id", "length", "text"], help="default: id; by length, the longest first")
+    sub.add_argument("--limit", type=int, metavar="K", help="show only the first K")
+    sub.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
     sub = command("morphs", "show the variety at each letter of some words, and their cuts", inputs="+")
     sub.add_argument("-w", "--words", metavar="WORD", nargs="+", action="extend", required=True)
 
-    sub = command(
-        "audit", "measure what a vocabulary or a tokenizer.json wastes on a text", vocabulary=True, inputs="+"
-    )
+    sub = command("audit", "measure what any tokenizer wastes on a text", vocabulary=True, inputs="+")
+    _add_against(sub, "measure these beside it, each given as VOCAB is")
+    sub.add_argument("--token-budget", metavar="TOKENS", help="forecast the waste in a run of this length, such as 2B")
     _add_report(sub)
     sub.add_argument("--overlap", action="store_true", help="also train on this text, and count the shared segments")
     sub.add_argument("--max-unused", type=_percent, metavar="PERCENT", help="fail if more segments are unused")
 
     sub = command("compare", "train ours and BPE on the same text, and score them", inputs="*")
     _add_training(sub, "demo", "segments", "method", "split", "morphology", "heldout")
-    sub.add_argument(
-        "--against",
-        type=_names,
-        action="extend",
-        metavar="NAMES",
-        help="add any of portable,unigram,wordpiece,word,char,byte",
-    )
+    _add_against(sub, f"add any of portable,unigram,wordpiece,word,char,byte; a vocabulary file; or {_ANY_TOKENIZER}")
     sub.add_argument("--gold", metavar="TSV", help="words with their morphemes, for boundary F1")
     sub.add_argument("-w", "--words", metavar="WORD", nargs="+", action="extend", help="show how these are cut")
     _add_report(sub)
@@ -126,6 +133,10 @@ def build_parser() -> argparse.ArgumentParser:
     _add_training(sub, "special", "chat")
     sub.add_argument("--old-text", action="append", metavar="PATH", help="report how much of this text is recut")
     return parser
+
+
+def _add_against(parser: argparse.ArgumentParser, help: str) -> None:
+    parser.add_argument("--against", type=_tokenizers, action="extend", metavar="NAMES", help=help)
 
 
 def _add_allowed(parser: argparse.ArgumentParser) -> None:
@@ -191,6 +202,24 @@ def _unescaped(text: str) -> bytes:
 
 def _names(text: str) -> list[str]:
     return text.replace(",", " ").split()
+
+
+def _tokenizers(text: str) -> list[str]:
+    """Names between commas or spaces, where a path that exists may hold either."""
+    if os.path.exists(text):
+        return [text]
+    return [
+        os.path.expanduser(name)
+        for part in text.split(",")
+        for name in ([part] if os.path.exists(part) else part.split())
+    ]
+
+
+def _ids(text: str) -> list[range]:
+    spans = [name.split("-", 1) for name in _names(text)]
+    if not all(end.isdecimal() for span in spans for end in span):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of ids, such as 300,1000-1020")
+    return [range(int(span[0]), int(span[-1]) + 1) for span in spans]
 
 
 def _sizes(text: str) -> list[int]:

@@ -35,7 +35,7 @@ def encode(tokenizer: Tokenizer, file: str, bos: bool, threads: int | None, allo
     digits = Decoder([b" %d" % token for token in range(tokenizer.vocab_size)])  # printing is decoding
 
     def work(batch: Batch) -> memoryview:
-        data, starts, ends, _, _, chats = batch
+        data, starts, ends, _, _, chats, _ = batch
         marks, leads = Marks.of_names(batch.text, markers, allowed).within(starts, ends), np.full(len(starts), NO_BOS)
         return digits.decode(encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids)
 

@@ -14,6 +14,7 @@ from ..reading.options import Budget
 from ..splitting.rules import SplitRule
 from ..vocabulary.summary import SourceSummary, TextSummary
 from .counts import OCCURRENCES, PARTITIONS, Counts
+from .encoded import estimate_encoded
 from .store import CountStore
 
 MOST_BYTES = 1 << 60
@@ -25,13 +26,14 @@ class TextSize:
 
     bytes: int = 0
     documents: int = 0
+    encoded: int = 0  # about how many of the bytes are encoded data
 
     @staticmethod
     def of(batch: Batch) -> "TextSize":
-        return TextSize(batch.size, int(batch.opens.sum()))
+        return TextSize(batch.size, int(batch.opens.sum()), estimate_encoded(batch))
 
     def __add__(self, other: "TextSize") -> "TextSize":
-        return TextSize(self.bytes + other.bytes, self.documents + other.documents)
+        return TextSize(self.bytes + other.bytes, self.documents + other.documents, self.encoded + other.encoded)
 
 
 @dataclass
@@ -53,16 +55,16 @@ class Pool:
 
 
 class CorpusCounts:
-    def __init__(self, rule: SplitRule, budget: Budget) -> None:
-        self.rule, self.budget = rule, budget
-        self.pools: dict[str, Pool] = {}  # by the name of a mix's source, or "" for the one pool
+    def __init__(self, rule: SplitRule, budget: Budget, is_traced: bool = False) -> None:
+        self.rule, self.budget, self.is_traced = rule, budget, is_traced
+        self.pools: dict[str, Pool] = {}  # by source, in a mix or where sources are traced; otherwise just ""
 
     def pool(self, name: str, share: Fraction | None, among: int) -> Pool:
-        """The pool for a source, which is one of `among` if it has a share."""
-        key = name if share else ""
+        """The pool for a source, which is one of `among` if it has a pool of its own."""
+        key = name if share or self.is_traced else ""
         if key not in self.pools:
-            self.pools[key] = Pool(share, CountStore(self.budget.working // 8 // (among if share else 1)))
-        if self.pools[key].share != share or ("" in self.pools and len(self.pools) > 1):
+            self.pools[key] = Pool(share, CountStore(self.budget.working // 8 // (among if key else 1)))
+        if self.pools[key].share != share or len({not pool.share for pool in self.pools.values()}) > 1:
             raise Error("the counts of a mix can be merged only with counts of the same sources and weights")
         return self.pools[key]
 
@@ -83,9 +85,12 @@ class CorpusCounts:
     def occurrences(self) -> Iterator[tuple[Strings, Ints]]:
         """The chunks in parts, and how often a model would meet each: scaled by a mix's weights."""
         for pools in self.parts():
-            part = Counts.merge([self._scaled(pool, counts) for pool, counts in pools])
-            if part.size:
+            if (part := self.merged(pools)).size:
                 yield part.chunks, part.sums[:, OCCURRENCES]
+
+    def merged(self, pools: list[tuple[Pool, Counts]]) -> Counts:
+        """One of the `parts`, with its occurrences scaled."""
+        return Counts.merge([self._scaled(pool, counts) for pool, counts in pools])
 
     def _scaled(self, pool: Pool, counts: Counts) -> Counts:
         if not pool.share:

@@ -18,8 +18,8 @@ from ..reading.input_file import is_counts
 from ..reading.notes import Notes
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
-from ..reading.units import Cutting, batches_of
-from ..splitting.rules import DEFAULT_DIGITS, SplitRule, rule_with
+from ..reading.units import Cutting
+from ..splitting.rules import DEFAULT_DIGITS, rule_with
 from ..vocabulary.chat import chat_format
 from ..vocabulary.summary import TextSummary
 from .corpus_counts import CorpusCounts, Pool, TextSize
@@ -27,6 +27,7 @@ from .counts import EVERYWHERE, Counts
 from .counts_file import read_counts, write_counts
 from .local import count_streams
 from .remote import count_on_cluster
+from .tracing import without_passages
 
 _TABLE_ROWS = 50_000  # taken at a time
 
@@ -61,10 +62,10 @@ def count_inputs(
 
 
 def count_corpus(corpus: Corpus) -> CorpusCounts:
-    counted, notes = CorpusCounts(corpus.rule, corpus.budget), Notes()
-    is_mix = any(source.share for source in corpus.sources)
+    counted, notes = CorpusCounts(corpus.rule, corpus.budget, corpus.is_traced), Notes()
+    apart = corpus.is_traced or any(source.share for source in corpus.sources)
     with progress.stage("Counting", corpus.size, "B") as advance:
-        for sources in [[source] for source in corpus.sources] if is_mix else [list(corpus.sources)]:
+        for sources in [[source] for source in corpus.sources] if apart else [list(corpus.sources)]:
             _count_pool(corpus, sources, counted, notes, advance)
     notes.warn()
     if not counted.extent.bytes:
@@ -88,9 +89,7 @@ def _count_pool(
                 for s in texts
             ]
         else:
-            extents = count_streams(
-                [batches_of(s.units, notes) for s in texts], corpus.rule, corpus.budget, pool.store, advance
-            )
+            extents = count_streams([s.units for s in texts], corpus.rule, corpus.budget, pool.store, notes, advance)
         for source, extent in zip(texts, extents, strict=True):
             pool.note(source.name, extent)
     for source in sources:
@@ -98,21 +97,22 @@ def _count_pool(
             note_unused_flags(file, file.form, notes)
             if file.form == "table":
                 words = counted_words(file.items) if isinstance(file.items, Mapping) else word_counts(file, notes)
-                _count_table(words, source.name, pool_of(source), corpus.rule)
+                _count_table(words, source.name, pool_of(source), counted)
             else:
-                read_counts(file, counted, (source.name, pool_of(source)) if source.share else None)
+                read_counts(file, counted, source, len(corpus.sources))
         if source.share and not pool_of(source).extent.bytes:
             notes.warn()
             raise corpus.no_text(f"the source {source.name!r}")
 
 
-def _count_table(table: Iterable[tuple[bytes, int]], name: str, pool: Pool, rule: SplitRule) -> None:
+def _count_table(table: Iterable[tuple[bytes, int]], name: str, pool: Pool, counted: CorpusCounts) -> None:
     """Each word follows a space. Every occurrence has a passage of its own, so nothing looks like a burst."""
     rows = ((b" " + word, times) for word, times in table if times)
     while some := list(itertools.islice(rows, _TABLE_ROWS)):
         pool.note(name, TextSize(sum(len(word) * times for word, times in some)))
         words = Strings.of([word for word, _ in some])
-        chunks = rule.capped.split(words.data)  # no word ends in a blank, so no chunk spans two
+        chunks = counted.rule.capped.split(words.data)  # no word ends in a blank, so no chunk spans two
         owners = np.searchsorted(words.bounds, chunks.bounds[:-1], "right") - 1
         times = np.array([times for _, times in some], np.int64)[owners]
-        pool.store.add(Counts.of(chunks, np.stack([times, times, np.full_like(times, EVERYWHERE)], axis=1)))
+        counts = Counts.of(chunks, np.stack([times, times, np.full_like(times, EVERYWHERE)], axis=1))
+        pool.store.add(without_passages(counts) if counted.is_traced else counts)

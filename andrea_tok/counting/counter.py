@@ -8,7 +8,7 @@ from ..native.arrays import Bytes, Ids, Ints, aligned_zeros, as_text
 from ..native.jit import helper, inline, kernel, unsigned
 from ..native.keys import LONG, SCAN_ROOM, SLOT, hash_bytes, home_slot, key_room, prepare
 from ..native.strings import Strings, copy_bytes
-from ..reading.batches import PASSAGE, Batch
+from ..reading.batches import NAME_BYTES, PASSAGE, Batch
 from ..splitting.rules import SplitRule
 from ..splitting.scanner import Scanner
 from .counts import OCCURRENCES, PASSAGES, SPREAD_BITS, Counts
@@ -19,7 +19,6 @@ _FIELDS, _SPREAD, _LAST = 4, 2, 3
 _LENGTH_BITS = 9
 _USED, _ARENA_USED, _SERIAL, _STRETCH_BIT = range(4)
 _HEADROOM = PASSAGE + 1024  # a passage adds at most this many chunks, or bytes
-_NAME_BYTES = 256  # a stretch is known by the end of its first passage; many files start alike
 _FIRST_SLOTS = 1 << 16
 _MOST_BYTES = 1 << 31  # between drains, so that no 32-bit field overflows
 
@@ -55,8 +54,7 @@ class Counter:
     def add(self, batch: Batch) -> None:
         self._bytes += len(batch.data)
         done = 0
-        passages = batch.data, batch.starts, batch.ends, batch.stretches
-        while (done := _count(self._scanner, *passages, done, self._table)) < len(batch.starts):
+        while (done := _count(self._scanner, batch, done, self._table)) < len(batch.starts):
             self._grow()
 
     def _grow(self) -> None:
@@ -127,16 +125,18 @@ def _count_scanned(data: Bytes, found: int, table: _Table) -> None:
 
 
 @kernel
-def _count(scanner: Scanner, data: Bytes, starts: Ints, ends: Ints, stretches: Ints, first: int, table: _Table) -> int:
+def _count(scanner: Scanner, batch: Batch, first: int, table: _Table) -> int:
     """Count passages from `first` on, and return the first one for which there is no room."""
-    state = table.state
+    data, starts, ends, stretches, state = batch.data, batch.starts, batch.ends, batch.stretches, table.state
     for passage in range(first, len(starts)):
         is_crowded = 3 * SLOT * (state[_USED] + _HEADROOM) > 2 * len(table.slots)
         if is_crowded or state[_ARENA_USED] + _HEADROOM > len(table.arena):
             return passage
         state[_SERIAL] += 1
         if passage == 0 or stretches[passage] != stretches[passage - 1]:
-            name = hash_bytes(data, max(starts[passage], ends[passage] - _NAME_BYTES), ends[passage])
+            name = batch.names[passage]
+            if not name:
+                name = hash_bytes(data, max(starts[passage], ends[passage] - NAME_BYTES), ends[passage])
             state[_STRETCH_BIT] = 1 << (name >> 40) % SPREAD_BITS
         at = starts[passage]
         while at < ends[passage]:

@@ -1,6 +1,5 @@
 """The counts file: a zip archive of a JSON header and blocks of chunks. docs/formats.md describes it."""
 
-import dataclasses
 import json
 import operator
 import zipfile
@@ -11,12 +10,14 @@ from typing import Any
 
 from ..errors import Error
 from ..files import PathLike, atomic
+from ..reading.corpus import Source
 from ..reading.input_file import COUNTS_HEADER, InputFile, Span
 from ..reading.notes import Notes
 from ..reading.streams import opened, with_random_access
-from ..splitting.rules import SplitRule, rule_named
+from ..splitting.rules import rule_named
 from .corpus_counts import CorpusCounts, Pool, TextSize
 from .counts import OCCURRENCES, PARTITIONS, Counts
+from .tracing import without_passages
 
 FORMAT = "andrea-tok counts"
 VERSION = 1
@@ -31,7 +32,10 @@ def write_counts(counted: CorpusCounts, path: PathLike) -> None:
         "pools": [
             {
                 "share": pool.share and str(pool.share),
-                "sources": {name: dataclasses.asdict(pool.sources[name]) for name in sorted(pool.sources)},
+                "sources": {
+                    name: {"bytes": size.bytes, "documents": size.documents}
+                    for name, size in sorted(pool.sources.items())
+                },
             }
             for pool in pools
         ],
@@ -52,8 +56,8 @@ def _member(name: str) -> zipfile.ZipInfo:
     return member
 
 
-def read_counts(file: InputFile, counted: CorpusCounts, into: tuple[str, Pool] | None) -> None:
-    """Add a counts file to the counts; `into` names the source of a mix that it belongs to."""
+def read_counts(file: InputFile, counted: CorpusCounts, source: Source, among: int) -> None:
+    """Add a counts file to the counts. It belongs to a source, which is one of `among`."""
     with _opened(file) as (archive, header):
         if header["split_rule"] != counted.rule.name:
             theirs, ours = rule_named(header["split_rule"]).flags, counted.rule.flags
@@ -61,12 +65,13 @@ def read_counts(file: InputFile, counted: CorpusCounts, into: tuple[str, Pool] |
         for number, about in enumerate(header["pools"]):
             sources = _sources(about)
             share = Fraction(about["share"]) if about["share"] else None
-            if into and share:
+            if source.share and share:
                 raise Error("the counts of a mix cannot be a source in another mix")
-            pool = into[1] if into else counted.pool(min(sources), share, len(header["pools"]))
+            own = (min(sources), share, len(header["pools"]))
+            pool = counted.pool(*own) if share else counted.pool(source.name, source.share, among)
             for name, extent in sources.items():
-                pool.note(into[0] if into else name, extent)
-            if _read_blocks(archive, f"{number}/", pool, counted.rule) != sum(sources.values(), TextSize()).bytes:
+                pool.note(source.name if source.share else name, extent)
+            if _read_blocks(archive, f"{number}/", pool, counted) != sum(sources.values(), TextSize()).bytes:
                 raise ValueError("its chunks do not add up to its header")
 
 
@@ -107,7 +112,7 @@ def _opened(file: InputFile) -> Iterator[tuple[zipfile.ZipFile, Any]]:
         raise Error(f"the counts file {file.name} is cut off or damaged: {error}") from error
 
 
-def _read_blocks(archive: zipfile.ZipFile, prefix: str, pool: Pool, rule: SplitRule) -> int:
+def _read_blocks(archive: zipfile.ZipFile, prefix: str, pool: Pool, counted: CorpusCounts) -> int:
     """Add a pool's blocks, and return the bytes of text that they stand for."""
     size = 0
     for name in archive.namelist():
@@ -115,8 +120,8 @@ def _read_blocks(archive: zipfile.ZipFile, prefix: str, pool: Pool, rule: SplitR
             counts = Counts.from_bytes(archive.read(name))
             if (counts.sums < 1).any():
                 raise ValueError("a count is not positive")
-            if (counts.chunks.lengths > rule.capped.longest_chunk).any():
+            if (counts.chunks.lengths > counted.rule.capped.longest_chunk).any():
                 raise ValueError("a block has wrong lengths")
             size += int(counts.sums[:, OCCURRENCES] @ counts.chunks.lengths)
-            pool.store.add(counts)
+            pool.store.add(without_passages(counts) if counted.is_traced else counts)
     return size

@@ -12,7 +12,7 @@ from operator import getitem
 from ..cluster import Cluster
 from ..reading.notes import Notes
 from ..reading.options import Budget
-from ..reading.units import Unit, batches_of
+from ..reading.units import Unit
 from ..splitting.rules import SplitRule
 from .corpus_counts import TextSize
 from .counts import PARTITIONS, Counts
@@ -64,7 +64,7 @@ def count_on_cluster(
 def _count_units(units: Sequence[Unit], rule: SplitRule, budget: Budget, shards: int) -> list[object]:
     """The counts of each shard, then a report of what was read."""
     store, notes = CountStore(budget.working // 8), Notes()
-    (extent,) = count_streams([batches_of(units, notes)], rule, budget, store, lambda _: None)
+    (extent,) = count_streams([units], rule, budget, store, notes, lambda _: None)
     step = PARTITIONS // shards
     return [*(store.partitions(first, first + step) for first in range(0, PARTITIONS, step)), (extent, notes)]
 

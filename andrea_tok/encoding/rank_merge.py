@@ -135,9 +135,9 @@ def _sieves(entries: int, mergeable: list[tuple[list[int], list[int]]]) -> Ints:
                 joined.append((firsts[-2], joined[-1][1] | 1 << firsts[-2] % (64 * _SIEVE)))
     sieves = [0] * 2 * entries
     for firsts, lasts in mergeable:
-        for side, (edge, joined) in enumerate(((lasts, as_left), (firsts, as_right))):
+        for side, (edge, by_token) in enumerate(((lasts, as_left), (firsts, as_right))):
             for token, ends in zip(edge[::2], edge[1::2], strict=True):
-                sieves[2 * edge[-2] + side] |= joined[token][bisect(joined[token], (ends + 1,)) - 1][1]
+                sieves[2 * edge[-2] + side] |= by_token[token][bisect(by_token[token], (ends + 1,)) - 1][1]
     return np.frombuffer(bytearray().join(bits.to_bytes(8 * _SIEVE, "little") for bits in sieves), np.int64)
 
 

@@ -1,7 +1,10 @@
 """What the measures need from a tokenizer, ours or another."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import cached_property
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +19,8 @@ class Adapter(ABC):
     pieces: list[bytes]  # the text of each id; none for a special token
     unknown_id: int | None = None
     cutting = Cutting()  # of the text into the words that are measured
-    follows_split_rule = True  # if so, its tokens for a text are those of the text's chunks
+    follows_split_rule = True  # if so, its tokens for a text are those of the text's chunks, and it loses nothing
+    trained_with: Mapping[str, Any] = MappingProxyType({})  # the options of one of our vocabularies
 
     @cached_property
     def lengths(self) -> Ints:
@@ -34,12 +38,17 @@ class Adapter(ABC):
     def encode(self, texts: Strings) -> tuple[Ids, Ints]:
         """The ids of the texts, end to end, and the bounds of each one's ids."""
 
+    @abstractmethod
     def encode_chunks(self, chunks: Strings) -> tuple[Ids, Ints]:
-        return self.encode(chunks)
+        """The same for chunks, each as it would be cut inside a text."""
 
     @abstractmethod
     def reachable(self, tokens: Ints) -> Flags:
         """For some segments, whether any text produces each."""
+
+    def gives_back(self, text: bytes) -> bool:
+        """Whether its own decoder restores a text, where its pieces alone may not."""
+        return True
 
     def cut(self, text: bytes) -> list[str]:
         return [self.label(token) for token in self.encode(Strings.of([text]))[0].tolist()]
@@ -49,6 +58,10 @@ class OwnAdapter(Adapter):
     def __init__(self, tokenizer: Tokenizer) -> None:
         codec = as_codec(tokenizer)
         self.pieces, self.cutting, self._encoder = codec.vocabulary.pieces, Cutting.of(codec.vocabulary), codec.encoder
+        self.trained_with, self._entries = codec.vocabulary.options, codec.vocabulary.entries
+
+    def label(self, token: int) -> str:
+        return self._entries[token].name or super().label(token)
 
     def encode(self, texts: Strings) -> tuple[Ids, Ints]:
         return self._encoder.encode(texts.data, texts.bounds[:-1], texts.bounds[1:])

@@ -39,10 +39,11 @@ def train_baseline(
         trainer = trainers.BpeTrainer(vocab_size=1, limit_alphabet=size - 2, **on_characters)
     tokenizer = hf.Tokenizer(model)
     tokenizer.pre_tokenizer = steps.Split(hf.Regex(rule.pattern), "isolated")
-    if name in ("bpe", "unigram", "byte"):
+    is_lossless = name in ("bpe", "unigram", "byte")
+    if is_lossless:
         to_bytes = steps.ByteLevel(add_prefix_space=False, use_regex=False)
         tokenizer.pre_tokenizer = steps.Sequence([tokenizer.pre_tokenizer, to_bytes])
     interruptible(
         partial(tokenizer.train_from_iterator, (text.decode("utf-8", "replace") for text in documents), trainer)
     )
-    return HuggingFaceAdapter(tokenizer, follows_split_rule=True)
+    return HuggingFaceAdapter(tokenizer, follows_split_rule=is_lossless, spells_specials=True)

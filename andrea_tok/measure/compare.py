@@ -23,6 +23,7 @@ from ..reading.sources import Inputs
 from ..reading.units import Cutting
 from ..splitting.rules import SplitRule
 from ..text.unicode import utf8, visible
+from ..tokenizer import Tokenizer
 from ..training.train import METHODS, Trainer, TrainingOptions, check_segments, train_from_iterator
 from ..vocabulary.summary import TextSummary
 from .adapter import Adapter, OwnAdapter
@@ -31,6 +32,7 @@ from .figures import Figures, Model, figures, sample_of
 from .gold import read_gold, score_tokenizer
 from .heldout import open_split
 from .hugging_face import library
+from .loading import open_tokenizers
 from .usage import measure_usage
 
 RESAMPLES = 1000
@@ -83,7 +85,7 @@ def measure_compare(
     inputs: Inputs,
     heldout: Inputs | None,
     segments: int,
-    against: list[str],
+    against: list[Tokenizer | PathLike],
     gold: PathLike | None,
     words: list[str],
     recipe: TrainingOptions,
@@ -93,12 +95,18 @@ def measure_compare(
 ) -> CompareResult:
     segments = check_segments(segments)
     recipes = {method: dataclasses.replace(recipe, method=method) for method in METHODS}
-    names = list(dict.fromkeys([recipe.method, "guided", "classic", "bpe", *against]))
-    for name in names:
-        if name not in (*METHODS, *BASELINES):
-            raise Error(
-                f"there is no tokenizer {name!r} to compare against; choose from portable, {', '.join(BASELINES)}"
-            )
+    trained = [name for name in (*METHODS, *BASELINES) if name in against]
+    given = [other for other in against if other not in trained]
+    try:
+        ready = open_tokenizers(given)
+    except FileNotFoundError as error:
+        raise Error(
+            f"there is no tokenizer {str(error.filename)!r} to compare against: {error.strerror}. Give a file, a "
+            f"model's folder or its name on the hub, or choose from portable, {', '.join(BASELINES)}"
+        ) from error
+    trained.sort(key=against.index)
+    names = list(dict.fromkeys([recipe.method, "guided", "classic", "bpe", *trained, *ready]))
+    options = excluding(options, *(other for other in given if not isinstance(other, Tokenizer)))
     library()
     gold_words = None if gold is None else read_gold(gold, options.get("encoding"))
 
@@ -110,19 +118,27 @@ def measure_compare(
         _warm_up([name for name in names if name in recipes], split)
 
         @cache
-        def counts(rule: SplitRule) -> tuple[CorpusCounts, CorpusCounts, float]:
-            """Of the held-out text and of the training text, and the seconds that the second took."""
-            held_counted, started = count_corpus(dataclasses.replace(held, rule=rule)), time.perf_counter()
-            return held_counted, count_corpus(dataclasses.replace(corpus, rule=rule)), time.perf_counter() - started
+        def counts(rule: SplitRule, is_held: bool) -> tuple[CorpusCounts, float]:
+            """With the seconds that they took."""
+            started = time.perf_counter()
+            return count_corpus(
+                dataclasses.replace(held if is_held else corpus, rule=rule)
+            ), time.perf_counter() - started
 
         scores, passes = {}, {}
         for name in names:
-            held_counted, counted, counting_seconds = counts(recipes.get(name, recipe).rule(split))
+            rule = ready[name].cutting.rule if name in ready else recipes.get(name, recipe).rule(split)
+            held_counted = counts(rule, True)[0]
+            if name not in ready:
+                counted, counting_seconds = counts(rule, False)
             started = time.perf_counter()
-            with progress.stage(f"Training {name}"), progress.hidden():
-                if name in recipes:
+            with progress.stage(f"{'Trying' if name in ready else 'Training'} {name}"), progress.hidden():
+                if name in ready:
+                    adapter = ready[name]
+                    adapter.cut(b"warm")
+                elif name in recipes:
                     trainer = Trainer(counted, recipes[name])
-                    adapter: Adapter = OwnAdapter(
+                    adapter = OwnAdapter(
                         trainer.train(segments) if name == recipe.method else trainer.train_up_to(segments)
                     )
                     started -= counting_seconds
@@ -130,14 +146,14 @@ def measure_compare(
                     adapter = train_baseline(
                         name, (text for batch in corpus.batches() for text in batch.texts()), segments, corpus.rule
                     )
-                seconds = time.perf_counter() - started
+                seconds = 0.0 if name in ready else time.perf_counter() - started
                 run = passes[name] = _encode_all(adapter, held)
             usage = measure_usage(adapter, held_counted, held)
             words = words or _telling_words(usage.missing, gold_words)
             precision, recall, f1 = score_tokenizer(adapter, gold_words) if gold_words else (None, None, None)
             scores[name] = Score(
                 **vars(figures(adapter, usage, model, sample)),
-                round_trip_exact=run.is_exact,
+                round_trip_exact=run.is_exact or (not usage.lost.any() and adapter.gives_back(sample)),
                 training_seconds=seconds,
                 encoding_mb_per_second=int(run.sizes.sum()) / 1e6 / run.seconds,
                 boundary_precision=precision,
@@ -145,6 +161,9 @@ def measure_compare(
                 boundary_f1=f1,
                 words={visible(word): adapter.cut(b" " + utf8(word)) for word in words},
             )
+            if not adapter.follows_split_rule:  # lost text is no compression, and passages are not its documents
+                kept = scores[name].bytes_per_token * int(run.tokens.sum()) / int(run.sizes.sum())
+                passes[name] = run._replace(sizes=np.round(run.sizes * kept).astype(np.int64))
     gaps = {name: _difference(passes[recipe.method], passes[name], corpus.seed) for name in names[1:]}
     return CompareResult(
         scores, gaps, counted.summary(), held_counted.summary(), origin, len(gold_words) if gold_words else None
@@ -189,11 +208,11 @@ def _difference(ours: _Pass, other: _Pass, seed: int) -> Difference:
     if blocks[-1] + 1 < _ENOUGH_STRETCHES:
         blocks = np.arange(len(blocks))
     blocks = blocks // (1 + blocks[-1] // _MOST_BLOCKS)
-    sums = np.array([np.bincount(blocks, column) for column in (ours.sizes, ours.tokens, other.tokens)])
+    sums = np.array([np.bincount(blocks, column) for column in (ours.sizes, ours.tokens, other.sizes, other.tokens)])
     draws = np.random.default_rng(seed).integers(sums.shape[1], size=(RESAMPLES, sums.shape[1]))
 
-    def gap(size: Any, our_tokens: Any, other_tokens: Any) -> Any:
-        return size / our_tokens - size / np.maximum(1, other_tokens)
+    def gap(size: Any, our_tokens: Any, other_size: Any, other_tokens: Any) -> Any:
+        return size / our_tokens - other_size / np.maximum(1, other_tokens)
 
     low, high = np.percentile(gap(*sums[:, draws].sum(axis=2)), [2.5, 97.5]).tolist()
     return Difference(float(gap(*sums.sum(axis=1))), low, high)

@@ -1,23 +1,25 @@
 """The figures that audit, compare and sweep report for a tokenizer on a text."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import check_whole
 from ..native.arrays import Flags, Ints
 from ..reading.corpus import Corpus
+from ..reading.units import batches_of
 from ..text.unicode import scripts, visible
-from . import usage as columns
+from . import tally as columns
 from .adapter import Adapter
-from .usage import Usage
+from .tally import LOSSES, Usage
 
 GOOD_PERCENT, POOR_PERCENT = 5, 20  # of the segments, unused beyond chance
 RENYI_ORDER = 2.5
 BYTES_PER_PARAMETER = 4
-_EXAMPLES = 12
-_SAMPLE_BYTES = 700
-_NOT_IN_JSON = {"json": False}
+EXAMPLES = 12
+_SAMPLE_BYTES, _SAMPLED_SOURCES = 700, 4
+NOT_IN_JSON = {"json": False}
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,14 @@ class Figures:
     single_bytes_by_script: dict[str, Ratio]
     renyi_efficiency: float
     missing: list[Missing]
-    segment_uses: Ints = field(repr=False, compare=False, metadata=_NOT_IN_JSON)
-    sample: list[str] = field(repr=False, compare=False, metadata=_NOT_IN_JSON)
+    segment_uses: Ints = field(repr=False, compare=False, metadata=NOT_IN_JSON)
+    sample: list[str] = field(repr=False, compare=False, metadata=NOT_IN_JSON)
+    _: KW_ONLY
+    rare_by_chance: int = 0
+    lost: dict[str, Ratio] = field(default_factory=dict)
+    special_tokens_in_text: int = 0
+    segment_ids: list[int] = field(default_factory=list, repr=False, compare=False, metadata=NOT_IN_JSON)
+    segment_labels: list[str] = field(default_factory=list, repr=False, compare=False, metadata=NOT_IN_JSON)
 
     @property
     def unused_percent(self) -> float:
@@ -104,6 +112,11 @@ class Figures:
         """The unused segments that chance does not explain."""
         return 100 * (self.unused_segments - self.unused_by_chance) / max(1, self.segments)
 
+    @property
+    def lost_text(self) -> Ratio:
+        """All that the tokenizer drops, changes or calls unknown."""
+        return Ratio(sum(ratio.part for ratio in self.lost.values()), self.bytes)
+
 
 def figures(adapter: Adapter, usage: Usage, model: Model, sample: bytes) -> Figures:
     uses, total = usage.uses, usage.total
@@ -112,7 +125,7 @@ def figures(adapter: Adapter, usage: Usage, model: Model, sample: bytes) -> Figu
     unreachable = unused.copy()
     unreachable[unused] = ~adapter.reachable(np.flatnonzero(unused))
     kinds = {"unreachable": unreachable, "unused": unused, "rare": is_segment & (uses > 0) & (uses < model.rare_below)}
-    tokens = int(uses.sum())
+    tokens, unknown = int(uses.sum()), 0 if adapter.unknown_id is None else int(uses[adapter.unknown_id])
     scripts_seen = sorted(
         zip(scripts()[0], usage.by_script.tolist(), strict=True), key=lambda pair: -pair[1][columns.BYTES]
     )
@@ -128,18 +141,18 @@ def figures(adapter: Adapter, usage: Usage, model: Model, sample: bytes) -> Figu
         byte_tokens=int(is_byte.sum()),
         unused_byte_tokens=int((is_byte & (uses == 0)).sum()),
         special_tokens=int((adapter.lengths == 0).sum()),
-        examples={kind: _examples(adapter, flags) for kind, flags in kinds.items()},
+        examples={kind: examples(adapter, flags) for kind, flags in kinds.items()},
         costs={
             "all": model.cost(len(uses)),
             **{kind: model.cost(int(flags.sum())) for kind, flags in kinds.items()},
         },
         bytes=total(columns.BYTES),
         tokens=tokens,
-        bytes_per_token=Ratio(total(columns.BYTES), tokens).value,
-        tokens_per_word=Ratio(total(columns.WORD_TOKENS), total(columns.WORDS)),
+        bytes_per_token=bytes_per_token(usage),
+        tokens_per_word=Ratio(total(columns.WORD_TOKENS), total(columns.KNOWN_WORDS)),
         split_word_tokens=Ratio(total(columns.SPLIT_WORDS), total(columns.WORDS)),
         split_word_types=Ratio(total(columns.SPLIT_TYPES), total(columns.TYPES)),
-        unknown_tokens=Ratio(0 if adapter.unknown_id is None else int(uses[adapter.unknown_id]), tokens),
+        unknown_tokens=Ratio(unknown, tokens),
         unknown_word_types=Ratio(total(columns.UNKNOWN_TYPES), total(columns.TYPES)),
         single_bytes=Ratio(total(columns.SINGLE_BYTES), total(columns.BYTES)),
         single_bytes_by_script={
@@ -151,13 +164,37 @@ def figures(adapter: Adapter, usage: Usage, model: Model, sample: bytes) -> Figu
         missing=[Missing(visible(chunk), count, saved) for saved, chunk, count in usage.missing],
         segment_uses=uses[is_segment],
         sample=adapter.cut(sample),
+        rare_by_chance=min(
+            int(kinds["rare"].sum()), rare_by_chance(len(uses), int(is_segment.sum()), tokens, model.rare_below)
+        ),
+        lost={kind: Ratio(size, total(columns.BYTES)) for kind, size in zip(LOSSES, usage.lost.tolist(), strict=True)},
+        special_tokens_in_text=int(uses[adapter.lengths == 0].sum()) - unknown,
+        segment_ids=(ids := np.flatnonzero(is_segment).tolist()),
+        segment_labels=list(map(adapter.label, ids)),
     )
+
+
+def bytes_per_token(usage: Usage) -> float:
+    """Only the text that comes back counts."""
+    return Ratio(max(0, usage.total(columns.BYTES) - int(usage.lost.sum())), int(usage.uses.sum())).value
 
 
 def unused_by_chance(entries: int, segments: int, tokens: int) -> int:
     """How many segments so many tokens would miss if the vocabulary suited the text, by Zipf's law."""
+    return round(float(np.exp(-_zipf(entries, segments, tokens)).sum()))
+
+
+def rare_by_chance(entries: int, segments: int, tokens: int, rare_below: int) -> int:
+    """The same for those that would be used, but seldom. Words come in bursts, so a count is taken as geometric."""
+    expected = _zipf(entries, segments, tokens)
+    under = segments - ((expected / (1 + expected)) ** rare_below).sum()
+    return max(0, round(float(under)) - unused_by_chance(entries, segments, tokens))
+
+
+def _zipf(entries: int, segments: int, tokens: int) -> NDArray[np.float64]:
     shares = 1 / np.arange(1, entries + 1)
-    return round(float(np.exp(-tokens * shares / shares.sum())[entries - segments :].sum()))
+    uses: NDArray[np.float64] = (tokens * shares / shares.sum())[entries - segments :]
+    return uses
 
 
 def renyi_efficiency(uses: Ints) -> float:
@@ -168,18 +205,19 @@ def renyi_efficiency(uses: Ints) -> float:
     return abs(float(entropy / np.log(len(uses))))
 
 
-def _examples(adapter: Adapter, flags: Flags) -> list[str]:
+def examples(adapter: Adapter, flags: Flags) -> list[str]:
     tokens = np.flatnonzero(flags)
-    return [adapter.label(token) for token in tokens[:: max(1, len(tokens) // _EXAMPLES)][:_EXAMPLES].tolist()]
+    return [adapter.label(token) for token in tokens[:: max(1, len(tokens) // EXAMPLES)][:EXAMPLES].tolist()]
 
 
 def sample_of(corpus: Corpus) -> bytes:
-    """A few lines from inside the text, to show in pieces. Counts and pipes give none."""
-    if any(span.file.size is None for unit in corpus.units for span in unit.spans):
-        return b""
-    batch = next((batch for batch in corpus.batches() if len(batch.starts)), None)
-    if batch is None:
-        return b""
-    middle = len(batch.starts) // 2
-    passage = batch.data[batch.starts[middle] : batch.ends[middle]]
-    return passage[: corpus.rule.capped.find_cut(passage, 0, _SAMPLE_BYTES)].tobytes()
+    """A few lines from inside each of the first sources, to show in pieces. Counts and pipes give none."""
+    samples = []
+    for source in corpus.sources[:_SAMPLED_SOURCES]:
+        if any(span.file.size is None for unit in source.units for span in unit.spans):
+            continue
+        if batch := next((batch for batch in batches_of(source.units) if len(batch.starts)), None):
+            middle = len(batch.starts) // 2
+            passage = batch.data[batch.starts[middle] : batch.ends[middle]]
+            samples.append(passage[: corpus.rule.capped.find_cut(passage, 0, _SAMPLE_BYTES)].tobytes())
+    return b"\n\n".join(samples)

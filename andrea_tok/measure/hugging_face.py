@@ -2,24 +2,24 @@
 
 import itertools
 import json
-import random
 import re
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..errors import Error, require
-from ..files import PathLike
 from ..native.arrays import Flags, Ids, Ints, running_total
 from ..native.strings import Strings
 from ..text.byte_alphabet import from_alphabet
 from ..text.unicode import visible
 from .adapter import Adapter
+from .reachability import search
 
 _TEXTS_AT_ONCE = 4096
-_STEMS = ("q", "x", "0", "ж", "ω", "!", "1", "z", "ß", "a", "ก", "-")  # few tokens go on from these
-_PROBES = (2, 30, 400)  # for each segment not yet reached, round by round
+_flat = itertools.chain.from_iterable
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def library() -> Any:
@@ -30,12 +30,14 @@ def library() -> Any:
 
 
 class HuggingFaceAdapter(Adapter):
-    def __init__(self, tokenizer: Any, *, follows_split_rule: bool) -> None:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        tokenizer.encode_special_tokens = True  # the name of a special token in a text is text
-        self._tokenizer, self.follows_split_rule = tokenizer, follows_split_rule
+    def __init__(self, tokenizer: Any, *, follows_split_rule: bool = False, spells_specials: bool = False) -> None:
+        """With `spells_specials`, the name of a special token in a text is text, as it is for our vocabularies."""
         config = json.loads(tokenizer.to_str())
+        config.update(padding=None, truncation=None, post_processor=None)  # which would also trim the offsets
+        if config["model"].get("dropout"):
+            config["model"]["dropout"] = None
+        tokenizer = self._tokenizer = type(tokenizer).from_str(json.dumps(config))
+        tokenizer.encode_special_tokens, self.follows_split_rule = spells_specials, follows_split_rule
         model = config["model"]
         steps = json.dumps([config.get(part) for part in ("normalizer", "pre_tokenizer", "decoder")])
         self._is_byte_level, self._has_metaspace = '"ByteLevel"' in steps, "\\u2581" in steps
@@ -50,14 +52,11 @@ class HuggingFaceAdapter(Adapter):
         self._names: list[str] = [names.get(token, "") for token in range(max(names, default=0) + 1)]
         self.pieces = [b"" if token in special else self._bytes(name) for token, name in enumerate(self._names)]
 
-    @staticmethod
-    def load(path: PathLike) -> "HuggingFaceAdapter":
-        tokenizers = library()
-        try:
-            tokenizer = tokenizers.Tokenizer.from_str(Path(path).read_text("utf-8-sig"))
-        except Exception as error:  # the library raises nothing narrower
-            raise Error(f"{path} is neither an andrea-tok vocabulary nor a tokenizer.json: {error}") from error
-        return HuggingFaceAdapter(tokenizer, follows_split_rule=False)
+    @cached_property
+    def spellings(self) -> Strings:
+        """The text that each id gives back: a special token's name too, but nothing for the unknown token."""
+        texts = [piece or name.encode() for piece, name in zip(self.pieces, self._names, strict=True)]
+        return Strings.of([b"" if token == self.unknown_id else text for token, text in enumerate(texts)])
 
     def _bytes(self, name: str) -> bytes:
         if self._has_byte_fallback and re.fullmatch("<0x[0-9A-F]{2}>", name):
@@ -76,52 +75,48 @@ class HuggingFaceAdapter(Adapter):
         return [piece if name.startswith(self._prefix) else b" " + piece for name, piece in pairs if len(piece) > 1]
 
     def encode(self, texts: Strings) -> tuple[Ids, Ints]:
-        parts = [np.empty(0, np.uint32)]
-        lengths: list[int] = []
-        for first in range(0, texts.size, _TEXTS_AT_ONCE):
-            some = texts.span(first, min(texts.size, first + _TEXTS_AT_ONCE)).tolist()
+        groups = self._encodings(self._tokenizer.encode_batch_fast, list(map(as_str, texts.tolist())))
+        return _joined([encoding.ids for group in groups for encoding in group])
+
+    def encode_with_spans(self, texts: list[str]) -> tuple[Ids, Ints, Ints]:
+        """Like `encode`, and for each token the characters of its own text at which it starts and stops."""
+        ids, spans = [], [np.empty(0, np.int64)]
+        for group in self._encodings(self._tokenizer.encode_batch, texts):
+            ids += [encoding.ids for encoding in group]
+            spans.append(np.fromiter(_flat(_flat(encoding.offsets for encoding in group)), np.int64))
+        return *_joined(ids), np.concatenate(spans).reshape(-1, 2)
+
+    def encode_chunks(self, chunks: Strings) -> tuple[Ids, Ints]:
+        """Many tokenizers mark the start of a text, so each chunk follows a character that it could follow."""
+        if self.follows_split_rule:
+            return self.encode(chunks)
+        texts = list(map(as_str, chunks.tolist()))
+        ids, bounds, spans = self.encode_with_spans(
+            [("\n" if t[0].isalnum() else "a" if t[0] != " " else ".") + t for t in texts]
+        )
+        is_own = spans[:, 1] > 1
+        return ids[is_own], running_total(is_own.astype(np.int64))[bounds]
+
+    def _encodings(self, encode: Callable[..., list[Any]], texts: list[str]) -> Iterator[list[Any]]:
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            some = [_STRAY_BYTE.sub("\ufffd", text) for text in texts[first : first + _TEXTS_AT_ONCE]]
             try:
-                encodings = self._tokenizer.encode_batch_fast(
-                    [text.decode("utf-8", "replace") for text in some], add_special_tokens=False
-                )
+                yield encode(some, add_special_tokens=False)
             except Exception as error:  # the library raises nothing narrower
                 raise Error(f"the Hugging Face tokenizer cannot encode this text: {error}") from error
-            parts.append(np.fromiter(itertools.chain.from_iterable(e.ids for e in encodings), np.uint32))
-            lengths += map(len, encodings)
-        return np.concatenate(parts), running_total(np.array(lengths, np.int64))
+
+    def gives_back(self, text: bytes) -> bool:
+        ids = self.encode(Strings.of([text]))[0].tolist()
+        return bool(self._tokenizer.decode(ids, skip_special_tokens=False).encode() == text)
 
     def reachable(self, tokens: Ints) -> Flags:
-        """Search for a text that gives each token: alone, after a stem, or with its broken characters made whole."""
-        produced = np.zeros(len(self.pieces), np.bool_)
-        draw = random.Random(0)
-        first = 0
-        for stop in _PROBES:
-            unreached = [self.pieces[token] for token in tokens[~produced[tokens]].tolist()]
-            probes = {probe for piece in unreached for probe in _probes(piece, range(first, stop), draw)}
-            produced[self.encode(Strings.of(list(probes)))[0]] = True
-            first = stop
-        return produced[tokens]
+        return search(self.encode, self.pieces, tokens)
 
 
-_CONTEXTS = [
-    *((before, after) for after in ("", " ", "x") for before in ("", " ", "x ")),
-    *((stem, "") for stem in _STEMS),
-    ("", "\n"),
-    ("\n", ""),
-]
+def as_str(data: bytes) -> str:
+    """Each stray byte becomes a surrogate, so that places in the text can be traced back."""
+    return data.decode("utf-8", "surrogateescape")
 
 
-def _probes(piece: bytes, numbers: range, draw: random.Random) -> list[bytes]:
-    if piece.decode("utf-8", "ignore").encode() == piece:
-        contexts = _CONTEXTS[numbers.start : numbers.stop]
-        texts = (piece, piece.removeprefix(b" "))  # some tokenizers add the space themselves
-        return [before.encode() + text + after.encode() for before, after in contexts for text in texts]
-    # The end of a broken character needs only more continuation bytes; a spare one is dropped.
-    orphans = len(piece) - len(piece.lstrip(bytes(range(0x80, 0xC0))))
-    probes = []
-    for _ in numbers:
-        top = draw.choice([0x800, 0x10000, 0x10000, 0x20000][max(0, orphans - 1) * 3 // 2 :] or [0x20000])
-        head = chr(draw.randrange(top // 16, top)).encode("utf-8", "ignore")[:-orphans] if orphans else b""
-        tail = bytes(draw.randrange(0x80, 0xC0) for _ in range(3))
-        probes.append((head + piece + tail).decode("utf-8", "ignore").encode())
-    return probes
+def _joined(lists: list[list[int]]) -> tuple[Ids, Ints]:
+    return np.fromiter(_flat(lists), np.uint32), running_total(np.fromiter(map(len, lists), np.int64))

@@ -34,7 +34,7 @@ class BatchEncoder:
         self._first_bytes = {name[0].encode() for name in others}
 
     def __call__(self, batch: Batch) -> Encoded:
-        codec, (data, starts, ends, opens, _, chats) = self._codec, batch
+        codec, (data, starts, ends, opens, _, chats, _) = self._codec, batch
         bos, plain = codec.vocabulary.bos_id, (starts[~chats], ends[~chats])
         marks, sizes = self._names(batch, self._allowed).within(*plain), ends - starts
         has_bos = np.isin(starts, marks.starts[marks.ids == bos])  # ready-formatted text may bring its own

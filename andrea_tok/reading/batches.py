@@ -13,6 +13,7 @@ import numpy as np
 
 from ..native.arrays import Bytes, Flags, Ints, as_text
 from ..native.jit import kernel
+from ..native.keys import hash_spans
 from ..splitting.rules import LONGEST_COUNTED, SplitRule
 from ..splitting.scanner import Scanner
 from ..vocabulary.chat import Conversation
@@ -21,6 +22,7 @@ PASSAGE = 1 << 14
 STRETCH = 16 * PASSAGE
 BATCH = 1 << 20
 LOOK_AHEAD = 3 * LONGEST_COUNTED  # a cut is less than two chunks past its mark, and must see what follows
+NAME_BYTES = 256  # a stretch or a document is known by the end of its first passage; many files start alike
 _MOST_DOCUMENTS = 1 << 14  # in a batch
 Fragment: TypeAlias = tuple[bytes, bool]  # part of a document or line, and whether it is the last part
 
@@ -38,6 +40,7 @@ class Batch(NamedTuple):
     opens: Flags  # whether it is the first of its document
     stretches: Ints  # a number that the passages of one stretch share
     chats: Flags  # whether it is a whole rendered conversation
+    names: Ints  # a hash that chooses its bit of the spread; 0 leaves that to its stretch's text
 
     @property
     def size(self) -> int:
@@ -97,6 +100,17 @@ def batches(
         yield _cut(b"".join(parts), layout, offset, rule, markers)[0]
 
 
+def named_by_document(stream: Iterable[Batch]) -> Iterator[Batch]:
+    """Give the passages of each document one name, so that a spread counts documents."""
+    name = 0
+    for batch in stream:
+        firsts = np.flatnonzero(batch.opens)
+        ends = batch.ends[firsts]
+        names = np.append(name, hash_spans(batch.data, np.maximum(batch.starts[firsts], ends - NAME_BYTES), ends))
+        name = names[-1]
+        yield batch._replace(names=names[np.cumsum(batch.opens)] | 1)
+
+
 def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
     """The same text in fragments no longer than a batch, but for those of conversations."""
     for fragment in fragments:
@@ -121,7 +135,8 @@ def _cut(
     is_new = ~np.isin(starts, layout.sequels)
     stretches = np.cumsum(is_new & (places % STRETCH < PASSAGE), dtype=np.int64)
     chats = np.isin(starts, [start for start, _ in layout.chats])
-    return Batch(data, starts, bounds[1 : found + 1], is_new & (places == 0), stretches, chats), int(bounds[found])
+    ends, opens = bounds[1 : found + 1], is_new & (places == 0)
+    return Batch(data, starts, ends, opens, stretches, chats, np.zeros(found, np.int64)), int(bounds[found])
 
 
 @kernel

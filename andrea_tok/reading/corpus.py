@@ -23,7 +23,7 @@ from .locations import open_binary
 from .notes import Notes, some_of
 from .options import Budget, ReadOptions, check_options
 from .selection import Selection
-from .sources import Inputs, find_groups, note_unmatched, skipped_lines
+from .sources import Inputs, find_groups, note_unmatched, skipped_lines, told_apart
 from .units import Cutting, Unit, batches_of, plan
 
 
@@ -45,6 +45,7 @@ class Corpus:
     skipped: dict[str, list[str]]
     is_sampled: bool = False
     short: tuple[str, ...] = ()  # the sources of a mix that have less than their share of the sample
+    is_traced: bool = False  # as in `Cutting`
 
     @property
     def files(self) -> list[InputFile]:
@@ -96,6 +97,15 @@ class Corpus:
                 first += passages
             sources.append(dataclasses.replace(source, units=tuple(units)))
         return dataclasses.replace(self, sources=tuple(sources))
+
+    def for_training(self, rule: SplitRule) -> "Corpus":
+        """The same text with no tracing, to be counted with this rule."""
+
+        def plain(unit: Unit) -> Unit:
+            return dataclasses.replace(unit, cutting=dataclasses.replace(unit.cutting, is_traced=False))
+
+        sources = tuple(dataclasses.replace(source, units=tuple(map(plain, source.units))) for source in self.sources)
+        return dataclasses.replace(self, sources=sources, rule=rule, is_traced=False)
 
     def unweighted(self, purpose: str) -> "Corpus":
         """The same text, for a job that can follow a mix's weights only by sampling."""
@@ -163,12 +173,14 @@ def open_corpus(
         if cluster:
             cluster.check(dict(_shared(file) for group in groups for file in group.files if not is_url(file.path)))
         sources = []
-        for name, share, files in groups:
+        for name, share, files, _ in told_apart(groups) if cutting.is_traced else groups:
             if rereads or sample:
                 files = [_spooled(file, cutting, stack) for file in files]
             units = plan((file for file in files if file.form not in COUNTED), cutting, budget.longest_record)
             sources.append(Source(name, share, tuple(units), tuple(file for file in files if file.form in COUNTED)))
-        corpus = Corpus(tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped)
+        corpus = Corpus(
+            tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped, is_traced=cutting.is_traced
+        )
         if corpus.files:
             for line in skipped_lines(listing.skipped):
                 progress.say(line)

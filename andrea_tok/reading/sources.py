@@ -1,7 +1,7 @@
 """The sources that a command's inputs name: each with its files and, in a mix, its weight."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -24,6 +24,7 @@ class Group(NamedTuple):
     name: str
     share: Fraction | None
     files: list[InputFile]
+    folder: str = ""  # the name of the one above it
 
 
 def find_groups(inputs: Inputs, options: ReadOptions, listing: Listing) -> list[Group]:
@@ -40,7 +41,10 @@ def find_groups(inputs: Inputs, options: ReadOptions, listing: Listing) -> list[
             for item in read_mix(mixes[0], parsing)
         ]
     try:
-        groups = [Group(_source_name(name), None, listing.files(name, parsing)) for name in names]
+        groups = [
+            Group(_source_name(name), None, listing.files(name, parsing), _source_name(os.path.join(name, "..")))
+            for name in names
+        ]
     except Error as error:
         if isinstance(inputs, Paths) or not str(error).startswith("no file or folder"):
             raise
@@ -48,6 +52,15 @@ def find_groups(inputs: Inputs, options: ReadOptions, listing: Listing) -> list[
     if len(names) > _MOST_NAMED:
         return [Group(f"{len(names)} inputs", None, [file for group in groups for file in group.files])]
     return groups
+
+
+def told_apart(groups: list[Group]) -> Iterator[Group]:
+    """Sources of one name get that of their folder too and, failing that, a number."""
+    plain = [group.name for group in groups]
+    names = [os.path.join(group.folder, group.name) if plain.count(group.name) > 1 else group.name for group in groups]
+    for number, (name, group) in enumerate(zip(names, groups, strict=True)):
+        same = names[:number].count(name)
+        yield group._replace(name=f"{name} ({same + 1})" if same else name)
 
 
 def _source_name(name: str) -> str:

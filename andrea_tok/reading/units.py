@@ -12,7 +12,7 @@ from ..native.arrays import as_text
 from ..splitting.rules import ANDREA, SplitRule
 from ..vocabulary.chat import ChatFormat, Conversation
 from ..vocabulary.entries import Vocabulary
-from .batches import LOOK_AHEAD, STRETCH, Batch, Fragment, Sequel, batches
+from .batches import LOOK_AHEAD, STRETCH, Batch, Fragment, Sequel, batches, named_by_document
 from .documents import form_of, fragments
 from .forms.arrow import open_parquet
 from .forms.json_records import is_json_lines
@@ -34,6 +34,7 @@ class Cutting:
     markers: re.Pattern[bytes] | None = None  # the names of special tokens that the text may hold
     chat: ChatFormat | None = None
     is_for_encoding: bool = False  # then no chunk or conversation is ever cut; counting takes both in parts
+    is_traced: bool = False  # for an audit: count by source and by document, and mark encoded data
 
     @property
     def passage_rule(self) -> SplitRule:
@@ -62,6 +63,8 @@ class Unit:
         if self.cutting.chat and not self.cutting.is_for_encoding:
             documents = _texts_only(documents)
         stream = batches(documents, self.cutting.passage_rule, self.offset, self.cutting.markers)
+        if self.cutting.is_traced:
+            stream = named_by_document(stream)
         for selection, first in self.selections:
             stream = _selected(stream, selection, first)
         return stream

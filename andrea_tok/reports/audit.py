@@ -1,93 +1,141 @@
-"""`audit`, and the words and tables of its result."""
+"""`audit`, and the tables of its result."""
 
-from dataclasses import dataclass
-from typing import Unpack
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Unpack
 
 from .. import progress
 from ..files import PathLike
-from ..measure.audit import AuditResult, measure_audit
-from ..measure.figures import GOOD_PERCENT, POOR_PERCENT, Model, Ratio
+from ..measure.audit import AuditResult, measure_audits
+from ..measure.figures import Figures, Model, Ratio
+from ..measure.loading import several
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
-from ..sizes import format_size
+from ..sizes import format_size, parse_count
 from ..tokenizer import Tokenizer
-from .drawing import Drawing, Table, percent, quoted
+from . import beside
+from .drawing import Drawing, Table, percent, quoted, short_names
+from .meanings import notes_on
 from .report import Report
+from .verdict import JUNK_NAMES, sentences
 
-_SCRIPTS_SHOWN = 6
+_SCRIPTS_SHOWN, _EXAMPLES_SHOWN, _GROUPS_SHOWN = 6, 6, 10
 
 
 @dataclass(frozen=True)
 class AuditReport(AuditResult, Report):
+    against: dict[str, "AuditReport"] = field(default_factory=dict, kw_only=True)
+
     @property
     def verdict(self) -> str:
-        cost, excess = self.costs["unused"], self.excess_percent
-        lines = [
-            f"{self.unused_segments:,} of {self.segments:,} segments ({self.unused_percent:.1f}%) are never used",
-            f"on this text: {cost.parameters:,} parameters, or {cost.megabytes:.1f} MB,",
-            f"at d_model {self.model.d_model}.",
-        ]
-        is_small = self.unused_by_chance > self.segments * GOOD_PERCENT / 100
-        if self.unused_by_chance:
-            lines.append(
-                f"On {format_size(self.bytes)}, chance alone would leave about {self.unused_by_chance:,} unused."
-            )
-        if excess >= POOR_PERCENT:
-            lines.append("The vocabulary does not suit this text: train one on what the model will read.")
-        elif is_small:
-            lines.append("That is too little text to judge the waste: audit more.")
-        elif excess >= GOOD_PERCENT:
-            lines.append("That is some waste: a vocabulary trained on this text, or a smaller one, would have less.")
-        else:
-            lines.append("Little is wasted.")
-        if self.single_bytes.value > 0.5:
-            lines.append(f"{percent(self.single_bytes)} of the text falls back to single bytes.")
-        if self.saturates_at is not None:
-            lines.append(f"This text saturates at {self.saturates_at:,} segments.")
-        return " ".join(lines)
+        (name, _), *others = self._all().items()
+        return " ".join([*(beside.standing(name, self, *other) for other in others), *sentences(self)])
+
+    def _all(self) -> dict[str, "AuditReport"]:
+        named = {self.name: self, **self.against}
+        return {short: named[name] for name, short in short_names(named).items()}
 
     def _drawing(self) -> Drawing:
-        return Drawing("Audit", self._tables(), [], {"vocabulary": self})
+        named = self._all()
+        tables = [self._segments(), self._examples(), self._junk(), *self._sources(), self._text(), self._missing()]
+        if self.against:
+            tables = [*self._beside(), *tables]
+        return Drawing("Audit", tables, beside.charts(named) if self.against else [], dict[str, Figures](named))
 
-    def _tables(self) -> list[Table]:
-        slots = [
+    def _beside(self) -> list[Table]:
+        named = self._all()
+        rows: dict[str, Callable[[Any], str]] = {**beside.ROWS, "junk": lambda audit: f"{audit.junk_segments:,}"}
+        if self.forecast:
+            rows["never seen"] = lambda audit: f"{audit.forecast.never:,}"
+            rows["seldom seen"] = lambda audit: f"{audit.forecast.seldom:,}"
+        if self.diet_overlap:
+            rows["diet overlap"] = lambda audit: percent(audit.diet_overlap)
+        sources = [
+            [row[0].name, *(f"{source.bytes_per_token:.3f}" for source in row)]
+            for row in zip(*(audit.by_source for audit in named.values()), strict=True)
+        ]
+        return [
+            beside.side_by_side("Side by side", named, rows),
+            Table("Bytes per token, by source", ["", *named], sources if len(sources) > 1 else []),
+        ]
+
+    def _segments(self) -> Table:
+        counts = {
+            "unused": self.unused_segments,
+            "unreachable": self.unreachable_segments,
+            "rare": self.rare_segments,
+            "junk": self.junk_segments,
+            **({"never seen": self.forecast.never, "seldom seen": self.forecast.seldom} if self.forecast else {}),
+        }
+        rows = [
+            [label, f"{count:,}", percent(Ratio(count, self.segments)), f"{cost.parameters:,}", f"{cost.megabytes:.1f}"]
+            for label, count in counts.items()
+            for cost in [self.model.cost(count)]
+        ]
+        whose = f" of {next(iter(self._all()))}" if self.against else ""
+        title = f"Segments{whose} (d_model {self.model.d_model}, {'tied' if self.model.tied else 'untied'}, 32-bit)"
+        header = ["", "count", "share", "parameters", "MB"]
+        return Table(title, header, rows, notes_on([*counts, *header]))
+
+    def _examples(self) -> Table:
+        rows = [[kind, quoted(labels[:_EXAMPLES_SHOWN])] for kind, labels in self.examples.items() if labels]
+        return Table("Examples", ["", "segments"], rows)
+
+    def _junk(self) -> Table:
+        rows = [
             [
-                label, f"{count:,}", percent(Ratio(count, self.segments)), f"{self.costs[kind].parameters:,}",
-                f"{self.costs[kind].megabytes:.1f}", quoted(self.examples[kind]),
+                JUNK_NAMES[group.kind],
+                group.source or "(unused)",
+                f"{group.segments:,}",
+                quoted([e[:16] for e in group.examples[:4]]),
             ]
-            for kind, label, count in (
-                ("unused", "unused", self.unused_segments),
-                ("unreachable", "of which unreachable", self.unreachable_segments),
-                ("rare", f"rare (under {self.model.rare_below} uses)", self.rare_segments),
-            )
+            for group in self.junk[:_GROUPS_SHOWN]
+        ]
+        return Table("Junk", ["from", "mostly in", "count", "examples"], rows)
+
+    def _sources(self) -> list[Table]:
+        if len(self.by_source) < 2:
+            return []
+        header = ["source", "text", "bytes per token", "single bytes", "unused", "only here"]
+        rows = [
+            [
+                source.name, format_size(source.bytes), f"{source.bytes_per_token:.3f}", percent(source.single_bytes),
+                percent(Ratio(source.unused_segments, self.segments)), f"{source.only_here:,}",
+            ]
+            for source in self.by_source
         ]  # fmt: skip
+        own = [[s.name, quoted(s.only_here_examples[:_EXAMPLES_SHOWN])] for s in self.by_source if s.only_here]
+        return [
+            Table("By source", header, rows, notes_on(header[-1:])),
+            Table("Segments that only one source uses", ["source", "the most used"], own),
+        ]
+
+    def _text(self) -> Table:
+        scripts = list(self.single_bytes_by_script.items())[:_SCRIPTS_SHOWN]
         rates = [
-            ("words that are not one token", self.split_word_tokens, "words"),
-            ("distinct words that are not", self.split_word_types, "distinct words"),
+            ("split words", self.split_word_tokens, "words"),
+            ("split distinct words", self.split_word_types, "distinct words"),
+            *((f"{kind} text", ratio, "bytes") for kind, ratio in self.lost.items() if self.lost_text.part),
             ("unknown tokens", self.unknown_tokens, "tokens"),
-            ("text in single bytes", self.single_bytes, "bytes"),
-            *(
-                (f"  {name}", ratio, "bytes")
-                for name, ratio in list(self.single_bytes_by_script.items())[:_SCRIPTS_SHOWN]
-            ),
+            ("single bytes", self.single_bytes, "bytes"),
+            *((f"  {name}", ratio, "bytes") for name, ratio in scripts),
             ("unused byte tokens", Ratio(self.unused_byte_tokens, self.byte_tokens), "byte tokens"),
             *([("diet overlap", self.diet_overlap, "segments")] if self.diet_overlap else []),
         ]
-        words = self.tokens_per_word
-        text = [
-            ["bytes per token", f"{self.bytes_per_token:.3f}", f"{self.bytes:,} bytes in {self.tokens:,} tokens"],
+        words, kept = self.tokens_per_word, self.bytes - self.lost_text.part
+        rows = [
+            ["bytes per token", f"{self.bytes_per_token:.3f}", f"{kept:,} bytes in {self.tokens:,} tokens"],
             ["tokens per word", f"{words.value:.3f}", f"{words.part:,} tokens in {words.whole:,} words"],
-            ["Renyi efficiency at 2.5", f"{self.renyi_efficiency:.3f}", f"over {self.vocab_size:,} entries"],
+            ["Renyi efficiency", f"{self.renyi_efficiency:.3f}", f"over {self.vocab_size:,} entries"],
             *([label, percent(ratio), f"{ratio.part:,} of {ratio.whole:,} {unit}"] for label, ratio, unit in rates),
-            ["special tokens, such as BOS", f"{self.special_tokens:,}", "never counted as waste"],
+            ["special tokens", f"{self.special_tokens:,}", ""],
         ]
-        missing = [[quoted([row.text]), f"{row.count:,}", f"{row.tokens_saved:,}"] for row in self.missing[:10]]
-        embeddings = f"d_model {self.model.d_model}, {'tied' if self.model.tied else 'untied'}, 32-bit"
-        return [
-            Table(f"Segments ({embeddings})", ["", "count", "share", "parameters", "MB", "examples"], slots),
-            Table("Text", ["", "value", "from"], text),
-            Table("Missing strings that would save most", ["string", "count", "tokens saved"], missing),
-        ]
+        return Table("Text", ["", "value", "from"], rows, notes_on(row[0] for row in rows))
+
+    def _missing(self) -> Table:
+        rows = [[quoted([row.text]), f"{row.count:,}", f"{row.tokens_saved:,}"] for row in self.missing[:10]]
+        header = ["string", "count", "tokens saved"]
+        return Table("Missing strings that would save most", header, rows, notes_on(header))
 
 
 @progress.reported
@@ -95,14 +143,20 @@ def audit(
     vocabulary: Tokenizer | PathLike,
     inputs: Inputs,
     *,
+    against: Tokenizer | PathLike | Iterable[Tokenizer | PathLike] = (),
+    token_budget: int | str | None = None,
     d_model: int = 768,
     tied: bool = True,
     rare_below: int = 10,
     overlap: bool = False,
     **options: Unpack[ReadOptions],
 ) -> AuditReport:
-    """Measure a vocabulary, or a Hugging Face tokenizer.json, on the text that a model will read.
+    """Measure a tokenizer on the text that a model will read: ours, a tokenizer.json, a model's folder or a hub name.
 
+    Those in `against` are measured beside it. `token_budget`, such as "2B", adds a forecast for a run of that length.
     `overlap` also trains a vocabulary on this text, to see how many segments the two share.
     """
-    return AuditReport(**vars(measure_audit(vocabulary, inputs, Model(d_model, tied, rare_below), overlap, options)))
+    budget = None if token_budget is None else parse_count("the token budget", token_budget)
+    model = Model(d_model, tied, rare_below)
+    first, *others = measure_audits([vocabulary, *several(against)], inputs, model, overlap, budget, options)
+    return AuditReport(**vars(first), against={other.name: AuditReport(**vars(other)) for other in others})

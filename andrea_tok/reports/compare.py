@@ -8,11 +8,15 @@ from .. import progress
 from ..files import PathLike
 from ..measure.compare import CompareResult, Score, measure_compare
 from ..measure.figures import Figures, Model
+from ..measure.loading import several
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..sizes import format_size
+from ..tokenizer import Tokenizer
 from ..training.train import TrainingOptions
-from .drawing import Chart, Drawing, Table, percent
+from . import beside
+from .drawing import Chart, Drawing, Table, short_names
+from .meanings import notes_on
 from .report import Report
 
 
@@ -30,54 +34,46 @@ class Comparison(CompareResult, Report):
         ]
         if self.gold_words:
             lines.append(f"Its boundary F1 is {ours.boundary_f1:.1f}, and BPE's {bpe.boundary_f1:.1f}.")
+        shorts = short_names(self.tokenizers)
+        lines += [beside.standing(name, ours, shorts[key], self.tokenizers[key]) for key in self._ready_made()]
         sizes = [format_size(text["bytes"]) for text in (self.training_text, self.heldout_text)]
         return " ".join(
             [*lines, f"Trained on {sizes[0]}; measured on {sizes[1]} of held-out text ({self.heldout_origin})."]
         )
 
+    def _ready_made(self) -> list[str]:
+        return [name for name, score in self.tokenizers.items() if not score.training_seconds]
+
     def _drawing(self) -> Drawing:
-        drawn: dict[str, Figures] = {name: score for name, score in self.tokenizers.items() if score.segments}
-        return Drawing("Comparison", self._tables(), self._charts(), drawn)
-
-    def _charts(self) -> list[Chart]:
-        names, scores = list(self.tokenizers), self.tokenizers.values()
-        charts = [
-            Chart("Bytes per token (more is better)", names, [score.bytes_per_token for score in scores]),
-            Chart("Unused segments, % (less is better)", names, [score.unused_percent for score in scores]),
-        ]
+        named = {short: self.tokenizers[name] for name, short in short_names(self.tokenizers).items()}
+        charts = beside.charts(named)
         if self.gold_words:
-            charts.append(Chart("Boundary F1 (more is better)", names, [score.boundary_f1 or 0 for score in scores]))
-        return charts
+            charts.append(
+                Chart("Boundary F1 (more is better)", list(named), [s.boundary_f1 or 0 for s in named.values()])
+            )
+        drawn: dict[str, Figures] = {name: score for name, score in named.items() if score.segments}
+        return Drawing("Comparison", self._tables(named), charts, drawn)
 
-    def _tables(self) -> list[Table]:
+    def _tables(self, named: dict[str, Score]) -> list[Table]:
         rows: dict[str, Callable[[Score], str]] = {
-            "segments": lambda s: f"{s.segments:,}",
-            "bytes per token": lambda s: f"{s.bytes_per_token:.3f}",
-            "unused segments": lambda s: f"{s.unused_percent:.1f}%",
-            "  MB of embeddings": lambda s: f"{s.costs['unused'].megabytes:.1f}",
-            "unreachable segments": lambda s: f"{s.unreachable_segments:,}",
-            "rare segments": lambda s: f"{s.rare_segments:,}",
-            "tokens per word": lambda s: f"{s.tokens_per_word.value:.3f}",
-            "split words": lambda s: percent(s.split_word_tokens),
-            "  distinct": lambda s: percent(s.split_word_types),
-            "text in single bytes": lambda s: percent(s.single_bytes),
-            "Renyi efficiency": lambda s: f"{s.renyi_efficiency:.3f}",
-            "unknown tokens": lambda s: percent(s.unknown_tokens),
-            "  distinct words with one": lambda s: percent(s.unknown_word_types),
+            **beside.ROWS,
             "exact round trip": lambda s: "yes" if s.round_trip_exact else "no",
-            "training, s": lambda s: f"{s.training_seconds:.1f}",
+            "training, s": lambda s: f"{s.training_seconds:.1f}" if s.training_seconds else "",
             "encoding, MB/s": lambda s: f"{s.encoding_mb_per_second:.1f}",
         }
         if self.gold_words:
             rows["boundary precision"] = lambda s: f"{s.boundary_precision:.1f}"
             rows["boundary recall"] = lambda s: f"{s.boundary_recall:.1f}"
             rows["boundary F1"] = lambda s: f"{s.boundary_f1:.1f}"
-        names, scores = list(self.tokenizers), list(self.tokenizers.values())
-        gaps = [[name, f"{d.value:+.3f}", f"{d.low:+.3f} to {d.high:+.3f}"] for name, d in self.differences.items()]
+        names, scores, shorts = list(named), list(named.values()), short_names(self.tokenizers)
+        gaps = [
+            [shorts[key], f"{d.value:+.3f}", f"{d.low:+.3f} to {d.high:+.3f}"] for key, d in self.differences.items()
+        ]
         words = [[word, *("|".join(score.words[word]).lstrip(" |") for score in scores)] for word in scores[0].words]
+        header = ["", "difference", "95% interval"]
         return [
-            Table("Held-out text", ["", *names], [[label, *map(cell, scores)] for label, cell in rows.items()]),
-            Table(f"Bytes per token, {names[0]} less the other", ["", "difference", "95% interval"], gaps),
+            beside.side_by_side("Held-out text", named, rows),
+            Table(f"Bytes per token, {names[0]} less the other", header, gaps, notes_on(header)),
             Table("Words", ["", *names], words),
         ]
 
@@ -88,7 +84,7 @@ def compare(
     heldout: Inputs | None = None,
     *,
     segments: int = 8192,
-    against: Iterable[str] = (),
+    against: Tokenizer | PathLike | Iterable[Tokenizer | PathLike] = (),
     gold: PathLike | None = None,
     words: Sequence[str] = (),
     method: str = "guided",
@@ -101,9 +97,10 @@ def compare(
 ) -> Comparison:
     """Train `method`, `guided`, `classic`, `bpe` and those named in `against`, and score them on held-out text.
 
-    Without `heldout`, a tenth of the input is split off. `words` are shown cut by each tokenizer.
+    `against` also takes ready-made tokenizers, as `audit` does. Without `heldout`, a tenth of the input is split off.
+    `words` are shown cut by each tokenizer.
     """
-    model, others = Model(d_model, tied, rare_below), [against] if isinstance(against, str) else list(against)
+    model, others = Model(d_model, tied, rare_below), several(against)
     shown = [words] if isinstance(words, str) else list(words)
     result = measure_compare(
         inputs, heldout, segments, others, gold, shown, TrainingOptions(method, morphology), split, model, options

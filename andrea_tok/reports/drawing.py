@@ -1,5 +1,7 @@
-"""What a report shows, as data that the terminal and the page both draw."""
+"""What a report shows, as data that the terminal, the page and a notebook all draw."""
 
+import os
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..measure.figures import Figures, Ratio
@@ -9,6 +11,7 @@ class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
+    notes: Sequence[str] = ()  # a line for each figure
 
 
 class Chart(NamedTuple):
@@ -23,7 +26,7 @@ class Drawing(NamedTuple):
     title: str
     tables: list[Table]
     charts: list[Chart]
-    tokenizers: dict[str, Figures]  # those whose use of their slots is drawn
+    tokenizers: dict[str, Figures]  # those whose segments and samples are drawn
 
 
 def percent(ratio: Ratio) -> str:
@@ -32,3 +35,16 @@ def percent(ratio: Ratio) -> str:
 
 def quoted(labels: list[str]) -> str:
     return " ".join(f'"{label}"' for label in labels)
+
+
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """For each tokenizer's name or path, the shortest end of it that tells it from the others."""
+    parts = {name: name.rstrip(os.sep).split(os.sep) for name in names}
+
+    def shortened(name: str) -> str:
+        for depth in range(1 + name.endswith("tokenizer.json"), len(parts[name])):
+            if sum(other[-depth:] == parts[name][-depth:] for other in parts.values()) == 1:
+                return os.sep.join(parts[name][-depth:])
+        return name
+
+    return {name: shortened(name) for name in parts}

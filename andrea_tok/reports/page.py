@@ -1,20 +1,22 @@
-"""A report as one HTML file with nothing to fetch. Users' text reaches it only through the template's escaping."""
+"""A report as one HTML file with nothing to fetch.
+
+Users' text reaches it escaped, or as JSON that the script shows as text. No other script is allowed to run.
+"""
 
 import base64
-import io
-import math
+import hashlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..errors import require
 from ..files import PathLike, head_of
+from ..measure.audit import AuditResult
 from ..measure.figures import Figures
-from .drawing import Chart, Drawing
-
-_BLUE, _GREY, _RED = "#2563a8", "#9aa5b1", "#d7301f"
-_WIDTH = 10  # inches
+from ..text.unicode import visible
+from .drawing import Drawing
+from .markup import tables_html
+from .plots import pictures
+from .verdict import JUNK_NAMES
 
 
 def libraries() -> tuple[Any, Any]:
@@ -24,76 +26,31 @@ def libraries() -> tuple[Any, Any]:
 def render(verdict: str, drawing: Drawing) -> str:
     title, tables, charts, tokenizers = drawing
     jinja2, _ = libraries()
-    pictures = {
-        "How often each segment is used": _rank_frequency(tokenizers),
-        "Every slot, by use": _slot_maps(tokenizers),
-    }
-    if charts:
-        pictures = {"At a glance": _charts(charts), **pictures}
-    template = jinja2.Environment(autoescape=True).from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
-    samples = {name: figures.sample for name, figures in tokenizers.items() if figures.sample}
-    return str(template.render(title=title, verdict=verdict, pictures=pictures, tables=tables, samples=samples))
+    page, script = (Path(__file__).with_name(name).read_text("utf-8") for name in ("page.html", "page.js"))
+    return str(
+        jinja2.Environment(autoescape=True)
+        .from_string(page)
+        .render(
+            title=title,
+            verdict=visible(verdict),
+            pictures=pictures(charts, tokenizers),
+            tables=tables_html(tables),
+            samples={visible(name): figures.sample for name, figures in tokenizers.items() if figures.sample},
+            segments=[[visible(name), _segments(figures)] for name, figures in tokenizers.items()],
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
 
 
-def _figure(height: float) -> Any:
-    return libraries()[1].Figure(figsize=(_WIDTH, height), layout="constrained")
-
-
-def _data_url(figure: Any) -> str:
-    for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=160, metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-
-
-def _charts(charts: list[Chart]) -> str:
-    figure = _figure(2.6)
-    for axes, (title, labels, values) in zip(figure.subplots(1, len(charts)), charts, strict=True):
-        axes.set_title(title, fontsize=10)
-        if isinstance(labels[0], str):
-            bars = axes.barh(labels, values, color=[_BLUE] + [_GREY] * (len(labels) - 1))
-            axes.bar_label(bars, fmt="%.3g", padding=3)
-            axes.invert_yaxis()
-            axes.margins(x=0.15)
-        else:
-            axes.plot(labels, values, "o-", color=_BLUE)
-            axes.set_xscale("log", base=2)
-            axes.set_xticks(labels, labels, fontsize=8)
-            axes.set_xlabel("segments")
-    return _data_url(figure)
-
-
-def _rank_frequency(tokenizers: dict[str, Figures]) -> str:
-    figure = _figure(2.8)
-    axes = figure.subplots()
-    for name, figures in tokenizers.items():
-        axes.plot(np.arange(1, figures.segments + 1), np.sort(figures.segment_uses)[::-1], label=name)
-    axes.set_yscale("symlog", linthresh=1)  # so that unused segments show, at 0
-    axes.set(xlabel="rank", ylabel="uses", ylim=(-0.1, None))
-    axes.legend(frameon=False)
-    return _data_url(figure)
-
-
-def _slot_maps(tokenizers: dict[str, Figures]) -> str:
-    """A cell for each segment, in the order of the ids."""
-    from matplotlib import colormaps, colors
-
-    columns = min(3, len(tokenizers))
-    rows = math.ceil(len(tokenizers) / columns)
-    figure = _figure(2.6 * rows)
-    shades = colormaps["Blues"].with_extremes(under=_RED, bad="white")
-    scale = colors.LogNorm(1, max(10, *(figures.segment_uses.max(initial=0) for figures in tokenizers.values())))
-    for place, (name, figures) in enumerate(tokenizers.items(), 1):
-        width = max(1, math.ceil(math.sqrt(figures.segments * 3.9 / columns)))
-        cells = np.full(max(1, math.ceil(figures.segments / width)) * width, np.nan)
-        cells[: figures.segments] = np.maximum(figures.segment_uses, 0.5)
-        axes = figure.add_subplot(rows, columns, place)
-        image = axes.imshow(cells.reshape(-1, width), cmap=shades, norm=scale, interpolation="nearest")
-        axes.set_title(f"{name}: {figures.unused_percent:.1f}% unused (red)", fontsize=10)
-        axes.set_axis_off()
-    figure.colorbar(image, ax=figure.axes, label="uses", extend="min", shrink=0.8, pad=0.01)
-    return _data_url(figure)
+def _segments(figures: Figures) -> list[tuple[int, str, int, str]]:
+    """The id, text and uses of each, and a note."""
+    notes = [""] * figures.segments
+    for place, (kind, source) in enumerate(figures.segment_notes if isinstance(figures, AuditResult) else ()):
+        notes[place] = "; ".join(
+            filter(None, [kind and f"junk: {JUNK_NAMES[kind]}", source and f"only in {visible(source)}"])
+        )
+    return list(zip(figures.segment_ids, figures.segment_labels, figures.segment_uses.tolist(), notes, strict=True))
 
 
 def is_page(path: PathLike) -> bool:

@@ -12,6 +12,7 @@ from ..reading.sources import Inputs
 from ..sizes import format_size
 from ..training.train import TrainingOptions
 from .drawing import Chart, Drawing, Table
+from .meanings import notes_on
 from .report import Report
 
 DEFAULT_SIZES = (1024, 2048, 4096, 8192, 16384, 32768)
@@ -45,7 +46,7 @@ class Sweep(SweepResult, Report):
 
     def _tables(self) -> list[Table]:
         least = min(step.compute_per_byte for step in self.sizes)
-        header = ["N", "found", "bytes per token", "unused", "by chance", "embedding parameters", "MB", "compute"]
+        header = ["N", "found", "bytes per token", "unused", "by chance", "parameters", "MB", "compute"]
         rows = [
             [
                 f"{step.requested}", f"{step.segments}", f"{step.bytes_per_token:.3f}", f"{step.unused_percent:.1f}%",
@@ -54,7 +55,8 @@ class Sweep(SweepResult, Report):
             ]
             for step in self.sizes
         ]  # fmt: skip
-        return [Table("Sizes", header, rows)]
+        notes = [*notes_on(header[:5]), "parameters, MB: of the embeddings, at 32 bits", *notes_on(header[7:])]
+        return [Table("Sizes", header, rows, notes)]
 
 
 @progress.reported

@@ -20,13 +20,14 @@ from ..reading.options import DEFAULT_MEMORY, ReadOptions
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
 from ..splitting.rules import DEFAULT_DIGITS, LLAMA3, SplitRule, rule_with
-from ..tokenizer import Tokenizer
+from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.chat import ChatFormat, chat_format
 from ..vocabulary.entries import BOS_NAME, BYTES, Vocabulary, new_specials
 from ..vocabulary.summary import TrainingSummary
 from .assembly import Assembler, SaturationError
 from .classic import Classic
 from .guided import Guided
+from .junk import warn_of_junk
 from .portable import Portable
 
 # For each method: its assembler, from the chunks, the options and the number of threads.
@@ -151,7 +152,10 @@ def train(
         segments = wanted
     check_segments(segments)
     recipe.warn_if_unused()
-    return Trainer(count_inputs(inputs, options, cutting), recipe).train(segments, names, cutting.chat)
+    counted = count_inputs(inputs, options, cutting)
+    tokenizer = Trainer(counted, recipe).train(segments, names, cutting.chat)
+    warn_of_junk(counted, as_codec(tokenizer).vocabulary)
+    return tokenizer
 
 
 def train_from_iterator(

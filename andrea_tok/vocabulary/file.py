@@ -127,9 +127,13 @@ def _field(holder: Any, key: str, kind: type[_Value]) -> _Value:
     return value
 
 
+def has_our_head(path: PathLike) -> bool:
+    return b'"format": "%s"' % FORMAT.encode() in head_of(path, 60)
+
+
 def is_vocabulary(path: PathLike) -> bool:
     """Whether a file is ours, of any version and however an editor saved it."""
-    if b'"format": "%s"' % FORMAT.encode() in head_of(path, 60):
+    if has_our_head(path):
         return True
     try:
         read(path)

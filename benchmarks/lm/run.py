@@ -1,18 +1,20 @@
-"""Held-out bits per byte of one GPT trained at equal compute with `guided`, `classic` and BPE."""
+"""Held-out bits per byte of one GPT on Wikipedia, trained at equal compute with each tokenizer.
 
-import math
+Each result is kept in the work folder under a hash of its tokens, so a run can be stopped, or shared among processes.
+"""
+
+import hashlib
+import itertools
 import statistics
 import sys
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import torch
-from model import GPT
-from torch.nn import functional
+from training import DEVICE, Size, bits_per_byte
 
 sys.path.append(str(Path(__file__).parent.parent))
-from common import arguments, documents, english, heading, row
+from common import arguments, dataset, documents, heading, row
 
 import andrea_tok
 from andrea_tok.measure.adapter import OwnAdapter
@@ -20,82 +22,58 @@ from andrea_tok.measure.baselines import train_baseline
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading.corpus import open_corpus
 
-SEGMENTS = 8192
-
-
-class Size(NamedTuple):
-    layers: int
-    width: int
-    context: int
-    batch: int
-    steps: int
-    rate: float
-    train_sample: str | None
-    heldout_sample: str | None
-
-
-SIZES = {
-    "cpu": Size(2, 128, 64, 16, 700, 3e-3, "16MB", "1MB"),
-    "gpu": Size(6, 384, 512, 64, 1100, 1.5e-3, None, None),
+SEGMENTS = 4096
+SIZES = {"cpu": Size(3, 128, 128, 16, 2450), "gpu": Size(6, 384, 512, 32, 690)}
+TRAIN_SAMPLE = {"cpu": "19MB", "gpu": None}
+OURS = {  # all with our split rule, as BPE has it
+    "guided": {},
+    "guided, no Harris signal": {"morphology": 0},
+    "portable": {"method": "portable", "split": "andrea"},
+    "guided, morphology 2": {"morphology": 2},
 }
 
 
-def tokens(adapter, folder, sample):
+def sample(folder, size):
     """Every tokenizer gets the same text."""
-    with open_corpus(folder, {"sample": sample}) as corpus:
-        parts = [adapter.encode(Strings.of(batch.texts()))[0] for batch in corpus.batches()]
-    return torch.from_numpy(np.concatenate(parts).astype(np.int64))
+    with open_corpus(folder, {"sample": size}) as corpus:
+        return [text for batch in corpus.batches() for text in batch.texts()]
 
 
-def summed_loss(model, windows, device):
-    windows = windows.to(device)
-    with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
-        logits = model(windows[:, :-1])
-    return functional.cross_entropy(logits.flatten(0, 1).float(), windows[:, 1:].flatten(), reduction="sum")
+def remembered(args, work, *facts):
+    digest = hashlib.sha256(b"".join(fact if isinstance(fact, bytes) else repr(fact).encode() for fact in facts))
+    file = args.work / f"loss-{digest.hexdigest()[:16]}"
+    if not file.exists():
+        args.work.mkdir(parents=True, exist_ok=True)
+        file.write_text(repr(work()))
+    return float(file.read_text())
 
 
-def bits_per_byte(size, train, heldout, lengths, seed, device):
-    """Equal compute: the same model, vocabulary size, and number of steps and tokens."""
-    torch.manual_seed(seed)
-    model = GPT(-(-len(lengths) // 64) * 64, size.width, size.layers, size.context).to(device)
-    optimiser = torch.optim.AdamW(model.parameters(), size.rate, betas=(0.9, 0.95), weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (0.05 * size.steps), 1, (size.steps - step) / (0.5 * size.steps))
-    )
-    windows = train.unfold(0, size.context + 1, size.context)
-    order = torch.cat([torch.randperm(len(windows)) for _ in range(1 + size.steps * size.batch // len(windows))])
-    for chosen in order.split(size.batch)[: size.steps]:
-        optimiser.zero_grad()
-        (summed_loss(model, windows[chosen], device) / (size.batch * size.context)).backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-
-    windows = heldout.unfold(0, size.context + 1, size.context)
-    with torch.no_grad():
-        nats = sum(summed_loss(model, some, device).item() for some in windows.split(size.batch))
-    return nats / math.log(2) / lengths[windows[:, 1:].numpy()].sum()
+def score_row(name, scores, means, *more):
+    """The first row is the one that the others are set beside."""
+    means.append(statistics.mean(scores))
+    each = ", ".join(f"{score:.4f}" for score in scores)
+    row(name, *more, each, f"{means[-1]:.4f}", f"{means[-1] / means[0] - 1:+.2%}")
 
 
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--size", choices=SIZES, default="cpu")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--only", choices=["BPE", *OURS], nargs="+", default=["BPE", *OURS])
     args = parser.parse_args()
-    size, folder, device = SIZES[args.size], english(args), "cuda" if torch.cuda.is_available() else "cpu"
-    tokenizers = {
-        "BPE": train_baseline("bpe", documents(folder / "train"), SEGMENTS),
-        **{name: OwnAdapter(andrea_tok.train(folder / "train", SEGMENTS, name)) for name in ("guided", "classic")},
-    }
-    print(size, "on", device)
-    heading("tokenizer", "bits per byte", "lowest to highest", "to BPE")
-    means = {}
-    for name, adapter in tokenizers.items():
-        train = tokens(adapter, folder / "train", size.train_sample)
-        heldout = tokens(adapter, folder / "heldout", size.heldout_sample)
-        scores = [bits_per_byte(size, train, heldout, adapter.lengths, seed, device) for seed in range(args.seeds)]
-        mean = means[name] = statistics.mean(scores)
-        row(name, f"{mean:.4f}", f"{min(scores):.4f} to {max(scores):.4f}", f"{mean / means['BPE'] - 1:+.2%}")
+    size, folder, means = SIZES[args.size], dataset(args, "wiki") or sys.exit(f"{args.data} has no wiki text"), []
+    texts = sample(folder / "train", TRAIN_SAMPLE[args.size]), sample(folder / "heldout", "1MB")
+    print(size, "on", DEVICE)
+    heading("tokenizer", "bytes per token", "bits per byte, by seed", "mean", "to the first")
+    for name in args.only:
+        if name == "BPE":
+            adapter = train_baseline("bpe", documents(folder / "train"), SEGMENTS)
+        else:
+            adapter = OwnAdapter(andrea_tok.train(folder / "train", SEGMENTS, **OURS[name]))
+        train, heldout = (adapter.encode(Strings.of(part))[0].astype(np.int64) for part in texts)
+        work = partial(bits_per_byte, size, itertools.repeat(train), heldout, adapter.lengths)
+        scores = [remembered(args, partial(work, seed), size, seed, train.tobytes()) for seed in args.seeds]
+        score_row(name, scores, means, f"{adapter.lengths[heldout].mean():.3f}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,37 @@
+"""Counting for an audit, which asks where each chunk comes from."""
+
+import numpy as np
+
+from ..reading.batches import Batch
+from ..splitting.rules import SplitRule
+from .counter import Counter
+from .counts import OCCURRENCES, PASSAGES, Counts
+from .encoded import encoded_in
+
+ENCODED = PASSAGES  # an audit has no use for passages, so their column takes the occurrences in encoded data
+
+
+class TracingCounter(Counter):
+    def __init__(self, rule: SplitRule, limit: int) -> None:
+        super().__init__(rule, limit // 2)
+        self._encoded = Counter(rule, limit // 2)
+
+    @property
+    def is_full(self) -> bool:
+        return super().is_full or self._encoded.is_full
+
+    def add(self, batch: Batch) -> None:
+        super().add(batch)
+        self._encoded.add(encoded_in(batch))
+
+    def drain(self) -> Counts:
+        counts, encoded = without_passages(super().drain()), self._encoded.drain()
+        sums = np.zeros_like(encoded.sums)
+        sums[:, ENCODED] = encoded.sums[:, OCCURRENCES]
+        both = Counts.merge([counts, encoded._replace(sums=sums)])
+        return both.select(both.sums[:, OCCURRENCES] > 0)  # the edge of a span may cut a chunk
+
+
+def without_passages(counts: Counts) -> Counts:
+    counts.sums[:, ENCODED] = 0
+    return counts
