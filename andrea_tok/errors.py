@@ -1,6 +1,7 @@
 """What the package raises and warns about."""
 
 import importlib
+import numbers
 import operator
 import warnings
 from types import ModuleType
@@ -45,3 +46,9 @@ def check_whole(name: str, value: Any, least: int, most: int | None = None) -> i
         span = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise Error(f"{name} must be a whole number {span}, not {value!r}")
     return int(value)
+
+
+def check_share(name: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real) or isinstance(value, bool) or not 0 <= float(value) <= 1:
+        raise Error(f"{name} must be a number from 0 to 1, not {value!r}")
+    return float(value)

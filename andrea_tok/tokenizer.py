@@ -22,7 +22,7 @@ from .vocabulary.entries import NO_BOS, AllowedSpecial, Entry, Vocabulary
 from .vocabulary.runtimes import as_tiktoken
 from .vocabulary.summary import TrainingSummary
 
-SHIPPED = ("andrea-4353", "andrea-8449")
+SHIPPED = ("andrea-4353", "andrea-8449", "andrea-4353-v2", "andrea-8449-v2", "andrea-chat-8192")
 
 
 class Tokenizer:
@@ -91,17 +91,38 @@ class Tokenizer:
         """Write the vocabulary file. An earlier file stays whole until the new one is."""
         write_atomic(path, vocabulary_file.dumps(self._vocabulary))
 
-    def encode(self, text: str | bytes, bos: bool = False, *, allowed_special: AllowedSpecial = ()) -> list[int]:
-        """The ids of a text, after BOS if asked. A special token's name is text, unless it is allowed."""
-        ids: list[int] = self.encode_to_numpy(text, bos, allowed_special=allowed_special).tolist()
+    def encode(
+        self,
+        text: str | bytes,
+        bos: bool = False,
+        *,
+        allowed_special: AllowedSpecial = (),
+        dropout: float = 0.0,
+        seed: int | None = None,
+    ) -> list[int]:
+        """The ids of a text, after BOS if asked. A special token's name is text, unless it is allowed.
+
+        A `dropout` of 0.1 gives a tenth more tokens, cut by lot and mostly at morphemes; anew unless a `seed` is given.
+        """
+        array = self.encode_to_numpy(text, bos, allowed_special=allowed_special, dropout=dropout, seed=seed)
+        ids: list[int] = array.tolist()
         return ids
 
     def encode_to_numpy(
-        self, text: str | bytes, bos: bool = False, *, threads: int | None = None, allowed_special: AllowedSpecial = ()
+        self,
+        text: str | bytes,
+        bos: bool = False,
+        *,
+        threads: int | None = None,
+        allowed_special: AllowedSpecial = (),
+        dropout: float = 0.0,
+        seed: int | None = None,
     ) -> Ids:
         """The ids as an array, uint16 where they fit. Only a text of megabytes uses more than one thread."""
-        if allowed_special:
-            return self.encode_batch([text], bos, threads=threads, allowed_special=allowed_special)[0]
+        if allowed_special or dropout:
+            return self.encode_batch(
+                [text], bos, threads=threads, allowed_special=allowed_special, dropout=dropout, seed=seed
+            )[0]
         return self._codec.encode(utf8(text), self.bos_id if bos else NO_BOS, threads)
 
     def encode_batch(
@@ -111,12 +132,15 @@ class Tokenizer:
         *,
         threads: int | None = None,
         allowed_special: AllowedSpecial = (),
+        dropout: float = 0.0,
+        seed: int | None = None,
     ) -> list[Ids]:
         """An array of ids for each text, encoded on all cores."""
         if isinstance(texts, str | bytes):
             raise Error("encode_batch takes several texts: put a single one in a list")
         allowed = self._vocabulary.allowed(allowed_special)
-        return self._codec.encode_allowing(list(map(utf8, texts)), self.bos_id if bos else NO_BOS, allowed, threads)
+        encoded = self._codec.encode_allowing(list(map(utf8, texts)), self.bos_id if bos else NO_BOS, allowed, threads)
+        return self._codec.sampled(encoded, dropout, seed)
 
     def encode_with_offsets(
         self, text: str | bytes, bos: bool = False, *, allowed_special: AllowedSpecial = ()
@@ -190,7 +214,7 @@ def _unpickle(data: bytes) -> Tokenizer:
 
 
 def load(path: PathLike) -> Tokenizer:
-    """Load a vocabulary file, or a shipped one by name: "andrea-4353" or "andrea-8449"."""
+    """Load a vocabulary file, or a shipped one by name: "andrea-4353-v2", "andrea-8449-v2", "andrea-chat-8192", ..."""
     if path in SHIPPED:
         package = Path(__file__).parent
         folder = package / "vocabs"  # a wheel has them in the package, a checkout at its root

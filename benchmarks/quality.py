@@ -1,7 +1,9 @@
 """Compression, waste and morphology beside BPE, Unigram and Morfessor, with an ablation."""
 
+import dataclasses
 import random
 import warnings
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -16,9 +18,12 @@ from andrea_tok.measure.gold import cuts_between, read_gold, score_cuts, score_t
 from andrea_tok.measure.usage import measure_usage
 from andrea_tok.morphology.words import words_in
 from andrea_tok.reading.corpus import open_corpus
+from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.training import pruning
 from andrea_tok.training.train import Trainer, TrainingOptions
 
+SIZES = {"en": [8192, 4096], "wiki": [8192, 32768], "assistant": [8192, 32768]}
+GOLD = {"en": "en", "cs": "cs", "wiki": "en", "assistant": "en"}
 WORDS = ("unbelievably", "unkindness", "disagreements", "hopelessly", "reopening", "misunderstandings")
 
 
@@ -29,7 +34,7 @@ def undamped(counted, segments):
         return trainer.train(segments)
 
 
-def contestants(corpus, counted, segments, is_full):
+def contestants(corpus, counted, segments, is_full, is_quick):
     """BPE first, since the others are given as ratios to it."""
 
     def baseline(name):
@@ -40,11 +45,14 @@ def contestants(corpus, counted, segments, is_full):
 
     yield "BPE", baseline("bpe")
     yield "guided", ours()
+    portable = count_corpus(dataclasses.replace(corpus, rule=LLAMA3))
+    yield "portable", OwnAdapter(Trainer(portable, TrainingOptions("portable")).train(segments))
     if is_full:
         yield "guided, no Harris signal", ours(morphology=0)
         yield "guided, no damping", OwnAdapter(undamped(counted, segments))
         yield "guided, morphology 3", ours(morphology=3)
         yield "classic", ours(method="classic")
+    if is_full and not is_quick:
         yield "Unigram", baseline("unigram")
 
 
@@ -53,11 +61,14 @@ def f1(gold, score):
     return [f"{score(words).f1:.1f}" for words in (gold, gold[1::2])] if gold else ["", ""]
 
 
-def vocabularies(language, folder, gold, sizes):
+def vocabularies(language, folder, gold, is_quick):
     with open_corpus(folder / "train", {}) as corpus, open_corpus(folder / "heldout", {}) as held:
-        counted, held_counted = count_corpus(corpus), count_corpus(held)
-        for segments in sizes:
-            for name, adapter in contestants(corpus, counted, segments, segments == 8192):
+        counted = count_corpus(corpus)
+        for segments in SIZES.get(language, [8192]):
+            for name, adapter in contestants(
+                corpus, counted, segments, language in ("en", "cs") and segments == 8192, is_quick
+            ):
+                held_counted = count_corpus(dataclasses.replace(held, rule=adapter.cutting.rule))
                 found = figures(adapter, measure_usage(adapter, held_counted, held), Model(), b"")
                 if name == "BPE":
                     bpe = found.bytes_per_token
@@ -94,24 +105,29 @@ def morfessor_splitter(folder):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--languages", nargs="*", default=LANGUAGES)
-    parser.add_argument("--sizes", type=int, nargs="*", default=[8192, 4096])
-    parser.add_argument("--no-morfessor", action="store_true", help="it takes most of the time")
+    parser.add_argument(
+        "--quick", action="store_true", help="without Unigram and Morfessor, which take most of the time"
+    )
     args = parser.parse_args()
     warnings.simplefilter("ignore", andrea_tok.InputWarning)  # the standard library has tests of bad encodings
     folders = {language: folder for language in args.languages if (folder := dataset(args, language))}
-    golds = {name: read_gold(path) for name in folders if (path := args.data / "gold" / f"{name}.tsv").exists()}
+    golds = {
+        name: read_gold(path) for name in folders if (path := args.data / "gold" / f"{GOLD.get(name)}.tsv").exists()
+    }
 
     heading("text", "N", "tokenizer", "bytes per token", "to BPE", "unused", "F1", "F1, untuned half")
     cuts = {}
     for language, folder in folders.items():
-        cuts.update(vocabularies(language, folder, golds.get(language), args.sizes))
+        cuts.update(vocabularies(language, folder, golds.get(language), args.quick))
 
     heading("text", "splitter", "F1", "F1, untuned half")
     for language, gold in golds.items():
         splitters = {"MorphSplitter": andrea_tok.MorphSplitter.fit(folders[language] / "train").split}
         if language == "en":
             cuts["MorphSplitter"] = [" + ".join(splitters["MorphSplitter"](word)) for word in WORDS]
-        if not args.no_morfessor:
+        if language == "cs":
+            splitters["the same, `fine`"] = partial(splitters["MorphSplitter"], fine=True)
+        if language in ("en", "cs") and not args.quick:
             splitters["Morfessor"] = morfessor_splitter(folders[language] / "train")
         for name, split in splitters.items():
 

@@ -1,41 +1,75 @@
-"""Fit the weights in morphology/boundaries.py: one logistic regression on every other gold word of all languages."""
+"""Fit the constants of morphology/grains.py on every other gold word, and score each grain in both languages."""
 
 import numpy as np
-from common import LANGUAGES, arguments, dataset
+from common import arguments, dataset, heading, row
 
-import andrea_tok
+from andrea_tok.counting.count import count_inputs
+from andrea_tok.counting.weights import weigh_chunks
 from andrea_tok.measure.gold import read_gold
-from andrea_tok.morphology.boundaries import SIGNS, THRESHOLD
+from andrea_tok.morphology.boundaries import Boundaries
+from andrea_tok.morphology.grains import Grain
+from andrea_tok.morphology.signs import SIGNS, Tables
 from andrea_tok.morphology.words import words_in
 from andrea_tok.native.fixed_point import ONE
 from andrea_tok.native.strings import Strings
 
+GRAINS = {"READER": "en", "FINE": "cs"}
 
-def examples(folder, gold):
-    """The signs at each place inside the gold words, and whether it is a boundary."""
-    boundaries = andrea_tok.MorphSplitter.fit(folder)._boundaries
+
+def places(gold):
+    """The gold words, which places are inside one, and which of those are boundaries."""
     words, _ = words_in(Strings.of(["".join(morphemes).encode() for morphemes in gold]))
     is_inside = np.ones(len(words.letters), bool)
     is_inside[words.bounds[:-1]] = False
     starts = np.array([at == 0 for morphemes in gold for morpheme in morphemes for at in range(len(morpheme))])
-    units = ONE * np.eye(2 * len(SIGNS), dtype=np.int64).reshape(-1, 2, len(SIGNS))
-    signs = [(boundaries.strengths(words, 1, unit) + THRESHOLD) / ONE for unit in units]
-    return np.array([*signs, np.ones(len(starts))]).T[is_inside], starts[is_inside]
+    return words, is_inside, starts[is_inside]
+
+
+def regression(signs, truth):
+    """Logistic, by Newton's method. The last weight is the bias."""
+    signs = np.column_stack([signs.T / ONE, np.ones(len(truth))])
+    weights, say, ridge = np.zeros(signs.shape[1]), 1e4 / len(truth), 2
+    for _ in range(10):
+        chance = 1 / (1 + np.exp(-signs @ weights))
+        curvature = (signs.T * (say * chance * (1 - chance))) @ signs + ridge * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, signs.T @ (say * (truth - chance)) - ridge * weights)
+    return tuple(np.round(ONE * weights).astype(int).tolist())
+
+
+def fitted(corpus, gold):
+    (words, is_inside, truth), size = places(gold), len(SIGNS)
+    units = ONE * np.eye(2 * size, dtype=np.int64).reshape(-1, 2, size)
+    first = regression(Tables.of(*corpus).weigh(words, units, 2)[0][:, is_inside], truth)
+    grain = Grain((first[:size], first[size:-1]), first[-1], (0,) * 99)
+    signs = np.array(list(Boundaries(*corpus, [grain]).second_signs(words, 0)))
+    return grain._replace(second=regression(signs[:, is_inside], truth))
+
+
+def scores(corpus, grain, gold):
+    """F1 at the grain's own threshold, and at the best for these words."""
+    words, is_inside, truth = places(gold)
+    strengths = Boundaries(*corpus, [grain]).strengths(words)[0][is_inside]
+    each = [
+        200 * (truth & (strengths > at)).sum() / (truth.sum() + (strengths > at).sum())
+        for at in (0, *range(-1500, 1500, 16))
+    ]
+    return f"{each[0]:.1f}", f"{max(each):.1f}"
 
 
 def main():
     args = arguments(__doc__).parse_args()
-    golds = {name: path for name in LANGUAGES if (path := args.data / "gold" / f"{name}.tsv").exists()}
-    sets = [examples(dataset(args, name) / "train", read_gold(path)[::2]) for name, path in golds.items()]
-    signs, truth = (np.concatenate(column) for column in zip(*sets, strict=True))
-    say = np.concatenate([np.full(len(labels), 1e4 / len(labels)) for _, labels in sets])  # languages count equally
-    weights, ridge = np.zeros(signs.shape[1]), 0.5
-    for _ in range(10):  # Newton's method
-        chance = 1 / (1 + np.exp(-signs @ weights))
-        curvature = (signs.T * (say * chance * (1 - chance))) @ signs + ridge * np.eye(len(weights))
-        weights += np.linalg.solve(curvature, signs.T @ (say * (truth - chance)) - ridge * weights)
-    fixed = np.round(ONE * weights).astype(int)
-    print(f"WEIGHTS = np.array({fixed[:-1].reshape(2, -1).tolist()})\nTHRESHOLD = {-fixed[-1]}")
+    golds, corpora = {}, {}
+    for language in GRAINS.values():
+        weighted = weigh_chunks(count_inputs(dataset(args, language) / "train", {}))
+        corpora[language] = words_in(weighted.chunks)[0], weighted.most_contexts, 2
+        golds[language] = read_gold(args.data / "gold" / f"{language}.tsv")
+    grains = {language: fitted(corpora[language], golds[language][::2]) for language in golds}
+    for name, language in GRAINS.items():
+        print(f"{name} = {grains[language]}")
+    heading("weights fitted on", "words", "F1", "at the best threshold")
+    for source, grain in grains.items():
+        for language, gold in golds.items():
+            row(source, language, *scores(corpora[language], grain, gold[1::2]))
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import andrea_tok
 FROZEN = Path(__file__).parent / "frozen"
 TEXT = (FROZEN / "text.bin").read_bytes()
 EXPECTED = json.loads((FROZEN / "expected.json").read_bytes())
+EXPECTED |= json.loads((FROZEN / "expected-shipped-2.json").read_bytes())
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -60,12 +61,12 @@ def test_token_files_version_1(layout):
 @pytest.mark.parametrize(
     ("options", "fingerprint"),
     [
-        ({}, "ec0e59ad7234936c"),
+        ({}, "af0fee6c8bdde381"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
-        ({"method": "portable"}, "7da7812879d74d2a"),
-        ({"segments": 5000, "morphology": 2.5}, "b930e90e4c2c3a5a"),
-        ({"min_count": 2}, "501a8e465b5970b3"),
-        ({"max_memory": "256MB"}, "a3e864ecc452bf93"),
+        ({"method": "portable"}, "f8273cd2ccc8f8a5"),
+        ({"segments": 5000, "morphology": 2.5}, "2e4aa16c13d94046"),
+        ({"min_count": 2}, "7724af63caf90849"),
+        ({"max_memory": "256MB"}, "b8c3de154aeb0785"),
     ],
 )
 def test_training_is_the_same_on_every_machine(mix, options, fingerprint):

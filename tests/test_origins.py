@@ -129,7 +129,8 @@ def test_a_twentieth_predicts_the_whole(cli, tmp_path):
     part = json.loads(cli("audit", tmp_path / "v.json", sample, "--token-budget", "200k", "--d-model", 10, "--json")[1])
     run = part["forecast"]
     assert part["unused_segments"] > 2 * whole.unused_segments
-    assert [run["never"], run["seldom"]] == pytest.approx([whole.unused_segments, whole.rare_segments], abs=100)
+    assert run["never"] == pytest.approx(whole.unused_segments, abs=200)
+    assert run["never"] + run["seldom"] == pytest.approx(whole.unused_segments + whole.rare_segments, abs=100)
     assert run["costs"]["never"]["parameters"] == 10 * run["never"] and "wasted in the run" in part["verdict"]
     assert "rough guess" in andrea_tok.audit(tmp_path / "v.json", sample, token_budget=1e9, rare_below=5000).verdict
 

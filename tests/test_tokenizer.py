@@ -118,7 +118,7 @@ def test_offsets_and_lengths():
     ids, spans = tok.encode_with_offsets("a€b ab", bos=True)
     assert spans == [(0, 0), (0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 6), (6, 8)]
     assert tok.token_lengths[ids].tolist() == [0, 1, 1, 1, 1, 1, 1, 2]
-    assert [andrea_tok.load(name).padded_vocab_size() for name in tokenizer.SHIPPED] == [4416, 8512]
+    assert [andrea_tok.load(name).padded_vocab_size() for name in tokenizer.SHIPPED] == [4416, 8512] * 2 + [8192]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -88,11 +88,19 @@ def train(
 
 
 def encode(
-    vocabulary: str, file: str = "-", bos: bool = False, threads: int | None = None, allowed_special: Sequence[str] = ()
+    vocabulary: str,
+    file: str = "-",
+    bos: bool = False,
+    threads: int | None = None,
+    allowed_special: Sequence[str] = (),
+    dropout: float = 0.0,
+    seed: int | None = None,
 ) -> None:
     from . import streams
 
-    streams.encode(api.load(vocabulary), file, bos, threads, allowed_special)
+    if seed is not None and not dropout:
+        warn("--seed does not apply without --dropout")
+    streams.encode(api.load(vocabulary), file, bos, threads, allowed_special, dropout, seed)
 
 
 def decode(vocabulary: str, file: str = "-", skip_invalid: bool = False, show_special: bool = False) -> None:
@@ -111,10 +119,10 @@ def vocab(**options: Any) -> None:
     entries.vocab(**options)
 
 
-def morphs(inputs: list[str], words: list[str], **options: Any) -> None:
+def morphs(inputs: list[str], words: list[str], fine: bool = False, **options: Any) -> None:
     splitter = api.MorphSplitter.fit(inputs, **options)
     for word in words:
-        display.profile(splitter.split(word), splitter.profile(word))
+        display.profile(splitter.split(word, fine=fine), splitter.profile(word, fine=fine))
 
 
 def audit(as_json: bool = False, html: str | None = None, max_unused: float | None = None, **options: Any) -> None:

@@ -35,7 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
         if vocabulary:
             others = f"; or {_ANY_TOKENIZER}" if name in ("audit", "vocab") else ""
             sub.add_argument(
-                "vocabulary", metavar="VOCAB", help=f"a vocabulary file, andrea-4353 or andrea-8449{others}"
+                "vocabulary", metavar="VOCAB", help=f"a file, or a shipped one such as andrea-8449-v2{others}"
             )
         if inputs:
             sub.add_argument("inputs", metavar="INPUT", nargs=inputs, help=_INPUT_HELP)
@@ -55,6 +55,8 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("file", metavar="FILE", nargs="?", help="default: standard input")
     sub.add_argument("--bos", action="store_true", help="start with BOS")
     _add_allowed(sub)
+    sub.add_argument("--dropout", type=float, metavar="P", help="cut by lot, for this share more tokens")
+    sub.add_argument("--seed", type=int, help="for --dropout; default: a new one each time")
     sub.add_argument("--threads", type=int, metavar="T", help="default: all cores")
 
     sub = command("decode", "print the exact bytes of some ids", vocabulary=True)
@@ -76,6 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("morphs", "show the variety at each letter of some words, and their cuts", inputs="+")
     sub.add_argument("-w", "--words", metavar="WORD", nargs="+", action="extend", required=True)
+    sub.add_argument("--fine", action="store_true", help="cut at the smallest morphs")
 
     sub = command("audit", "measure what any tokenizer wastes on a text", vocabulary=True, inputs="+")
     _add_against(sub, "measure these beside it, each given as VOCAB is")

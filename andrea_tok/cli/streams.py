@@ -28,19 +28,31 @@ def _blocks(file: str) -> Iterator[bytes]:
             yield block
 
 
-def encode(tokenizer: Tokenizer, file: str, bos: bool, threads: int | None, allowed_special: Sequence[str]) -> None:
+def encode(
+    tokenizer: Tokenizer,
+    file: str,
+    bos: bool,
+    threads: int | None,
+    allowed_special: Sequence[str],
+    dropout: float,
+    seed: int | None,
+) -> None:
     codec = as_codec(tokenizer)
     allowed = codec.vocabulary.allowed(allowed_special)
     markers = marker_pattern(allowed)
     digits = Decoder([b" %d" % token for token in range(tokenizer.vocab_size)])  # printing is decoding
 
-    def work(batch: Batch) -> memoryview:
+    codec.sampled([], dropout, seed)  # a bad value is refused before any text is read
+
+    def work(job: tuple[int, Batch]) -> memoryview:
+        number, batch = job
         data, starts, ends, _, _, chats, _ = batch
         marks, leads = Marks.of_names(batch.text, markers, allowed).within(starts, ends), np.full(len(starts), NO_BOS)
-        return digits.decode(encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids)
+        ids = encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids
+        return digits.decode(codec.sampled([ids], dropout, None if seed is None else seed + (number << 64))[0])
 
     text = itertools.chain(((block, False) for block in _blocks(file)), [(b"", True)])
-    parts = thread_map(work, batches(text, codec.vocabulary.rule, 0, markers), thread_count(threads))
+    parts = thread_map(work, enumerate(batches(text, codec.vocabulary.rule, 0, markers)), thread_count(threads))
     first = bytes(next(parts, b""))
     out = sys.stdout.buffer
     out.write(b"%d" % tokenizer.bos_id + first if bos else first[1:])

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.counts import OCCURRENCES, PASSAGES, SPREAD, SPREAD_BITS, Counts
+from ..counting.counts import OCCURRENCES, PASSAGES, SPREAD, Counts
 from ..native.arrays import Ints
 from ..native.fixed_point import ONE
 from ..native.strings import Strings
 from ..splitting.rules import SplitRule
 from .corpus_counts import CorpusCounts, Pool
+from .noise import widened, without_noise
 
 MOST_WEIGHT = 1 << 40  # the weights of the chunks, times their lengths, add up to less
 LARGEST = 12_000_000  # bytes of chunks, plus _CHUNK_OVERHEAD for each: more costs time and gains little
@@ -61,7 +62,8 @@ def weigh_chunks(counted: CorpusCounts) -> WeightedChunks:
     (weighted,), threshold = _thinned(kept, limit, threshold)
     weights = np.maximum(weighted.sums[:, _DAMPED], threshold)
     counts = (weighted.sums[:, _SCALED] * (weights / weighted.sums[:, _DAMPED])).astype(np.int64)
-    spreads, occurrences = weighted.sums[:, SPREAD].copy(), weighted.sums[:, _RAW]
+    weights, spreads = without_noise(weighted.chunks, weights, weighted.sums[:, SPREAD].copy(), unit)
+    occurrences = weighted.sums[:, _RAW]
     return WeightedChunks(
         counted.rule,
         weighted.chunks,
@@ -84,17 +86,8 @@ def _weighed(counts: Counts, pool: Pool, scale: float) -> Counts:
     scaled, damped = (np.ceil(scale * x).astype(np.int64) for x in (raw, np.sqrt(passages * np.sqrt(passages * raw))))
     spreads = counts.sums[:, SPREAD]
     if pool.share and pool.share < 1:
-        spreads = _widened(spreads, pool.store.spread)
+        spreads = widened(spreads, pool.store.spread)  # a short source with a weight of its own is no burst
     return counts._replace(sums=np.stack([raw, scaled, damped, spreads], axis=1))
-
-
-def _widened(spreads: Ints, whole: int) -> Ints:
-    """Spreads as parts of their source's. A short source with a weight of its own is no burst."""
-    bits = [bit for bit in range(SPREAD_BITS) if whole >> bit & 1]
-    widened = np.zeros_like(spreads)
-    for place in range(SPREAD_BITS):
-        widened |= (spreads >> bits[place * len(bits) // SPREAD_BITS] & 1) << place
-    return widened
 
 
 def _size(counts: Counts) -> int:

@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..errors import check_share, check_whole
 from ..native.arrays import Bytes, Ids, Ints, as_text
 from ..vocabulary.chat import Conversation
 from ..vocabulary.entries import NO_BOS, Vocabulary, marker_pattern
+from ..vocabulary.joints import joints
 from .stream import IdsLike
 
 if TYPE_CHECKING:
     from .decoder import Decoder
     from .encoder import Encoder
+    from .sampling import Spellings
 
 _THREADED_BYTES = 1 << 22  # a longer text is shared between threads
 
@@ -29,6 +32,20 @@ class Codec:
         from .encoder import Encoder
 
         return Encoder(self.vocabulary)
+
+    @cached_property
+    def spellings(self) -> "Spellings":
+        from .sampling import Spellings
+
+        pieces = self.vocabulary.pieces
+        return Spellings.of(pieces, list(joints(pieces)), self.encoder)
+
+    def sampled(self, encoded: list[Ids], dropout: float, seed: int | None) -> list[Ids]:
+        """Each text's ids, cut anew by lot."""
+        if not check_share("dropout", dropout):
+            return encoded
+        draw = np.random.default_rng(None if seed is None else check_whole("the seed", seed, 0))
+        return [self.spellings.lengthened(ids, dropout, draw) for ids in encoded]
 
     @cached_property
     def _decoder(self) -> "Decoder":

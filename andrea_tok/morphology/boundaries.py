@@ -1,137 +1,93 @@
-"""How strong a morpheme boundary is at each place in a word, seen before or not."""
+"""How strong a morpheme boundary is at each place in a word, after two looks.
 
-from functools import partial
-from typing import NamedTuple
+The first weighs the signs of variety. The second learns from what the first made of the corpus's own words: how often
+it cut after this beginning and before this ending, and whether the stem takes other good endings, as in a paradigm.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 import numpy as np
 
-from ..native.arrays import Ints, Ints32
-from ..native.fixed_point import ONE, log2
-from ..native.jit import helper, kernel, number
-from ..native.threads import thread_map
-from .variety import (
-    ANYWHERE,
-    ATTACHED,
-    BEGINNING,
-    ENDS,
-    ENTROPY,
-    LONGEST_LOCAL,
-    SEEN,
-    SHORTEST_STEM,
-    UNSEEN,
-    VARIETY,
-    Variety,
-    child,
-    successor_variety,
-)
-from .words import MOST_LETTERS, Words
+from ..native.arrays import Ints32
+from ..native.fixed_point import ONE, log2_each
+from .grains import FINE, READER, Grain
+from .signs import Tables
+from .variety import UNSEEN
+from .words import Words
 
-# Each direction gives these signs of a boundary after the letters read so far.
-SIGNS = (
-    _EXCESS,  # the entropy of what follows this beginning, less the mean at its length
-    _RISE,  # in that entropy since the last letter
-    _VARIETY,  # its log
-    _PRODUCTIVE,  # the share of the words with this beginning whose rest is a word
-    _ATTACHED,  # the log of their number
-    _LOCAL_EXCESS,  # the entropy after the last few letters, wherever they stand, less its mean
-    _LOCAL_END,  # the root of how often those letters end a word
-    _WORD,  # the length of the longest word that ends here
-    _EDGE,  # only one letter was read
-    _SURPRISE,  # at the next letter, after this beginning
-    _LOCAL_SURPRISE,  # and after the last few letters
-) = range(11)
-_WORD_LENGTH, _RUN, _RUN_LENGTH = range(3)  # the rows that `_find_contexts` fills
-_ENOUGH = 8  # sights of a run of letters; with fewer, a shorter run speaks for it
-_SMOOTHING = 3  # added to the divisor of a share, so that one sight does not make it 100%
-_LONGEST_WORD = 10
-
-# Fixed-point weights, forwards then backwards, and the sum at which a boundary is as likely as not.
-# One set serves every language; benchmarks/tune_boundaries.py shows how it was chosen.
-WEIGHTS = np.array(
-    [[91, 173, -42, 493, 29, 66, -240, 38, -66, 24, 20], [65, 151, -3, -117, 79, 10, -68, 61, 146, -34, 65]]
-)
-THRESHOLD = 1091
+_STEPS = 48  # of an eighth, on either side of a strength of 0
+# Each step multiplies the odds by about 9/8.
+_CHANCES = np.array([int(ONE / (1 + Fraction(8, 9) ** step)) for step in range(-_STEPS, _STEPS + 1)], np.int32)
+_SMOOTHING = 2
 
 
-class Boundaries(NamedTuple):
-    """Successor and predecessor variety of one set of words."""
+def chances(strengths: Ints32) -> Ints32:
+    """That a place is a boundary, in fixed point."""
+    return _CHANCES.take(np.clip(strengths // (ONE // 8), -_STEPS, _STEPS) + _STEPS)
 
-    forward: Variety
-    backward: Variety
 
-    @staticmethod
-    def of(words: Words, most_nodes: int, threads: int) -> "Boundaries":
-        build = partial(successor_variety, most_nodes=most_nodes)
-        return Boundaries(*thread_map(build, [words, words.reversed()], min(2, threads)))
+class Boundaries:
+    """What a corpus's words show. `own` has their strengths, as `strengths` would give them."""
 
-    def strengths(self, words: Words, threads: int, weights: Ints = WEIGHTS) -> Ints32:
-        """For each letter, the strength of a cut before it in fixed point; above 0 is a boundary.
+    def __init__(self, words: Words, most_nodes: int, threads: int, grains: Sequence[Grain] = (READER, FINE)) -> None:
+        self.tables, self._grains = Tables.of(words, most_nodes, threads), grains
+        firsts, parts = self._first_look(words, threads)
+        sizes = [np.bincount(part, minlength=len(table.nodes)) for part, table in zip(parts, self.tables, strict=True)]
+
+        def summed(side: int, values: Ints32) -> list[Ints32]:
+            """For each beginning or ending, the mean of some values over its words, and the log of their sum."""
+            sums = np.bincount(parts[side], values, len(sizes[side])).astype(np.int64)
+            sums[UNSEEN] = 0
+            return [
+                column.astype(np.int32)
+                for column in (sums // (sizes[side] + _SMOOTHING), log2_each(ONE + sums) - 8 * ONE)
+            ]
+
+        self._learnt = []  # [grain][side]: four signs by node
+        for first in firsts:
+            cuts = [summed(side, chances(first)) for side in (0, 1)]
+            self._learnt.append([cuts[side] + summed(side, cuts[1 - side][0].take(parts[1 - side])) for side in (0, 1)])
+        self.own = self._second_look(words, firsts, parts)
+
+    def strengths(self, words: Words) -> list[Ints32]:
+        """For each grain and letter, the strength of a cut before it, in fixed point; above 0 is a boundary.
 
         The value for a word's first letter means nothing.
         """
+        return self._second_look(words, *self._first_look(words, 1))
 
-        def weigh(side: int) -> Ints32:
-            out = np.zeros(len(words.letters) + 1, np.int32)
-            found = np.empty((3, MOST_LETTERS), np.int64)
-            _weigh_signs(words.reversed() if side else words, self[side], weights[side], found, out)
-            return out
+    def second_signs(self, words: Words, grain: int) -> Iterator[Ints32]:
+        """Those that `Grain.second` weighs, for fitting it."""
+        firsts, parts = self._first_look(words, 1)
+        yield firsts[grain]
+        yield from (sign.take(part) for part, signs in zip(parts, self._learnt[grain], strict=True) for sign in signs)
+        yield from _neighbours(words, firsts[grain])
 
-        forward, backward = thread_map(weigh, (0, 1), min(2, threads))
-        return (forward + backward[::-1])[:-1] // ONE - THRESHOLD
+    def _first_look(self, words: Words, threads: int) -> tuple[Ints32, Ints32]:
+        sums, parts = self.tables.weigh(words, np.array([grain.signs for grain in self._grains]), threads)
+        sums += np.array([[grain.bias] for grain in self._grains], np.int32)
+        return sums, parts
 
-
-@helper
-def _find_contexts(letters: Ints32, table: Variety, found: Ints) -> None:
-    """For each cut in one word: the longest word that ends there, and its local context with its length."""
-    for cut in range(len(letters)):
-        found[_WORD_LENGTH, cut] = found[_RUN, cut] = found[_RUN_LENGTH, cut] = 0
-    for start in range(len(letters) - 2, -1, -1):  # backwards, so that longer contexts replace shorter ones
-        word, run, cut = number(BEGINNING), number(ANYWHERE), start + 1
-        while cut < len(letters) and (word != UNSEEN or cut - start <= LONGEST_LOCAL):
-            word = child(table, word, number(letters[cut - 1]))
-            if cut - start > SHORTEST_STEM and table.nodes[word, ENDS]:
-                found[_WORD_LENGTH, cut] = cut - start
-            if cut - start <= LONGEST_LOCAL:
-                run = child(table, run, number(letters[cut - 1]))
-                if table.nodes[run, SEEN] >= _ENOUGH:
-                    found[_RUN, cut], found[_RUN_LENGTH, cut] = run, cut - start
-            cut += 1
+    def _second_look(self, words: Words, firsts: Ints32, parts: Ints32) -> list[Ints32]:
+        strengths = []
+        for grain, first, learnt in zip(self._grains, firsts, self._learnt, strict=True):
+            weights = iter(grain.second)
+            total = next(weights) * first
+            for part, signs in zip(parts, learnt, strict=True):
+                total += np.sum([next(weights) * sign for sign in signs], 0, np.int32).take(part)
+            for neighbour in _neighbours(words, first):
+                total += next(weights) * neighbour
+            strengths.append(total // ONE + next(weights))
+        return strengths
 
 
-@helper
-def _surprise(nodes: Ints32, context: int, longer: int) -> int:
-    return log2(1 + nodes[context, SEEN]) - log2(1 + nodes[longer, SEEN])
-
-
-@kernel
-def _weigh_signs(words: Words, table: Variety, weights: Ints, found: Ints, out: Ints32) -> None:
-    nodes, means = table.nodes, table.means
-    for word in range(len(words.bounds) - 1):
-        letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
-        _find_contexts(letters, table, found)
-        node = following = number(BEGINNING)
-        for cut in range(len(letters)):
-            earlier, node = nodes[node, ENTROPY], following
-            following = child(table, node, number(letters[cut]))
-            if cut == 0:
-                continue
-            total = weights[_WORD] * ONE * min(found[_WORD_LENGTH, cut], _LONGEST_WORD)
-            total += weights[_SURPRISE] * _surprise(nodes, node, following)
-            if cut == 1:
-                total += weights[_EDGE] * ONE
-            else:
-                total += weights[_RISE] * max(0, nodes[node, ENTROPY] - earlier)
-            if nodes[node, SEEN] > 1:
-                total += weights[_EXCESS] * (nodes[node, ENTROPY] - means[BEGINNING, cut])
-                total += weights[_VARIETY] * log2(number(nodes[node, VARIETY]))
-            if nodes[node, ATTACHED]:
-                total += weights[_PRODUCTIVE] * (ONE * nodes[node, ATTACHED] // (nodes[node, SEEN] + _SMOOTHING))
-                total += weights[_ATTACHED] * log2(1 + nodes[node, ATTACHED])
-            run = found[_RUN, cut]
-            if run:
-                total += weights[_LOCAL_SURPRISE] * _surprise(nodes, run, child(table, run, number(letters[cut])))
-                total += weights[_LOCAL_EXCESS] * (nodes[run, ENTROPY] - means[ANYWHERE, found[_RUN_LENGTH, cut]])
-                total += weights[_LOCAL_END] * int(
-                    np.sqrt(ONE * ONE * nodes[run, ENDS] // (nodes[run, SEEN] + _SMOOTHING))
-                )
-            out[words.bounds[word] + cut] = total
+def _neighbours(words: Words, strengths: Ints32) -> Iterator[Ints32]:
+    """The chances of a cut one and two letters to either side, within the word."""
+    is_inside = np.ones(len(strengths) + 1, np.bool_)
+    is_inside[words.bounds] = False
+    for step in (1, -1):
+        near = chances(strengths)
+        for _ in range(2):
+            near = np.roll(near * is_inside[:-1], step)
+            yield near

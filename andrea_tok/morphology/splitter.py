@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable
 from typing import NamedTuple, Unpack
 
+import numpy as np
+
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.count import count_inputs
@@ -44,9 +46,7 @@ class MorphSplitter:
     def __init__(self, counted: CorpusCounts) -> None:
         self._rule, weighted = counted.rule, weigh_chunks(counted)
         with progress.stage("Finding boundaries"):
-            self._boundaries = Boundaries.of(
-                words_in(weighted.chunks)[0], weighted.most_contexts, counted.budget.threads
-            )
+            self._boundaries = Boundaries(words_in(weighted.chunks)[0], weighted.most_contexts, counted.budget.threads)
 
     @classmethod
     @progress.reported
@@ -59,23 +59,27 @@ class MorphSplitter:
         """Learn from documents in memory."""
         return cls.fit(Texts(texts))
 
-    def split(self, word: str) -> list[str]:
-        """The morphs of a word, which join to give it back. What is not a letter stands apart."""
-        letters = self.profile(word)
+    def split(self, word: str, *, fine: bool = False) -> list[str]:
+        """The morphs of a word, which join to give it back. What is not a letter stands apart.
+
+        They are those that a reader sees or, with `fine`, the smallest.
+        """
+        letters = self.profile(word, fine=fine)
         places = {letter.position for letter in letters}
         cuts = {0, len(word)}
         cuts.update(letter.position for letter in letters if letter.starts_morph)
         cuts.update(at for at in range(1, len(word)) if (at in places) != (at - 1 in places))
         return [word[start:end] for start, end in itertools.pairwise(sorted(cuts))]
 
-    def profile(self, word: str) -> list[Letter]:
+    def profile(self, word: str, *, fine: bool = False) -> list[Letter]:
         """The varieties and the strength of a cut at each letter."""
         if not isinstance(word, str):
             raise Error(f"a word must be a str, not {type(word).__name__}")
         words, places = words_in(self._rule.split(as_text(utf8(word))))
-        after = varieties(words, self._boundaries.forward).tolist()
-        before = varieties(words.reversed(), self._boundaries.backward)[::-1].tolist()
-        strengths = self._boundaries.strengths(words, 1).tolist()
+        after = varieties(words, self._boundaries.tables.forward).tolist()
+        before = varieties(words.reversed(), self._boundaries.tables.backward)[::-1].tolist()
+        reader, smallest = self._boundaries.strengths(words)
+        strengths = (np.maximum(reader, smallest) if fine else reader).tolist()  # so that no cut of a reader's is lost
         firsts = set(words.bounds.tolist())
         index_of = {at: i for i, at in enumerate(itertools.accumulate((len(utf8(c)) for c in word), initial=0))}
         return [

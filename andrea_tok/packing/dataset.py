@@ -4,11 +4,11 @@ import bisect
 import itertools
 import operator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ..errors import Error, check_whole, warn
+from ..errors import Error, check_share, check_whole, warn
 from ..files import PathLike
 from ..native.arrays import Ints
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
@@ -45,11 +45,12 @@ class TokenDataset:
         verify: bool = False,
         mask: bool = True,
         whole: bool = False,
+        dropout: float = 0.0,
     ) -> None:
         """With `bos`, every input starts with BOS. `verify` reads the files once to check their checksums.
 
         A target is -100 where the loss mask is 0, unless `mask` is off. With `whole`, a window holds only whole
-        conversations or documents, and then padding.
+        conversations or documents, and then padding. `dropout` is as in `encode`, with new cuts in each epoch.
         """
         context = check_whole("the context", context, 1)
         seed = check_whole("the seed", seed, 0)
@@ -73,11 +74,14 @@ class TokenDataset:
         self._context, self._bos = context, tokenizer.bos_id if bos else None
         self._pad = tokenizer.bos_id if tokenizer.pad_id is None else tokenizer.pad_id
         self._is_masked = mask and any("mask" in part for part in self._parts)
+        dropout = check_share("dropout", dropout)
+        self._sampler, self._cut_seed = tokenizer if dropout else None, seed
+        self._stride = max(1, round(context / (1 + dropout)))  # stored tokens in a window; the new cuts fill the rest
         self._seed, self._rank, self._world_size = seed if shuffle else None, rank, world_size
         self._epoch = self._start = 0
         self._maps: dict[str, Any] = {}
         self._spans = self._whole_spans(tokenizer.bos_id) if whole else None
-        self._windows = max(0, self._bounds[-1] - 1) // context if self._spans is None else len(self._spans)
+        self._windows = max(0, self._bounds[-1] - 1) // self._stride if self._spans is None else len(self._spans)
         if self._windows < world_size:
             advice = " (pack with --val)" if split == "val" else ""
             raise Error(f"the {split} split has {self._bounds[-1]:,} tokens{advice}: too few for a window on each rank")
@@ -86,13 +90,16 @@ class TokenDataset:
         starts = [np.empty(0, np.int64)]
         for at in range(0, self._bounds[-1], _SCANNED):
             starts.append(at + np.flatnonzero(self._read(at, min(at + _SCANNED, self._bounds[-1])) == bos))
-        spans, too_long = whole_windows(np.concatenate(starts), self._bounds[-1], self._context)
+        spans, too_long = whole_windows(np.concatenate(starts), self._bounds[-1], self._stride)
         if too_long:
-            warn(f"{too_long:,} documents are longer than the context of {self._context:,}, and fill several windows")
+            warn(f"{too_long:,} documents are longer than the context of {self._stride:,}, and fill several windows")
         return spans
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_maps": {}}  # pickling a map would copy its file
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"_sampler": None, "_stride": state["_context"], **state})  # older ones have no dropout
 
     def set_epoch(self, epoch: int, start: int = 0) -> None:
         """Take that epoch's order. To resume, `start` skips the windows that this rank has already seen."""
@@ -107,13 +114,18 @@ class TokenDataset:
         place = range(self._start, self._start + len(self))[operator.index(index)] * self._world_size + self._rank
         if self._seed is not None:
             place = shuffled(place, self._windows, self._seed, self._epoch)
-        at = place * self._context
-        start, stop = (at, at + self._context + 1) if self._spans is None else self._spans[place].tolist()
-        ids = self._read(start, stop)
+        at = place * self._stride
+        start, stop = (at, at + self._stride + 1) if self._spans is None else self._spans[place].tolist()
+        ids, sizes = self._read(start, stop), cast(Ints | int, 1)
+        if self._sampler:  # the first token is the last target of the window before, and is cut there
+            draw = np.random.default_rng([self._cut_seed, self._epoch, place])
+            extra = (self._context - self._stride) * (len(ids) - 1) // self._stride
+            rest, sizes = as_codec(self._sampler).spellings.recut(ids[1:], extra, draw)
+            ids = np.append(ids[0], rest)
         inputs, targets = np.full(self._context, self._pad, np.int64), np.full(self._context, IGNORED, np.int64)
         inputs[: len(ids)], targets[: len(ids) - 1] = ids[: self._context], ids[1:]
         if self._is_masked:
-            targets[: len(ids) - 1][self._read(start + 1, stop, is_mask=True) == 0] = IGNORED
+            targets[: len(ids) - 1][np.repeat(self._read(start + 1, stop, is_mask=True) == 0, sizes)] = IGNORED
         if self._bos is not None:
             inputs[0] = self._bos  # that token was the last target of the window before, so none is lost
         return inputs, targets

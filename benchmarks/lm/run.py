@@ -29,7 +29,6 @@ OURS = {  # all with our split rule, as BPE has it
     "guided": {},
     "guided, no Harris signal": {"morphology": 0},
     "portable": {"method": "portable", "split": "andrea"},
-    "guided, morphology 2": {"morphology": 2},
 }
 
 

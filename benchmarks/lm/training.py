@@ -8,6 +8,7 @@ from model import GPT
 from torch.nn import functional
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+torch.set_flush_denormal(True)
 
 
 class Size(NamedTuple):

@@ -1,0 +1,88 @@
+"""Sampled segmentation, in `encode` and in `TokenDataset`."""
+
+import pickle
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from texts import any_bytes, by_hand, dialogues, prose
+
+import andrea_tok
+from andrea_tok import Error, Texts, TokenDataset
+
+
+@pytest.fixture(scope="module", params=["tok", "portable"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@given(any_bytes | st.integers(0, 99).map(lambda seed: prose(seed, 200).encode()), st.floats(0, 1), st.integers(0, 9))
+def test_nothing_is_lost(either, text, dropout, seed):
+    ids = either.encode(text, bos=True, dropout=dropout, seed=seed)
+    assert ids[0] == either.bos_id and either.decode_bytes(ids[1:]) == text
+
+
+def test_the_rate_and_the_seed(either):
+    text = prose(1, 400_000)
+    plain, cut = either.encode(text), either.encode(text, dropout=0.1, seed=1)
+    assert len(cut) == pytest.approx(1.1 * len(plain), abs=5)
+    assert cut == either.encode(text, dropout=0.1, seed=1) != either.encode(text, dropout=0.1, seed=2)
+    assert either.encode(text, dropout=0.1) != either.encode(text, dropout=0.1)
+    one, other = either.encode_batch([text[:3000]] * 2, dropout=0.1, seed=0)
+    assert one.tolist() != other.tolist()
+    assert np.mean([len(either.encode(text[:20], dropout=0.05, seed=seed)) for seed in range(200)]) > len(
+        either.encode(text[:20])
+    )
+
+
+def test_cuts_prefer_morphemes():
+    tok, words = andrea_tok.load("andrea-8449"), {" walked": " walk", " slowly": " slow", " thinking": " think"}
+    ids = tok.encode("".join([*words, " the", " people"]) * 500, dropout=0.1, seed=0)
+    new = Counter(tok.decode([token]) for token in ids if tok.decode([token]) not in (*words, " the", " people"))
+    assert sum(new[stem] for stem in words.values()) > 0.8 * 250
+
+
+def test_spellings_are_drawn_by_their_weights():
+    """Two cuts give two tokens, and the third gives three, which has a quarter of the weight."""
+    tok = by_hand("abcd", "ab", "cd", "bcd")
+    drawn = Counter(tuple(tok.encode("abcd,", dropout=1, seed=seed)) for seed in range(900))
+    assert [drawn[ids] for ids in ((97, 259, 44), (257, 258, 44), (257, 99, 100, 44))] == pytest.approx(
+        [400, 400, 100], abs=45
+    )
+
+
+def test_the_command_and_bad_values(cli, tok, vocab_file):
+    text = prose(1, 3000).encode()
+    status, out, _ = cli("encode", vocab_file, "--dropout", 0.2, "--seed", 5, stdin=text)
+    assert list(map(int, out.split())) == tok.encode(text, dropout=0.2, seed=5) and status == 0
+    assert "does not apply" in cli("encode", vocab_file, "--seed", 5)[2]
+    for bad in (-0.1, 10, "0.1", float("nan")):
+        with pytest.raises(Error, match="from 0 to 1"):
+            tok.encode("a", dropout=bad)
+
+
+@pytest.mark.filterwarnings("ignore::andrea_tok.InputWarning")
+@pytest.mark.parametrize("whole", [False, True])
+def test_each_epoch_has_the_same_text_and_mask_in_other_cuts(portable, tmp_path, whole):
+    andrea_tok.pack(portable, Texts([{"messages": messages} for messages in dialogues(40)]), tmp_path)
+
+    def targets(data):
+        ids = np.concatenate([pair[1] for pair in data])
+        return ids[ids >= 0].tolist()
+
+    def text(ids):
+        return portable.decode_bytes(ids, skip_special_tokens=False)
+
+    for mask in (True, False):
+        options = {"shuffle": False, "whole": whole, "mask": mask}
+        plain = targets(TokenDataset(tmp_path, portable, 200, **options))
+        data = TokenDataset(tmp_path, portable, 240, dropout=0.2, **options)
+        first = targets(data)
+        assert first == targets(pickle.loads(pickle.dumps(data)))
+        data.set_epoch(1)
+        assert text(first) == text(targets(data)) == text(plain) and first != targets(data)
+    assert len(first) == pytest.approx(1.2 * len(plain), rel=0.01)
+    inputs, wanted = data[0]
+    assert whole or (inputs[1:] == wanted[:-1]).all()
