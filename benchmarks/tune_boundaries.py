@@ -14,6 +14,7 @@ from andrea_tok.native.fixed_point import ONE
 from andrea_tok.native.strings import Strings
 
 GRAINS = {"READER": "en", "FINE": "cs"}
+TEXTS = {"en": ["en", "wiki", "assistant"], "cs": ["cs"]}  # the first is the one that is scored
 
 
 def places(gold):
@@ -36,13 +37,21 @@ def regression(signs, truth):
     return tuple(np.round(ONE * weights).astype(int).tolist())
 
 
-def fitted(corpus, gold):
+def fitted(corpora, gold):
+    """On several corpora of one language at once, so that the weights do not lean on one's size or kind."""
     (words, is_inside, truth), size = places(gold), len(SIGNS)
+
+    def fit(signs_of):
+        return regression(
+            np.hstack([signs_of(corpus)[:, is_inside] for corpus in corpora]), np.tile(truth, len(corpora))
+        )
+
     units = ONE * np.eye(2 * size, dtype=np.int64).reshape(-1, 2, size)
-    first = regression(Tables.of(*corpus).weigh(words, units, 2)[0][:, is_inside], truth)
-    grain = Grain((first[:size], first[size:-1]), first[-1], (0,) * 99)
-    signs = np.array(list(Boundaries(*corpus, [grain]).second_signs(words, 0)))
-    return grain._replace(second=regression(signs[:, is_inside], truth))
+    first = fit(lambda corpus: Tables.of(*corpus).weigh(words, units, 2)[0])
+    grain = Grain((first[:size], first[size:-1]), first[-1], (0,) * 14)
+    return grain._replace(
+        second=fit(lambda corpus: np.array(list(Boundaries(*corpus, [grain]).second_signs(words, 0))))
+    )
 
 
 def scores(corpus, grain, gold):
@@ -59,9 +68,9 @@ def scores(corpus, grain, gold):
 def main():
     args = arguments(__doc__).parse_args()
     golds, corpora = {}, {}
-    for language in GRAINS.values():
-        weighted = weigh_chunks(count_inputs(dataset(args, language) / "train", {}))
-        corpora[language] = words_in(weighted.chunks)[0], weighted.most_contexts, 2
+    for language, names in TEXTS.items():
+        weighed = [weigh_chunks(count_inputs(dataset(args, name) / "train", {})) for name in names]
+        corpora[language] = [(words_in(weighted.chunks)[0], weighted.most_contexts, 2) for weighted in weighed]
         golds[language] = read_gold(args.data / "gold" / f"{language}.tsv")
     grains = {language: fitted(corpora[language], golds[language][::2]) for language in golds}
     for name, language in GRAINS.items():
@@ -69,7 +78,7 @@ def main():
     heading("weights fitted on", "words", "F1", "at the best threshold")
     for source, grain in grains.items():
         for language, gold in golds.items():
-            row(source, language, *scores(corpora[language], grain, gold[1::2]))
+            row(source, language, *scores(corpora[language][0], grain, gold[1::2]))
 
 
 if __name__ == "__main__":

@@ -61,12 +61,12 @@ def test_token_files_version_1(layout):
 @pytest.mark.parametrize(
     ("options", "fingerprint"),
     [
-        ({}, "af0fee6c8bdde381"),
+        ({}, "2b3cb9c8c6a3f42d"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
-        ({"method": "portable"}, "f8273cd2ccc8f8a5"),
-        ({"segments": 5000, "morphology": 2.5}, "2e4aa16c13d94046"),
-        ({"min_count": 2}, "7724af63caf90849"),
-        ({"max_memory": "256MB"}, "b8c3de154aeb0785"),
+        ({"method": "portable"}, "3d0f2963ddd1eb72"),
+        ({"segments": 5000, "morphology": 2.5}, "e2ad7977a9522fa8"),
+        ({"min_count": 2}, "6faeb0c5dd912de6"),
+        ({"max_memory": "256MB"}, "31a693013c5b73de"),
     ],
 )
 def test_training_is_the_same_on_every_machine(mix, options, fingerprint):

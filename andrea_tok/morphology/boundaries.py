@@ -20,11 +20,12 @@ _STEPS = 48  # of an eighth, on either side of a strength of 0
 # Each step multiplies the odds by about 9/8.
 _CHANCES = np.array([int(ONE / (1 + Fraction(8, 9) ** step)) for step in range(-_STEPS, _STEPS + 1)], np.int32)
 _SMOOTHING = 2
+_OF_FIRST, _OF_NODES, _OF_NEIGHBOURS, _BIAS = 0, slice(1, 9), slice(9, 13), 13  # places in `Grain.second`
 
 
 def chances(strengths: Ints32) -> Ints32:
     """That a place is a boundary, in fixed point."""
-    return _CHANCES.take(np.clip(strengths // (ONE // 8), -_STEPS, _STEPS) + _STEPS)
+    return _CHANCES.take(strengths // (ONE // 8) + _STEPS, mode="clip")
 
 
 class Boundaries:
@@ -44,10 +45,20 @@ class Boundaries:
                 for column in (sums // (sizes[side] + _SMOOTHING), log2_each(ONE + sums) - 8 * ONE)
             ]
 
-        self._learnt = []  # [grain][side]: four signs by node
+        self._learnt = []  # [grain][side]: the signs of each node, [node, sign]
         for first in firsts:
             cuts = [summed(side, chances(first)) for side in (0, 1)]
-            self._learnt.append([cuts[side] + summed(side, cuts[1 - side][0].take(parts[1 - side])) for side in (0, 1)])
+            paradigms = [summed(side, cuts[1 - side][0].take(parts[1 - side])) for side in (0, 1)]
+            self._learnt.append([np.column_stack(cuts[side] + paradigms[side]) for side in (0, 1)])
+        self._weighed = [
+            [
+                signs @ weights
+                for signs, weights in zip(
+                    learnt, np.array(grain.second[_OF_NODES], np.int32).reshape(2, -1), strict=True
+                )
+            ]
+            for grain, learnt in zip(grains, self._learnt, strict=True)
+        ]
         self.own = self._second_look(words, firsts, parts)
 
     def strengths(self, words: Words) -> list[Ints32]:
@@ -61,7 +72,7 @@ class Boundaries:
         """Those that `Grain.second` weighs, for fitting it."""
         firsts, parts = self._first_look(words, 1)
         yield firsts[grain]
-        yield from (sign.take(part) for part, signs in zip(parts, self._learnt[grain], strict=True) for sign in signs)
+        yield from (sign.take(part) for part, signs in zip(parts, self._learnt[grain], strict=True) for sign in signs.T)
         yield from _neighbours(words, firsts[grain])
 
     def _first_look(self, words: Words, threads: int) -> tuple[Ints32, Ints32]:
@@ -71,14 +82,11 @@ class Boundaries:
 
     def _second_look(self, words: Words, firsts: Ints32, parts: Ints32) -> list[Ints32]:
         strengths = []
-        for grain, first, learnt in zip(self._grains, firsts, self._learnt, strict=True):
-            weights = iter(grain.second)
-            total = next(weights) * first
-            for part, signs in zip(parts, learnt, strict=True):
-                total += np.sum([next(weights) * sign for sign in signs], 0, np.int32).take(part)
-            for neighbour in _neighbours(words, first):
-                total += next(weights) * neighbour
-            strengths.append(total // ONE + next(weights))
+        for grain, first, (beginnings, endings) in zip(self._grains, firsts, self._weighed, strict=True):
+            total = grain.second[_OF_FIRST] * first + beginnings.take(parts[0]) + endings.take(parts[1])
+            for weight, neighbour in zip(grain.second[_OF_NEIGHBOURS], _neighbours(words, first), strict=True):
+                total += weight * neighbour
+            strengths.append(total // ONE + grain.second[_BIAS])
         return strengths
 
 
@@ -86,8 +94,10 @@ def _neighbours(words: Words, strengths: Ints32) -> Iterator[Ints32]:
     """The chances of a cut one and two letters to either side, within the word."""
     is_inside = np.ones(len(strengths) + 1, np.bool_)
     is_inside[words.bounds] = False
-    for step in (1, -1):
-        near = chances(strengths)
+    own, is_inside = chances(strengths), is_inside[:-1]
+    for source, target in ((slice(-1), slice(1, None)), (slice(1, None), slice(-1))):
+        near = own
         for _ in range(2):
-            near = np.roll(near * is_inside[:-1], step)
-            yield near
+            moved = np.zeros_like(own)
+            np.multiply(near[source], is_inside[source], out=moved[target])
+            yield (near := moved)

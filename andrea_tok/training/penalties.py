@@ -10,7 +10,7 @@ from ..native.fixed_point import ONE
 
 # A cut helps when its chance of being a boundary is above this. For an F1 of 50, that is 25%.
 BREAK_EVEN = ONE // 4
-FINE_PERCENT = 35  # the say of the fine grain in that chance
+FINE_PERCENT = 30  # the say of the fine grain in that chance
 
 
 def cut_penalties(weighted: WeightedChunks, threads: int) -> Ints32:

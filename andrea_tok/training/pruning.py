@@ -16,7 +16,7 @@ from .utility import Lattice
 FEWEST_CANDIDATES = 32_768  # with fewer, the common fragments of long words crowd out the words themselves
 # At morphology = 1, a whole penalty in a chunk counts as these shares of a token in the average chunk and
 # in that chunk. The first is the same for every word, so it speaks for rare and unseen ones.
-MEAN_PERCENT, OWN_PERCENT = 21, 20
+MEAN_PERCENT, OWN_PERCENT = 19, 20
 BURST_DISCOUNT = 7  # a segment that helps in s stretches keeps (s / (s + BURST_DISCOUNT))^2 of its utility
 
 
