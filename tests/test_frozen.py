@@ -63,7 +63,7 @@ def test_token_files_version_1(layout):
     [
         ({}, "2b3cb9c8c6a3f42d"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
-        ({"method": "portable"}, "3d0f2963ddd1eb72"),
+        ({"method": "portable"}, "3053f495b104f029"),
         ({"segments": 5000, "morphology": 2.5}, "e2ad7977a9522fa8"),
         ({"min_count": 2}, "6faeb0c5dd912de6"),
         ({"max_memory": "256MB"}, "31a693013c5b73de"),

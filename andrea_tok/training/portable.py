@@ -18,7 +18,7 @@ from .rank_utility import ANY_RANK, BANDS, EMITTED, SPREAD, WAITING, measure_sav
 CANDIDATES_PER_SEGMENT = 10
 ROUNDS = 14
 SHRINKING_ROUNDS = 9  # the rest only swap and move
-MORPHOLOGY = 0.8  # beside `guided`: merging pays more tokens for a better cut
+MORPHOLOGY = 0.6  # beside `guided`: merging pays more tokens for a better cut
 STEP_DISCOUNT = 2  # like the burst discount, for a segment that is mostly a step to others, and seldom emitted
 
 
