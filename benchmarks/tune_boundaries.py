@@ -50,7 +50,7 @@ def fitted(corpora, gold):
     first = fit(lambda corpus: Tables.of(*corpus).weigh(words, units, 2)[0])
     grain = Grain((first[:size], first[size:-1]), first[-1], (0,) * 14)
     return grain._replace(
-        second=fit(lambda corpus: np.array(list(Boundaries(*corpus, [grain]).second_signs(words, 0))))
+        second=fit(lambda corpus: np.array(list(Boundaries(*corpus, [grain]).second_signs(corpus[0], words))))
     )
 
 

@@ -33,7 +33,7 @@ def test_fine_adds_cuts_and_loses_none(cli, tmp_path):
 def test_the_second_look():
     words = words_in(Strings.of([word.encode() for word in WORDS]))[0]
     boundaries = Boundaries(words, 10**6, 2, [READER])
-    signs = np.array(list(boundaries.second_signs(words, 0))) / 256
+    signs = np.array(list(boundaries.second_signs(words, words))) / 256
     places = [(word[:cut], word[cut:]) for word in WORDS for cut in range(len(word))]
     inside = [at for at, (beginning, _) in enumerate(places) if beginning]
     chance = {at: 1 / (1 + (8 / 9) ** np.clip(math.floor(8 * signs[0, at]), -48, 48)) for at in inside}

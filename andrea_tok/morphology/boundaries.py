@@ -10,7 +10,8 @@ from fractions import Fraction
 import numpy as np
 
 from ..native.arrays import Ints32
-from ..native.fixed_point import ONE, log2_each
+from ..native.fixed_point import ONE, log2
+from ..native.jit import kernel, number, unsigned
 from .grains import FINE, READER, Grain
 from .signs import Tables
 from .variety import UNSEEN
@@ -34,32 +35,24 @@ class Boundaries:
     def __init__(self, words: Words, most_nodes: int, threads: int, grains: Sequence[Grain] = (READER, FINE)) -> None:
         self.tables, self._grains = Tables.of(words, most_nodes, threads), grains
         firsts, parts = self._first_look(words, threads)
-        sizes = [np.bincount(part, minlength=len(table.nodes)) for part, table in zip(parts, self.tables, strict=True)]
-
-        def summed(side: int, values: Ints32) -> list[Ints32]:
-            """For each beginning or ending, the mean of some values over its words, and the log of their sum."""
-            sums = np.bincount(parts[side], values, len(sizes[side])).astype(np.int64)
-            sums[UNSEEN] = 0
-            return [
-                column.astype(np.int32)
-                for column in (sums // (sizes[side] + _SMOOTHING), log2_each(ONE + sums) - 8 * ONE)
-            ]
-
-        self._learnt = []  # [grain][side]: the signs of each node, [node, sign]
-        for first in firsts:
-            cuts = [summed(side, chances(first)) for side in (0, 1)]
-            paradigms = [summed(side, cuts[1 - side][0].take(parts[1 - side])) for side in (0, 1)]
-            self._learnt.append([np.column_stack(cuts[side] + paradigms[side]) for side in (0, 1)])
-        self._weighed = [
-            [
-                signs @ weights
-                for signs, weights in zip(
-                    learnt, np.array(grain.second[_OF_NODES], np.int32).reshape(2, -1), strict=True
-                )
-            ]
-            for grain, learnt in zip(grains, self._learnt, strict=True)
-        ]
+        self._weighed = []  # [grain][side]: for each node, the weighted sum of its signs
+        for grain, first in zip(grains, firsts, strict=True):
+            sums = [np.zeros(len(table.nodes), np.int32) for table in self.tables]
+            for weight, (side, sign) in zip(grain.second[_OF_NODES], self._node_signs(first, parts), strict=True):
+                sums[side] += weight * sign
+            self._weighed.append(sums)
         self.own = self._second_look(words, firsts, parts)
+
+    def _node_signs(self, first: Ints32, parts: Ints32) -> Iterator[tuple[int, Ints32]]:
+        """For the beginnings and then the endings: the mean over their words, and the log of the sum, of two things.
+
+        One is the chance of a cut there. The other is the mean of that chance for the rest of the word.
+        """
+        sizes = [len(table.nodes) for table in self.tables]
+        cuts = [_summed(parts[side], chances(first), sizes[side]) for side in (0, 1)]
+        for side, other in ((0, 1), (1, 0)):
+            paradigms = _summed(parts[side], cuts[other][0].take(parts[other]), sizes[side])
+            yield from ((side, sign) for sign in (*cuts[side], *paradigms))
 
     def strengths(self, words: Words) -> list[Ints32]:
         """For each grain and letter, the strength of a cut before it, in fixed point; above 0 is a boundary.
@@ -68,12 +61,13 @@ class Boundaries:
         """
         return self._second_look(words, *self._first_look(words, 1))
 
-    def second_signs(self, words: Words, grain: int) -> Iterator[Ints32]:
-        """Those that `Grain.second` weighs, for fitting it."""
-        firsts, parts = self._first_look(words, 1)
-        yield firsts[grain]
-        yield from (sign.take(part) for part, signs in zip(parts, self._learnt[grain], strict=True) for sign in signs.T)
-        yield from _neighbours(words, firsts[grain])
+    def second_signs(self, corpus: Words, words: Words) -> Iterator[Ints32]:
+        """Those that `second` weighs in the first grain, for fitting it. `corpus` is what was learnt from."""
+        (own, *_), own_parts = self._first_look(corpus, 1)
+        (first, *_), parts = self._first_look(words, 1)
+        yield first
+        yield from (sign.take(parts[side]) for side, sign in self._node_signs(own, own_parts))
+        yield from _neighbours(words, first)
 
     def _first_look(self, words: Words, threads: int) -> tuple[Ints32, Ints32]:
         sums, parts = self.tables.weigh(words, np.array([grain.signs for grain in self._grains]), threads)
@@ -88,6 +82,25 @@ class Boundaries:
                 total += weight * neighbour
             strengths.append(total // ONE + grain.second[_BIAS])
         return strengths
+
+
+def _summed(nodes: Ints32, values: Ints32, size: int) -> Ints32:
+    """For each node, the mean of its values and the log of their sum."""
+    sums = np.zeros((2, size), np.int32)
+    _add_and_finish(nodes, values, sums[0], sums[1])
+    return sums
+
+
+@kernel
+def _add_and_finish(nodes: Ints32, values: Ints32, means: Ints32, logs: Ints32) -> None:
+    """`means` first holds the counts, and `logs` the sums."""
+    for at in range(len(nodes)):
+        if nodes[at] != UNSEEN:
+            means[unsigned(nodes[at])] += 1
+            logs[unsigned(nodes[at])] += values[at]
+    for node in range(len(means)):
+        total = number(logs[node])
+        means[node], logs[node] = total // (means[node] + _SMOOTHING), log2(ONE + total) - log2(number(ONE))
 
 
 def _neighbours(words: Words, strengths: Ints32) -> Iterator[Ints32]:
