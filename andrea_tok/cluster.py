@@ -1,6 +1,7 @@
 """Running work units on a Dask cluster. Dask schedules; this checks the workers and waits for them."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -54,16 +55,13 @@ class Cluster:
 
     def result(self, future: Any) -> Any:
         """Wait for a task. A cluster may have no workers for a while, or start them only once it has tasks."""
-        idle = 0
-        while True:
-            try:
-                return future.result(1)
-            except TimeoutError:
-                if future.done() and future.status == "error":  # the task's own
-                    raise
-                idle = 0 if self.client.nthreads() else idle + 1
-                if idle == WORKER_SECONDS:
-                    warn("the cluster has no workers: waiting for workers to join. Ctrl-C stops the job")
+        idle, has_ended = 0, threading.Event()
+        future.add_done_callback(lambda _: has_ended.set())  # Dask's own timeout can race with the result
+        while not (future.done() or has_ended.wait(1)):
+            idle = 0 if self.client.nthreads() else idle + 1
+            if idle == WORKER_SECONDS:
+                warn("the cluster has no workers: waiting for workers to join. Ctrl-C stops the job")
+        return future.result()
 
     def map(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
         """Like `map`, on the workers."""
