@@ -95,7 +95,7 @@ def measure_compare(
 ) -> CompareResult:
     segments = check_segments(segments)
     recipes = {method: dataclasses.replace(recipe, method=method) for method in METHODS}
-    trained = [name for name in (*METHODS, *BASELINES) if name in against]
+    trained = [name for name in against if isinstance(name, str) and name in (*METHODS, *BASELINES)]
     given = [other for other in against if other not in trained]
     try:
         ready = open_tokenizers(given)
@@ -104,7 +104,6 @@ def measure_compare(
             f"there is no tokenizer {str(error.filename)!r} to compare against: {error.strerror}. Give a file, a "
             f"model's folder or its name on the hub, or choose from portable, {', '.join(BASELINES)}"
         ) from error
-    trained.sort(key=against.index)
     names = list(dict.fromkeys([recipe.method, "guided", "classic", "bpe", *trained, *ready]))
     options = excluding(options, *(other for other in given if not isinstance(other, Tokenizer)))
     library()
@@ -121,9 +120,8 @@ def measure_compare(
         def counts(rule: SplitRule, is_held: bool) -> tuple[CorpusCounts, float]:
             """With the seconds that they took."""
             started = time.perf_counter()
-            return count_corpus(
-                dataclasses.replace(held if is_held else corpus, rule=rule)
-            ), time.perf_counter() - started
+            counted = count_corpus(dataclasses.replace(held if is_held else corpus, rule=rule))
+            return counted, time.perf_counter() - started
 
         scores, passes = {}, {}
         for name in names:
