@@ -58,11 +58,12 @@ def test_losses_are_exact_and_gains_never_too_high(chunks, random):
     chosen = np.array([len(piece) == 1 or random.random() < 0.6 for piece in pieces])
     inside = set(itertools.compress(pieces[256:], chosen[256:]))
 
-    def tokens(segments):
-        return sum(weight * naive.fewest_tokens(chunk, segments) for chunk, weight in chunks.items())
+    def worth(piece, chunk):
+        saved = abs(naive.fewest_tokens(chunk, inside ^ {piece}) - naive.fewest_tokens(chunk, inside))
+        return saved and 1 + (saved - 1) * 5 / 8
 
     for piece, value in zip(pieces[256:], measure_utility(lattice, chosen, 2)[0][256:], strict=True):
-        change = abs(tokens(inside ^ {piece}) - tokens(inside))
+        change = sum(int(weight * worth(piece, chunk)) for chunk, weight in chunks.items())
         is_exact = piece in inside or all(chunk.count(piece) < 2 for chunk in chunks)
         assert value == change if is_exact else 0 <= value <= change
 

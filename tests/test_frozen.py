@@ -61,12 +61,12 @@ def test_token_files_version_1(layout):
 @pytest.mark.parametrize(
     ("options", "fingerprint"),
     [
-        ({}, "2b3cb9c8c6a3f42d"),
+        ({}, "ec6eaaaef2bdf21b"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
-        ({"method": "portable"}, "3053f495b104f029"),
-        ({"segments": 5000, "morphology": 2.5}, "e2ad7977a9522fa8"),
-        ({"min_count": 2}, "6faeb0c5dd912de6"),
-        ({"max_memory": "256MB"}, "31a693013c5b73de"),
+        ({"method": "portable"}, "efce057995937c47"),
+        ({"segments": 5000, "morphology": 2.5}, "a55baa8310e6aca7"),
+        ({"min_count": 2}, "6cfaa7f6d926164e"),
+        ({"max_memory": "256MB"}, "e3963f674cc49c55"),
     ],
 )
 def test_training_is_the_same_on_every_machine(mix, options, fingerprint):

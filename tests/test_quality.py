@@ -15,6 +15,7 @@ from andrea_tok.reading.units import Cutting
 from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.tokenizer import as_codec
 from andrea_tok.training import guided, portable, pruning
+from andrea_tok.training.penalties import cut_penalties, penalty_weights, sureness
 from andrea_tok.training.rank_utility import ANY_RANK, measure_savings
 from andrea_tok.training.train import Trainer, TrainingOptions
 from andrea_tok.training.utility import measure_utility
@@ -89,6 +90,17 @@ def test_penalties_choose_segments_that_end_at_boundaries(counted, measure, whol
 
     monkeypatch.setattr(guided, "measure_utility", with_no_penalties)
     assert measure(trained(counted))[1] < whole[1] - 0.5
+
+
+def test_penalties_weigh_most_in_rare_words_with_parts_and_less_in_a_large_vocabulary(counted):
+    weighted = Trainer(counted, TrainingOptions()).weighted
+    penalties = cut_penalties(weighted, 1)
+    small, large = (penalty_weights(weighted, penalties, size, 1) for size in (100, weighted.chunks.size))
+    assert small.sum() > 2 * large.sum() > 0
+    has_parts = sureness(penalties, weighted.chunks.bounds) > 200
+    once, often = weighted.occurrences == 1, (weighted.occurrences >= 4) & (weighted.occurrences <= 6)
+    assert small[once & has_parts].mean() > 2 * small[once & ~has_parts].mean()
+    assert small[once & has_parts].mean() > small[often & has_parts].mean()
 
 
 def test_fitted_costs_move_cuts_to_boundaries(counted, measure, whole, monkeypatch):

@@ -9,12 +9,14 @@ from ..native.fixed_point import ONE, log2_each
 from ..native.jit import kernel, unsigned
 from ..native.threads import thread_map
 from ..vocabulary.entries import BASE_COST, BYTES
+from .penalties import sureness
 from .utility import Lattice
 
 COST_PER_BIT = 8  # small beside BASE_COST: fewer tokens come first, and frequency settles the rest
 FIT_ROUNDS = 5
-FIT_STEP = 200
-_RARE_BYTES = 600_000  # of the lightest chunks, on which costs are fitted
+FIT_STEP = 170
+_SURE_ENOUGH = ONE * 3 // 10  # that a word has parts, for costs to be fitted on it
+_PENALTY_COST = BASE_COST // 2
 _FAR = 1 << 40
 
 
@@ -36,13 +38,11 @@ def fit_costs(lattice: Lattice, costs: Ints, threads: int) -> Ints:
     """Move the encoder's cuts in rare words towards boundaries, which it cannot see.
 
     A token that the encoder uses more than one that knew the penalties would gets dearer, and one that
-    it uses less gets cheaper. Rare words stand in for the words that training never saw.
+    it uses less gets cheaper. Each word counts once, so rare ones stand in for those that training never saw.
     """
-    order = np.argsort(lattice.weights, kind="stable")
-    is_rare = np.zeros(len(order), np.int64)
-    is_rare[order[: 1 + np.searchsorted(np.cumsum(np.diff(lattice.bounds)[order]), _RARE_BYTES)]] = 1
+    has_parts = (sureness(lattice.penalties, lattice.bounds) > _SURE_ENOUGH).astype(np.int64)
     for left in range(FIT_ROUNDS, 0, -1):
-        blind, knowing = thread_map(partial(count_uses, lattice, is_rare, costs), (0, BASE_COST), min(2, threads))
+        blind, knowing = thread_map(partial(count_uses, lattice, has_parts, costs), (0, _PENALTY_COST), min(2, threads))
         step = FIT_STEP * (left + 2) // (FIT_ROUNDS + 2)
         costs = np.clip(costs + step * (blind - knowing) // (blind + knowing + 4), BASE_COST, 2 * BASE_COST - 1)
     return costs

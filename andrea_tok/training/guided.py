@@ -10,7 +10,7 @@ from .assembly import Assembly, SaturationError
 from .candidates import Candidates, find_candidates
 from .costs import count_uses, fit_costs, frequency_costs
 from .pruning import FEWEST_CANDIDATES, Pruner, choose, discounted, ranked
-from .utility import measure_utility
+from .utility import Lattice, measure_utility
 
 CANDIDATES_PER_SEGMENT = 8
 ROUNDS = 16
@@ -19,8 +19,7 @@ SHRINKING_ROUNDS = 12  # the rest only swap
 
 class Guided(Pruner):
     def assemble(self, size: int) -> Assembly:
-        candidates, _ = self._prune(size, Strings.of([]))
-        lattice = self._lattice(candidates)
+        candidates, _, lattice = self._prune(size, Strings.of([]))
         uses = count_uses(lattice, self.weighted.counts, np.full(len(candidates.weights), BASE_COST))
         costs = frequency_costs(uses)
         if self.morphology:
@@ -29,11 +28,11 @@ class Guided(Pruner):
 
     def additions(self, size: int, given: Strings) -> list[bytes]:
         """The best `size` segments to add to the given ones, the most used first."""
-        candidates, is_fixed = self._prune(size, given)
-        uses = count_uses(self._lattice(candidates), self.weighted.counts, np.full(len(is_fixed), BASE_COST))
+        candidates, is_fixed, lattice = self._prune(size, given)
+        uses = count_uses(lattice, self.weighted.counts, np.full(len(is_fixed), BASE_COST))
         return candidates.strings.take(ranked(uses, ~is_fixed)).tolist()
 
-    def _prune(self, size: int, given: Strings) -> tuple[Candidates, Flags]:
+    def _prune(self, size: int, given: Strings) -> tuple[Candidates, Flags, Lattice]:
         """Start with every candidate chosen. Each round drops the least valuable, and lets back in
         those that have become more useful; two that stand in for each other often go out together."""
         wanted = max(CANDIDATES_PER_SEGMENT * size, FEWEST_CANDIDATES)
@@ -42,10 +41,10 @@ class Guided(Pruner):
         if (available := int((~is_fixed).sum())) < size:
             raise SaturationError(size, available)
         chosen = np.ones(len(is_fixed), np.bool_)
-        lattice = self._lattice(candidates)
+        lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
             for done in range(ROUNDS):
-                values = discounted(*measure_utility(lattice, chosen, self.threads))
+                values = discounted(*measure_utility(lattice_of(candidates), chosen, self.threads))
                 # The chosen fall from 2.5 N to N, ever more gently; swaps start at N / 5 and die away.
                 left = max(0, SHRINKING_ROUNDS - done)
                 most = size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3)
@@ -54,6 +53,6 @@ class Guided(Pruner):
                 chosen, in_play = choose(values, chosen, is_fixed, most, swaps, reserves)
                 if done >= 2:  # forget those that are far from coming back, so that later rounds are quick
                     candidates, chosen, is_fixed = candidates.only(in_play), chosen[in_play], is_fixed[in_play]
-                    lattice = self._lattice(candidates)
                 advance(1)
-        return candidates.only(chosen), is_fixed[chosen]
+        candidates = candidates.only(chosen)
+        return candidates, is_fixed[chosen], lattice_of(candidates)

@@ -14,6 +14,7 @@ from .assembly import Assembly, SaturationError
 from .candidates import Candidates, find_candidates
 from .pruning import FEWEST_CANDIDATES, Pruner, choose, discounted, half_stretches, ranked
 from .rank_utility import ANY_RANK, BANDS, EMITTED, SPREAD, WAITING, measure_savings
+from .utility import Lattice
 
 CANDIDATES_PER_SEGMENT = 10
 ROUNDS = 14
@@ -46,11 +47,14 @@ class Portable(Pruner):
         candidates = candidates._replace(weights=candidates.weights % MOST_WEIGHT)  # as in the text alone
         first = candidates.longest[len(weighted.chunks.data) + given.bounds[:-1]].astype(np.int64)
         order = ranked(candidates.weights, ~is_fixed)[: 5 * size // 2]
+        lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
             for done in range(ROUNDS):
                 ranks = np.full(len(is_fixed), WAITING, np.int32)
                 ranks[np.append(first, order)] = np.arange(len(first) + len(order))
-                values, places = self._best_places(candidates, ranks, len(first), len(order), done)
+                values, places = self._best_places(
+                    candidates, lattice_of(candidates), ranks, len(first), len(order), done
+                )
                 left = max(0, SHRINKING_ROUNDS - done)
                 most = size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3)
                 swaps = 1 + size * (ROUNDS - done) ** 2 // (3 * ROUNDS**2)
@@ -66,13 +70,13 @@ class Portable(Pruner):
         return candidates.strings.take(order).tolist()
 
     def _best_places(
-        self, candidates: Candidates, ranks: Ints32, fixed: int, free: int, turn: int
+        self, candidates: Candidates, lattice: Lattice, ranks: Ints32, fixed: int, free: int, turn: int
     ) -> tuple[Ints, Ints]:
         """The value of each candidate at its best rank, and where to put it next, in half ranks."""
         # Band 0 has the fixed ranks. Most joins are among the first ranks, so the bands there are narrow.
         starts = fixed + free * np.arange(BANDS) ** 2 // (BANDS - 1) ** 2
         bands = np.searchsorted(starts, np.arange(fixed + free), "right").astype(np.int32)
-        savings = measure_savings(self._lattice(candidates), candidates.examples, ranks, bands, self.threads)
+        savings = measure_savings(lattice, candidates.examples, ranks, bands, self.threads)
         by_start = np.cumsum(savings[:, ANY_RANK:0:-1], axis=1)[:, ::-1]  # what a rank of starts[i] would save
         rows, own = np.arange(len(ranks)), np.maximum(0, np.searchsorted(starts, ranks, "right") - 1)
         best = np.argmax(by_start * BANDS - np.abs(np.arange(BANDS) - own[:, None]), axis=1)  # the nearest on a tie

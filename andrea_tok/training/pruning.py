@@ -1,5 +1,6 @@
 """What `guided` and `portable` share: the lattice with its penalties, and choosing candidates round by round."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,13 +11,10 @@ from ..counting.weights import WeightedChunks
 from ..native.arrays import Flags, Ints, Ints32
 from ..splitting.rules import LONGEST_COUNTED
 from .candidates import Candidates
-from .penalties import cut_penalties
+from .penalties import cut_penalties, penalty_weights
 from .utility import Lattice
 
 FEWEST_CANDIDATES = 32_768  # with fewer, the common fragments of long words crowd out the words themselves
-# At morphology = 1, a whole penalty in a chunk counts as these shares of a token in the average chunk and
-# in that chunk. The first is the same for every word, so it speaks for rare and unseen ones.
-MEAN_PERCENT, OWN_PERCENT = 19, 20
 BURST_DISCOUNT = 7  # a segment that helps in s stretches keeps (s / (s + BURST_DISCOUNT))^2 of its utility
 
 
@@ -35,16 +33,12 @@ class Pruner:
         with progress.stage("Finding boundaries"):
             return cut_penalties(self.weighted, self.threads)
 
-    @cached_property
-    def _penalty_weights(self) -> Ints:
-        chunks, weights = self.weighted.chunks, self.weighted.weights
-        mean = int(weights @ chunks.lengths) // len(chunks.data)
-        return (mean * MEAN_PERCENT + weights * OWN_PERCENT) * round(100 * self.morphology) // 100**2
-
-    def _lattice(self, candidates: Candidates) -> Lattice:
-        weighted = self.weighted
-        return Lattice(
-            weighted.chunks.bounds, weighted.weights, weighted.spreads, self._penalty_weights, self._penalties,
+    def _lattices(self, size: int) -> Callable[[Candidates], Lattice]:
+        """What gives the lattice of any candidates, for a vocabulary of `size` segments."""
+        weighted, penalties = self.weighted, self._penalties
+        worth = penalty_weights(weighted, penalties, size, self.morphology)
+        return lambda candidates: Lattice(
+            weighted.chunks.bounds, weighted.weights, weighted.spreads, worth, penalties,
             candidates.longest, candidates.shorter, candidates.lengths, LONGEST_COUNTED,
         )  # fmt: skip
 

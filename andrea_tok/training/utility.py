@@ -11,6 +11,9 @@ from ..native.jit import helper, inline, kernel, number, unsigned
 from ..native.threads import thread_map
 from ..vocabulary.entries import BYTES
 
+# What each token saved in a chunk counts for, after the first. Of two segments that save alike, the one that saves
+# less in more places is the surer to be needed again.
+FURTHER_TOKEN = ONE * 5 // 8
 _TOKEN_COST = 1 << 20  # one token outweighs the penalties of all the cuts in a chunk
 _VALUE, _SPREAD = 0, 1  # the columns of the result
 _FAR = 1 << 40
@@ -116,7 +119,8 @@ def _credit(token: int, saving: int, stake: tuple[int, int, int], utility: Ints)
     """Turn what a token saves on one path, in tokens and in penalties of cuts, into value."""
     weight, penalty_weight, spread = stake
     tokens = (saving + _TOKEN_COST // 2) // _TOKEN_COST
-    utility[token, _VALUE] += weight * tokens + penalty_weight * (saving - tokens * _TOKEN_COST) // ONE
+    worth = FURTHER_TOKEN * tokens + (ONE - FURTHER_TOKEN) * (tokens > 0)
+    utility[token, _VALUE] += (weight * worth + penalty_weight * (saving - tokens * _TOKEN_COST)) // ONE
     utility[token, _SPREAD] |= spread if tokens else 0
 
 

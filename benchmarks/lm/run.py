@@ -23,13 +23,14 @@ from andrea_tok.native.strings import Strings
 from andrea_tok.reading.corpus import open_corpus
 
 SEGMENTS = 4096
-SIZES = {"cpu": Size(3, 128, 128, 16, 2450), "gpu": Size(6, 384, 512, 32, 690)}
+SIZES = {"cpu": Size(2, 128, 128, 16, 2450), "gpu": Size(6, 384, 512, 32, 690)}
 TRAIN_SAMPLE = {"cpu": "19MB", "gpu": None}
 OURS = {  # all with our split rule, as BPE has it
     "guided": {},
     "guided, no Harris signal": {"morphology": 0},
     "portable": {"method": "portable", "split": "andrea"},
 }
+LEVERS = {"morphology 3": {"morphology": 3}, "digits 1": {"digits": 1}}  # only if they are named
 
 
 def sample(folder, size):
@@ -58,7 +59,7 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--size", choices=SIZES, default="cpu")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--only", choices=["BPE", *OURS], nargs="+", default=["BPE", *OURS])
+    parser.add_argument("--only", choices=["BPE", *OURS, *LEVERS], nargs="+", default=["BPE", *OURS])
     args = parser.parse_args()
     size, folder, means = SIZES[args.size], dataset(args, "wiki") or sys.exit(f"{args.data} has no wiki text"), []
     texts = sample(folder / "train", TRAIN_SAMPLE[args.size]), sample(folder / "heldout", "1MB")
@@ -68,7 +69,7 @@ def main():
         if name == "BPE":
             adapter = train_baseline("bpe", documents(folder / "train"), SEGMENTS)
         else:
-            adapter = OwnAdapter(andrea_tok.train(folder / "train", SEGMENTS, **OURS[name]))
+            adapter = OwnAdapter(andrea_tok.train(folder / "train", SEGMENTS, **(OURS | LEVERS)[name]))
         train, heldout = (adapter.encode(Strings.of(part))[0].astype(np.int64) for part in texts)
         work = partial(bits_per_byte, size, itertools.repeat(train), heldout, adapter.lengths)
         scores = [remembered(args, partial(work, seed), size, seed, train.tobytes()) for seed in args.seeds]

@@ -17,7 +17,7 @@ from andrea_tok.measure.gold import cuts_between, read_gold
 from andrea_tok.tokenizer import as_codec
 from andrea_tok.vocabulary.joints import joints
 
-SIZE, TEXT, DROPOUT = Size(3, 128, 128, 16, 750), "600kB", 0.1  # about nine passes
+SIZE, TEXT, DROPOUT = Size(2, 128, 128, 16, 750), "600kB", 0.1  # about nine passes
 
 
 def samplers(tok):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import torch
 from model import GPT
-from torch.nn import functional
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+ROWS = 1 << 14 if DEVICE == "cuda" else 256
 torch.set_flush_denormal(True)
 
 
@@ -39,13 +39,31 @@ class Muon(torch.optim.Optimizer):
             matrix.sub_(step.T if is_tall else step, alpha=group["lr"] * scale)
 
 
+class CrossEntropy(torch.autograd.Function):
+    """The summed loss, with its gradients found on the way, a few rows at a time: twice as fast on a CPU."""
+
+    @staticmethod
+    def forward(context, states, table, targets):
+        loss, of_states, of_table = 0, [], torch.zeros_like(table)
+        for some, wanted in zip(states.split(ROWS), targets.split(ROWS), strict=True):
+            chances, places = (some @ table.T).softmax(1), (torch.arange(len(some), device=DEVICE), wanted)
+            loss -= chances[places].log().sum()
+            chances[places] -= 1
+            of_states.append(chances @ table)
+            of_table.addmm_(chances.T, some)
+        context.save_for_backward(torch.cat(of_states), of_table)
+        return loss
+
+    @staticmethod
+    def backward(context, scale):
+        return *(scale * gradient for gradient in context.saved_tensors), None
+
+
 def summed_loss(model, windows):
     windows = windows.to(DEVICE)
     with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda"):
-        parts = windows.split(len(windows) if DEVICE == "cuda" else 4)  # so that the logits stay in the CPU's cache
-        for part in parts:
-            logits = model(part[:, :-1]).flatten(0, 1).float()
-            yield functional.cross_entropy(logits, part[:, 1:].flatten(), reduction="sum")
+        states = model(windows[:, :-1])
+    return CrossEntropy.apply(states.flatten(0, 1).float(), model.tokens, windows[:, 1:].flatten())
 
 
 def batches(size, epochs):
@@ -59,7 +77,7 @@ def bits_per_byte(size, epochs, heldout, lengths, seed):
     """Equal compute: the same model, and number of steps and tokens. `epochs` gives the ids of each pass."""
     torch.manual_seed(seed)
     model = GPT(-(-len(lengths) // 64) * 64, size.width, size.layers, size.context).to(DEVICE)
-    matrices = [item for item in model.blocks.parameters() if item.ndim == 2]
+    matrices = [item for item in model.blocks.parameters() if item.ndim == 2 and min(item.shape) > 1]
     others = [item for item in model.parameters() if not any(item is matrix for matrix in matrices)]
     optimisers = Muon(matrices, 0.01), torch.optim.Adam(others, 6e-3, betas=(0.9, 0.95), fused=True)
 
@@ -69,12 +87,11 @@ def bits_per_byte(size, epochs, heldout, lengths, seed):
     schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, share) for optimiser in optimisers]
     for _, windows in zip(range(size.steps), batches(size, epochs), strict=False):
         model.zero_grad()
-        for loss in summed_loss(model, windows):
-            (loss / (size.batch * size.context)).backward()
+        (summed_loss(model, windows) / (size.batch * size.context)).backward()
         for stepper in (*optimisers, *schedules):
             stepper.step()
 
     windows = torch.as_tensor(heldout).long().unfold(0, size.context + 1, size.context)
     with torch.no_grad():
-        nats = sum(loss.item() for some in windows.split(size.batch) for loss in summed_loss(model, some))
+        nats = sum(summed_loss(model, some).item() for some in windows.split(size.batch))
     return nats / math.log(2) / int(lengths[windows[:, 1:].numpy()].sum())
