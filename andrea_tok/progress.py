@@ -22,6 +22,7 @@ class Progress(NamedTuple):
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _callback: ContextVar[Callable[[Progress], object] | None] = ContextVar("callback", default=None)
+compiling_seconds = 0.0  # that this process has waited for kernels
 _shown = False
 _quiet = False  # of stages, but not of what `say` says
 

@@ -139,7 +139,8 @@ class Tokenizer:
         if isinstance(texts, str | bytes):
             raise Error("encode_batch takes several texts: put a single one in a list")
         allowed = self._vocabulary.allowed(allowed_special)
-        encoded = self._codec.encode_allowing(list(map(utf8, texts)), self.bos_id if bos else NO_BOS, allowed, threads)
+        items = texts if isinstance(texts, list) else list(texts)
+        encoded = self._codec.encode_allowing(items, self.bos_id if bos else NO_BOS, allowed, threads)
         return self._codec.sampled(encoded, dropout, seed)
 
     def encode_with_offsets(

@@ -5,8 +5,11 @@ import sys
 import pytest
 from hypothesis import settings
 
+from andrea_tok.encoding.interpreted import Allowance
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
+Allowance.left = 0  # or the first texts would not reach the kernels; test_start.py has those
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from texts import any_bytes, by_hand, prose
 
 import andrea_tok
 from andrea_tok import tokenizer
-from andrea_tok.encoding import encoder, parallel
+from andrea_tok.encoding import parallel
 
 
 @given(any_bytes)
@@ -31,7 +31,7 @@ def test_cheapest_path_and_ties(segments, word):
 
 
 def test_a_crowded_cache_changes_nothing(monkeypatch, vocab_file, entries):
-    monkeypatch.setattr(encoder, "CACHE_SLOTS", 4)
+    monkeypatch.setattr(cache, "SLOTS", 4)
     text = prose(9, 20_000).encode()
     assert andrea_tok.load(vocab_file).encode(text) == naive.encode(text, entries)
 

@@ -17,6 +17,8 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports the signals
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    if sys.argv[1:2] != ["convert"]:  # nothing else multiplies matrices, and numpy's idle threads would spin
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # importing numba makes many objects and no garbage
     status = run(sys.argv[1:])
     if status in (INTERRUPTED, PIPE_CLOSED):

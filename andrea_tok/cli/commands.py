@@ -15,7 +15,6 @@ from ..errors import Error, warn
 from ..files import check_replaceable
 from ..reading.exclusions import excluding
 from ..reading.options import ReadOptions
-from ..reports.report import drawing
 from ..sizes import format_size
 from ..splitting.rules import LLAMA3
 from ..text.unicode import visible
@@ -50,7 +49,7 @@ def train(
     overwrite: bool = False,
     **options: Any,
 ) -> None:
-    started = time.perf_counter()
+    started, compiled = time.perf_counter(), progress.compiling_seconds
     if {"segments", "vocab_size"} <= options.keys():
         raise Error("give -n or --vocab-size, not both")
     with _inputs(inputs, demo) as paths:
@@ -80,7 +79,9 @@ def train(
     if obstacle(vocabulary, "llama.cpp"):
         way = f"--method portable{f' {LLAMA3.flags}' * vocabulary.is_portable}"
         display.line(f"                 not in llama.cpp or Ollama: {way} does")
-    display.line(f"time             {time.perf_counter() - started:.1f} s")
+    compiling = progress.compiling_seconds - compiled
+    of_it = f", {compiling:.1f} s of it compiling" if compiling else ""
+    display.line(f"time             {time.perf_counter() - started:.1f} s{of_it}")
     display.line(f"saved to         {output}" if output else "not saved        add -o VOCAB to keep it")
     if demo:
         display.line()
@@ -234,6 +235,8 @@ def _deliver(report: "Report", as_json: bool, html: str | None) -> None:
     if as_json:
         print(json.dumps(report.to_dict(), indent=1))
         return
+    from ..reports.report import drawing
+
     display.paragraph(report.verdict)
     for table in drawing(report).tables:
         display.table(*table)

@@ -3,28 +3,30 @@
 import codecs
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import cast
 
 import numpy as np
 
+from ..encoding.codec import Codec
 from ..encoding.decoder import Decoder
+from ..encoding.interpreted import Allowance
 from ..encoding.marked import Marks, encode_marked
 from ..encoding.stream import IdsLike
+from ..native.arrays import Ids
 from ..native.threads import thread_count, thread_map
-from ..reading.batches import Batch, batches
 from ..reading.locations import open_binary
-from ..reading.streams import BLOCK
 from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.entries import NO_BOS, marker_pattern
 
 _PUNCTUATION = bytes.maketrans(b"[],", b"   ")  # so that a JSON or Python list is read too
 _LONGEST_ID = 100
+_BLOCK = 1 << 20
 
 
 def _blocks(file: str) -> Iterator[bytes]:
     with open_binary(file) as stream:
-        while block := stream.read(BLOCK):
+        while block := stream.read(_BLOCK):
             yield block
 
 
@@ -37,27 +39,42 @@ def encode(
     dropout: float,
     seed: int | None,
 ) -> None:
-    codec = as_codec(tokenizer)
+    codec, workers = as_codec(tokenizer), thread_count(threads)
     allowed = codec.vocabulary.allowed(allowed_special)
-    markers = marker_pattern(allowed)
     digits = Decoder([b" %d" % token for token in range(tokenizer.vocab_size)])  # printing is decoding
-
     codec.sampled([], dropout, seed)  # a bad value is refused before any text is read
 
-    def work(job: tuple[int, Batch]) -> memoryview:
-        number, batch = job
-        data, starts, ends, _, _, chats, _ = batch
-        marks, leads = Marks.of_names(batch.text, markers, allowed).within(starts, ends), np.full(len(starts), NO_BOS)
-        ids = encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids
+    def printed(number: int, ids: Ids) -> memoryview:
         return digits.decode(codec.sampled([ids], dropout, None if seed is None else seed + (number << 64))[0])
 
-    text = itertools.chain(((block, False) for block in _blocks(file)), [(b"", True)])
-    parts = thread_map(work, enumerate(batches(text, codec.vocabulary.rule, 0, markers)), thread_count(threads))
+    blocks = _blocks(file)
+    head = list(itertools.islice(blocks, 2))
+    if sum(map(len, head)) < Allowance.left:
+        parts = iter([printed(0, codec.encode_allowing([b"".join(head)], NO_BOS, allowed, 1)[0])])
+    else:
+        parts = _in_batches(codec, itertools.chain(head, blocks), allowed, printed, workers)
     first = bytes(next(parts, b""))
     out = sys.stdout.buffer
     out.write(b"%d" % tokenizer.bos_id + first if bos else first[1:])
     out.writelines(parts)
     out.write(b"\n")
+
+
+def _in_batches(
+    codec: Codec, blocks: Iterator[bytes], allowed: dict[str, int], then: Callable[[int, Ids], memoryview], threads: int
+) -> Iterator[memoryview]:
+    from ..reading.batches import Batch, batches
+
+    markers = marker_pattern(allowed)
+
+    def work(job: tuple[int, Batch]) -> memoryview:
+        number, batch = job
+        data, starts, ends, _, _, chats, _ = batch
+        marks, leads = Marks.of_names(batch.text, markers, allowed).within(starts, ends), np.full(len(starts), NO_BOS)
+        return then(number, encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids)
+
+    text = itertools.chain(((block, False) for block in blocks), [(b"", True)])
+    return thread_map(work, enumerate(batches(text, codec.vocabulary.rule, 0, markers)), threads)
 
 
 def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool, show_special: bool) -> None:

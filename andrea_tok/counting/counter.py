@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..native.arrays import Bytes, Ids, Ints, aligned_zeros, as_text
+from ..native.intrinsics import likely
 from ..native.jit import helper, inline, kernel, unsigned
-from ..native.keys import LONG, SCAN_ROOM, SLOT, hash_bytes, home_slot, key_room, prepare
+from ..native.keys import LONG, SCAN_ROOM, SLOT, are_equal, hash_bytes, home_slot, key_room, prepare
 from ..native.strings import Strings, copy_bytes
 from ..reading.batches import NAME_BYTES, PASSAGE, Batch
 from ..splitting.rules import SplitRule
@@ -84,10 +85,7 @@ def _holds_long(table: _Table, slot: int, data: Bytes, at: int, end: int) -> boo
     place = ~table.slots[slot + 1]
     if place < 0 or place & ((1 << _LENGTH_BITS) - 1) != end - at:
         return False
-    differences = 0
-    for i in range(end - at):
-        differences |= table.arena[unsigned((place >> _LENGTH_BITS) + i)] ^ data[unsigned(at + i)]
-    return differences == 0
+    return are_equal(table.arena, place >> _LENGTH_BITS, data, at, end - at)
 
 
 @helper
@@ -115,7 +113,7 @@ def _count_scanned(data: Bytes, found: int, table: _Table) -> None:
     serial, stretch_bit = state[_SERIAL], state[_STRETCH_BIT]
     for i in range(found):
         low, high, slot = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], keys[unsigned(3 * i + 2)]
-        if (slots[unsigned(slot)] ^ low) | (slots[unsigned(slot + 1)] ^ high):
+        if not likely((slots[unsigned(slot)] ^ low) | (slots[unsigned(slot + 1)] ^ high) == 0):
             slot = _find(table, slot, low, high, data, bounds[i], bounds[i + 1])
         field = 2 * slot + _FIELDS
         fields[unsigned(field + OCCURRENCES)] += 1

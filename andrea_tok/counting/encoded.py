@@ -18,7 +18,7 @@ _GAIN[_DIGIT, _UPPER:] = _GAIN[_UPPER:, _DIGIT] = 7
 _GAIN[_LOWER, _UPPER] = 3
 _GAIN_OF_A_PAIR = 5  # of hex digits between spaces
 _ENOUGH = 40  # about 35 bytes of base64
-_PROBE, _BETWEEN_PROBES = 256, 4096
+_PROBE, _BETWEEN_PROBES, _MOST_PROBES = 256, 4096, 64
 
 
 def encoded_in(batch: Batch) -> Batch:
@@ -29,8 +29,8 @@ def encoded_in(batch: Batch) -> Batch:
 
 
 def estimate_encoded(batch: Batch) -> int:
-    """About how many bytes `encoded_in` would find, from a sixteenth of them."""
-    starts = np.arange(0, len(batch.data), _BETWEEN_PROBES)
+    """About how many bytes `encoded_in` would find, from a few probes."""
+    starts = np.arange(0, len(batch.data), max(_BETWEEN_PROBES, len(batch.data) // _MOST_PROBES))
     ends = np.minimum(starts + _PROBE, len(batch.data))
     return int(np.diff(_spans(batch.data, starts, ends)).sum()) * batch.size // max(1, int((ends - starts).sum()))
 

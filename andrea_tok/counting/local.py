@@ -1,12 +1,14 @@
 """Counting on this machine's threads."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 
-from ..native.threads import thread_map
+from ..native.streams import consume
+from ..native.threads import shared_map, thread_map
 from ..reading.batches import Batch
 from ..reading.notes import Notes
 from ..reading.options import Budget
-from ..reading.units import Unit, batches_of
+from ..reading.units import Unit
 from ..splitting.rules import SplitRule
 from .corpus_counts import TextSize
 from .counter import Counter
@@ -14,6 +16,7 @@ from .store import CountStore
 from .tracing import TracingCounter
 
 _LARGEST_TABLE = 1 << 27  # a larger one would keep Ctrl-C waiting while it is drained
+_MOST_READERS = 4  # each may hold a record of a sixteenth of the memory limit
 
 
 def count_streams(
@@ -29,8 +32,14 @@ def count_streams(
     limit = min(_LARGEST_TABLE, budget.working // 8 // budget.threads)
     idle: list[Counter] = []
     kind = TracingCounter if streams[0][0].cutting.is_traced else Counter
+    units = [(stream, unit, Notes()) for stream, some in enumerate(streams) for unit in some]
+    totals, shown, lock = [TextSize()] * len(streams), 0, threading.Lock()
 
-    def work(job: tuple[int, Batch]) -> tuple[int, TextSize]:
+    def read(stream: int, unit: Unit, noted: Notes) -> Iterator[tuple[int, Batch]]:
+        for batch in unit.batches(noted):
+            yield stream, batch
+
+    def work(job: tuple[int, Batch]) -> None:
         stream, batch = job
         try:
             counter = idle.pop()
@@ -40,13 +49,25 @@ def count_streams(
         if counter.is_full:
             store.add(counter.drain())
         idle.append(counter)
-        return stream, TextSize.of(batch)
+        extent = TextSize.of(batch)
+        with lock:
+            totals[stream] += extent
 
-    totals = [TextSize()] * len(streams)
-    jobs = ((stream, batch) for stream, units in enumerate(streams) for batch in batches_of(units, notes))
-    for stream, extent in thread_map(work, jobs, budget.threads):
-        totals[stream] += extent
-        advance(extent.bytes)
-    for counts in thread_map(kind.drain, idle, budget.threads):
+    def show() -> None:
+        nonlocal shown
+        before, shown = shown, sum(total.bytes for total in totals)
+        advance(shown - before)
+
+    readings = [read(*unit) for unit in units]
+    if any(span.file.items is not None for _, unit, _ in units for span in unit.spans):
+        # The caller's own iterator, such as a database cursor, may work on the caller's thread alone.
+        for _ in thread_map(work, (job for reading in readings for job in reading), budget.threads):
+            show()
+    else:
+        consume(work, readings, budget.threads, _MOST_READERS, show)
+    show()
+    for _, _, noted in units:
+        notes.merge(noted)
+    for counts in shared_map(kind.drain, idle, budget.threads):
         store.add(counts)
     return totals

@@ -1,20 +1,25 @@
 """A vocabulary with its encoder and decoder: what the package's own code uses of a Tokenizer."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..errors import check_share, check_whole
-from ..native.arrays import Bytes, Ids, Ints, as_text
+from ..native.arrays import Bytes, Ids, Ints, as_text, id_type
+from ..native.threads import thread_count
+from ..text.unicode import utf8
 from ..vocabulary.chat import Conversation
 from ..vocabulary.entries import NO_BOS, Vocabulary, marker_pattern
 from ..vocabulary.joints import joints
+from .decoder import Decoder
+from .interpreted import Allowance, InterpretedEncoder
+from .marked import Marks, encode_marked
 from .stream import IdsLike
 
 if TYPE_CHECKING:
-    from .decoder import Decoder
     from .encoder import Encoder
     from .sampling import Spellings
 
@@ -22,7 +27,7 @@ _THREADED_BYTES = 1 << 22  # a longer text is shared between threads
 
 
 class Codec:
-    """Each half is built, and numba imported, on first use."""
+    """Each part is built on first use, and numba is imported only once there is much text."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -32,6 +37,13 @@ class Codec:
         from .encoder import Encoder
 
         return Encoder(self.vocabulary)
+
+    @cached_property
+    def _interpreted(self) -> InterpretedEncoder:
+        return InterpretedEncoder(self.vocabulary)
+
+    def _encoder_for(self, size: int) -> "Encoder | InterpretedEncoder":
+        return self._interpreted if Allowance.covers(size) else self.encoder
 
     @cached_property
     def spellings(self) -> "Spellings":
@@ -48,16 +60,12 @@ class Codec:
         return [self.spellings.lengthened(ids, dropout, draw) for ids in encoded]
 
     @cached_property
-    def _decoder(self) -> "Decoder":
-        from .decoder import Decoder
-
+    def _decoder(self) -> Decoder:
         return Decoder(self.vocabulary.pieces)
 
     @cached_property
-    def _naming_decoder(self) -> "Decoder":
+    def _naming_decoder(self) -> Decoder:
         """One that gives each special token's name."""
-        from .decoder import Decoder
-
         return Decoder([entry.data or entry.name.encode() for entry in self.vocabulary.entries])
 
     @cached_property
@@ -73,35 +81,38 @@ class Codec:
         """The ids of a text, after the id `bos` unless that is NO_BOS."""
         if len(text) > _THREADED_BYTES:
             return self.encode_all([text], bos, threads)[0]
-        return self.encoder.encode_one(text, bos)
+        return self._encoder_for(len(text)).encode_one(text, bos)
 
-    def encode_all(self, texts: list[bytes], bos: int, threads: int | None) -> list[Ids]:
+    def encode_all(self, texts: Sequence[str | bytes], bos: int, threads: int | None) -> list[Ids]:
+        workers = thread_count(threads)
+        if Allowance.left > 0 and Allowance.covers(sum(map(operator.length_hint, texts))):
+            return [self._interpreted.encode_one(utf8(text), bos) for text in texts]
         from .parallel import encode_all
 
-        return encode_all(self.encoder, self.vocabulary.rule, texts, bos, threads)
+        return encode_all(self.encoder, self.vocabulary.rule, texts, bos, workers)
 
     def encode_allowing(
-        self, texts: list[bytes], bos: int, allowed: Mapping[str, int], threads: int | None
+        self, texts: Sequence[str | bytes], bos: int, allowed: Mapping[str, int], threads: int | None
     ) -> list[Ids]:
         """Like `encode_all`, where the names in `allowed` give their ids."""
         pattern = marker_pattern(allowed)
         if not pattern:
             return self.encode_all(texts, bos, threads)
-        between = iter(self.encode_all([part for text in texts for part in pattern.split(text)], NO_BOS, threads))
-        ids = {name.encode(): np.array([token], self.encoder.dtype) for name, token in allowed.items()}
-        start = np.array([] if bos == NO_BOS else [bos], self.encoder.dtype)
+        data, dtype = list(map(utf8, texts)), id_type(len(self.vocabulary.entries))
+        between = iter(self.encode_all([part for text in data for part in pattern.split(text)], NO_BOS, threads))
+        ids = {name.encode(): np.array([token], dtype) for name, token in allowed.items()}
+        start = np.array([] if bos == NO_BOS else [bos], dtype)
         return [
             np.concatenate(
                 [start, next(between), *(p for name in pattern.findall(text) for p in (ids[name], next(between)))]
             )
-            for text in texts
+            for text in data
         ]
 
     def encode_conversation(self, conversation: Conversation) -> tuple[Ids, Bytes]:
-        from .marked import Marks, encode_marked
-
         data = as_text(conversation)
         start, end, lead = np.array([[0], [len(data)], [self.vocabulary.bos_id]])
         marks = Marks.of_controls(data, self.vocabulary)
-        ids, _, mask = encode_marked(self.encoder, data, start, end, lead, np.ones(1, np.bool_), marks, self.lengths)
+        encoder = self._encoder_for(len(data))
+        ids, _, mask = encode_marked(encoder, data, start, end, lead, np.ones(1, np.bool_), marks, self.lengths)
         return ids, mask

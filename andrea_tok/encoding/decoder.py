@@ -2,35 +2,41 @@
 
 import array
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..errors import Error, is_whole
-from ..native.arrays import Bytes, Ids, as_text, id_type
-from ..native.intrinsics import copy_16
-from ..native.jit import kernel, unsigned
-from ..native.strings import Strings
+from ..native.arrays import Ids, id_type
+from .interpreted import Allowance
 from .stream import IdsLike
 
-_SLACK = 16  # tokens are copied 16 bytes at a time
+if TYPE_CHECKING:
+    from .copying import Copier
+
+_IDS_PER_BYTE = 16  # Python decodes so many while it encodes one
 
 
 class Decoder:
     def __init__(self, pieces: Sequence[bytes]) -> None:
-        exact = Strings.of(pieces)
-        self._pieces = Strings(as_text(exact.data.tobytes() + bytes(_SLACK)), exact.bounds)
-        self._dtype = id_type(len(pieces))
+        self._pieces, self._dtype = pieces, id_type(len(pieces))
 
     def decode(self, ids: IdsLike, skip_invalid: bool = False, first: int = 0) -> memoryview:
         """The bytes of some ids. For messages, the first one has the position `first`."""
         valid = self._validate(ids, skip_invalid, first)
-        out = np.empty(_measure(valid, self._pieces) + _SLACK, np.uint8)
-        _copy_tokens(valid, self._pieces, out)
-        return out.data[:-_SLACK]
+        if Allowance.covers(len(valid) // _IDS_PER_BYTE):
+            return memoryview(b"".join(map(self._pieces.__getitem__, valid.tolist())))
+        return self._copier.bytes_of(valid)
+
+    @cached_property
+    def _copier(self) -> "Copier":
+        from .copying import Copier
+
+        return Copier(self._pieces)
 
     def _validate(self, ids: Any, skip_invalid: bool, first: int) -> Ids:
-        size = self._pieces.size
+        size = len(self._pieces)
         if hasattr(ids, "detach"):  # a PyTorch tensor, on any device
             ids = ids.detach().cpu().numpy()
         if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
@@ -61,23 +67,3 @@ class Decoder:
             elif not skip_invalid:
                 raise Error(f"id {value!r} at position {position} is not a whole number from 0 to {size - 1}")
         return np.array(valid, self._dtype)
-
-
-@kernel
-def _measure(ids: Ids, pieces: Strings) -> int:
-    total = 0
-    for token in ids:
-        total += pieces.bounds[unsigned(token + 1)] - pieces.bounds[token]
-    return total
-
-
-@kernel
-def _copy_tokens(ids: Ids, pieces: Strings, out: Bytes) -> None:
-    to = 0
-    for token in ids:
-        at = pieces.bounds[token]
-        length = pieces.bounds[unsigned(token + 1)] - at
-        copy_16(out, to, pieces.data, at)
-        for done in range(16, length, 16):
-            copy_16(out, to + done, pieces.data, at + done)
-        to += length

@@ -6,27 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Bytes, Ids, Ints, aligned_zeros, as_text, id_type
-from ..native.intrinsics import copy_16
-from ..native.jit import inline, kernel, number, specialised, unsigned
-from ..native.keys import LONG, SCAN_ROOM, SLOT, key_room, prepare
+from ..native.arrays import Bytes, Ids, Ints, as_text, id_type
+from ..native.intrinsics import likely
+from ..native.jit import helper, inline, kernel, number, specialised, unsigned
+from ..native.keys import SCAN_ROOM, key_room, prepare, slot_of
 from ..native.strings import Strings
 from ..splitting.rules import LONGEST_COUNTED
 from ..splitting.scanner import Scanner
 from ..vocabulary.entries import NO_BOS, Vocabulary
+from .cache import SLACK, Cache, keep, prefetch_stored, search, take
 from .models import MODELS, ChunkModel
 
-CACHE_SLOTS = 1 << 18  # 8 MiB for each thread that encodes
-SLACK = 8  # a cached chunk is copied as 16 bytes, which may reach this many ids past the last
+_LONG_ON_AVERAGE = 8  # bytes a chunk, above which many are in the cache's store
 
 
 class _Workspace(NamedTuple):
-    """What one thread needs to encode. A cache slot holds a key, then ids, then their number."""
+    """What one thread needs to encode."""
 
     scanner: Scanner
     model: ChunkModel
-    cache: Ints
-    cached_ids: Ids  # the same memory, as ids
+    cache: Cache
     bounds: Ints
     keys: Ints
     scratch: Ints
@@ -45,13 +44,17 @@ class Encoder:
 
         `bos` is the id to put first, for all the texts or for each.
         """
-        out = np.empty(len(data) + len(starts) + SLACK, self.dtype)
-        bounds = np.empty(len(starts) + 1, np.int64)
-        space = self._borrow()
-        _encode_texts(data, starts, ends, np.full(len(starts), bos), space, out, bounds)
-        self._idle.append(space)
+        out = np.empty(room_for(len(data), len(starts)), self.dtype)
+        bounds = self.encode_into(out, data, starts, ends, bos)
         out.resize(bounds[-1], refcheck=False)
         return out, bounds
+
+    def encode_into(self, out: Ids, data: Bytes, starts: Ints, ends: Ints, bos: int | Ints) -> Ints:
+        """`encode` into an array that has `room_for` the texts."""
+        bounds, space = np.empty(len(starts) + 1, np.int64), self._borrow()
+        _encode_texts(data, starts, ends, np.full(len(starts), bos), space, out, bounds)
+        self._idle.append(space)
+        return bounds
 
     def encode_one(self, text: bytes, bos: int) -> Ids:
         """`encode` for a single text, with the least overhead."""
@@ -79,42 +82,39 @@ class Encoder:
         try:
             return self._idle.pop()
         except IndexError:
-            cache = aligned_zeros(SLOT * CACHE_SLOTS)
-            arrays = cache, cache.view(self.dtype), np.empty(SCAN_ROOM, np.int64), key_room(), self._scratch()
-            return _Workspace(self._rule.scanner, self._model, *arrays)
+            bounds = np.empty(SCAN_ROOM, np.int64)
+            return _Workspace(
+                self._rule.scanner, self._model, Cache.empty(self.dtype), bounds, key_room(), self._scratch()
+            )
 
     def _scratch(self) -> Ints:
         return np.empty(LONGEST_COUNTED + 1, np.int64)
 
 
+def room_for(size: int, texts: int) -> int:
+    return size + texts + SLACK
+
+
+@helper
+def _spell_and_keep(data: Bytes, i: int, space: _Workspace, out: Ids, to: int) -> int:
+    at, end, keys = space.bounds[i], space.bounds[i + 1], space.keys
+    tokens = space.model.spell(data, at, end, space.scratch, out, to)
+    keep(space.cache, keys[3 * i + 2], keys[3 * i], keys[3 * i + 1], data[at:end], out, to, tokens)
+    return tokens
+
+
 @inline
 def _encode_scanned(data: Bytes, found: int, space: _Workspace, out: Ids, to: int) -> int:
-    """Write the ids of the chunks in space.bounds at out[to:], and return where they end.
-
-    The two slots of a cache line make a set. A newcomer takes the second, and a hit there swaps it
-    into the first, so a stream of rare words cannot push a common one out.
-    """
-    _, model, cache, cached_ids, bounds, keys, scratch = space
-    per_word = 8 // out.itemsize
-    room = 2 * per_word - 1
+    """Write the ids of the chunks in space.bounds at out[to:], and return where they end."""
+    _, _, cache, bounds, keys, _ = space
     for i in range(found):
-        low, high = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)]
-        first = keys[unsigned(3 * i + 2)] & ~SLOT
-        second = first + SLOT
-        if (cache[unsigned(first)] ^ low) | (cache[unsigned(first + 1)] ^ high):
-            if cache[second] != low or cache[second + 1] != high:
-                tokens = model.spell(data, bounds[i], bounds[i + 1], scratch, out, to)
-                if high != LONG and tokens <= room:
-                    slot = second if cache[first + 1] else first
-                    cache[slot], cache[slot + 1] = low, high
-                    copy_16(cached_ids, (slot + 2) * per_word, out, to)
-                    cached_ids[(slot + 2) * per_word + room] = tokens
-                to += tokens
-                continue
-            for word in range(SLOT):
-                cache[first + word], cache[second + word] = cache[second + word], cache[first + word]
-        copy_16(out, to, cached_ids, (first + 2) * per_word)
-        to += number(cached_ids[unsigned((first + 2) * per_word + room)])
+        low, high, home = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], slot_of(i, cache.slots, keys)
+        tokens = take(cache, home, low, high, out, to)
+        if not likely(tokens > 0):
+            tokens = search(cache, home, low, high, data, bounds[i], bounds[i + 1], out, to)
+            if not tokens:
+                tokens = _spell_and_keep(data, number(i), space, out, to)
+        to += tokens
     return to
 
 
@@ -125,7 +125,10 @@ def _encode_text(data: Bytes, at: int, end: int, bos: int, space: _Workspace, ou
         to += 1
     while at < end:
         found = space.scanner.scan(data, at, end, space.bounds)
-        prepare(data, space.bounds, found, space.cache, space.keys)
+        prepare(data, space.bounds, found, space.cache.slots, space.keys)
+        if space.bounds[found] - at > _LONG_ON_AVERAGE * found:
+            for i in range(found):
+                prefetch_stored(space.cache, space.keys[unsigned(3 * i + 2)], space.keys[unsigned(3 * i)])
         to = _encode_scanned(data, found, space, out, to)
         at = space.bounds[found]
     return to

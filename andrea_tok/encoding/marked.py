@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Bytes, Flags, Ids, Ints
-from ..native.jit import kernel
+from ..native.arrays import Bytes, Flags, Ids, Ints, running_total
 from ..vocabulary.chat import AFTER_ROLE, CONTROL, NO_TOKEN, TEXT_TRAINED, TOKEN_TRAINED
 from ..vocabulary.entries import NO_BOS, Vocabulary
-from .encoder import Encoder
+from .interpreted import InterpretedEncoder
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
 
 _ALL_TRAINED = TOKEN_TRAINED | TEXT_TRAINED
 _LF = 0x0A
@@ -56,7 +58,14 @@ class MarkedIds(NamedTuple):
 
 
 def encode_marked(
-    encoder: Encoder, data: Bytes, starts: Ints, ends: Ints, leads: Ints, chats: Flags, marks: Marks, lengths: Ints
+    encoder: "Encoder | InterpretedEncoder",
+    data: Bytes,
+    starts: Ints,
+    ends: Ints,
+    leads: Ints,
+    chats: Flags,
+    marks: Marks,
+    lengths: Ints,
 ) -> MarkedIds:
     """Text i is data[starts[i] : ends[i]] after the id leads[i]. `lengths` are those of the tokens.
 
@@ -65,29 +74,22 @@ def encode_marked(
     owners = np.searchsorted(starts, marks.starts, "right") - 1
     span_starts, span_leads = np.insert(starts, owners + 1, marks.ends), np.insert(leads, owners + 1, marks.ids)
     ids, bounds = encoder.encode(data, span_starts, np.insert(ends, owners, marks.starts), span_leads)
-    mask = np.empty(len(ids) if chats.any() else 0, np.uint8)
-    if len(mask):
+    mask = np.empty(0, np.uint8)
+    if chats.any():
         codes = np.insert(np.where(chats, 0, _ALL_TRAINED), owners + 1, marks.codes)
-        _fill_mask(data, span_starts, span_leads, codes, ids, bounds, lengths, mask)
+        mask = _mask(data, span_starts, span_leads != NO_BOS, codes, lengths.take(ids), bounds)
     places = np.arange(len(starts) + 1)
     return MarkedIds(ids, bounds[places + np.searchsorted(owners, places)], mask)
 
 
-@kernel
-def _fill_mask(
-    data: Bytes, starts: Ints, leads: Ints, codes: Ints, ids: Ids, bounds: Ints, lengths: Ints, mask: Bytes
-) -> None:
+def _mask(data: Bytes, starts: Ints, is_led: Flags, codes: Ints, lengths: Ints, bounds: Ints) -> Bytes:
     """A token that holds both the role's line break and the start of the reply is trained on, as in Hugging Face."""
-    for span in range(len(starts)):
-        first, code = bounds[span], codes[span]
-        if leads[span] != NO_BOS:
-            mask[first] = code & TOKEN_TRAINED != 0
-            first += 1
-        role = 0
-        if code & AFTER_ROLE:
-            while data[starts[span] + role] != _LF:
-                role += 1
-            role += 1
-        for i in range(first, bounds[span + 1]):
-            role -= lengths[ids[i]]
-            mask[i] = code & TEXT_TRAINED != 0 and role < 0
+    offsets, firsts = running_total(lengths), bounds[:-1] + is_led
+    replies, has_role = firsts.copy(), np.flatnonzero(codes & AFTER_ROLE)
+    breaks = np.flatnonzero(data == _LF)
+    roles = breaks[np.searchsorted(breaks, starts[has_role])] + 1 - starts[has_role]
+    replies[has_role] = np.searchsorted(offsets, offsets[firsts[has_role]] + roles, "right") - 1
+    replies = np.minimum(replies, bounds[1:])
+    # Each span is its leading token, the tokens of its role, and those of its text.
+    flags = np.stack([codes & TOKEN_TRAINED != 0, np.zeros(len(codes), np.bool_), codes & TEXT_TRAINED != 0], axis=1)
+    return np.repeat(flags.astype(np.uint8), np.stack([is_led, replies - firsts, bounds[1:] - replies], axis=1).ravel())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..counting.counts_file import stored_size
 from ..errors import Error
+from ..reading.batches import one_by_one
 from ..reading.documents import fragments
 from ..reading.forms.word_counts import word_counts
 from ..reading.input_file import InputFile, Span
@@ -125,4 +126,4 @@ def _pieces(file: InputFile, notes: Notes, longest: int) -> Iterator[tuple[bytes
     if file.form == "table":
         notes.forms["word counts"] = None
         return ((b" " + word, False, times) for word, times in word_counts(file, notes))
-    return ((data, is_last, 1) for data, is_last in fragments(Span(file), notes, longest))
+    return ((data, is_last, 1) for data, is_last in one_by_one(fragments(Span(file), notes, longest)))

@@ -11,7 +11,7 @@ Ints32: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 Ids: TypeAlias = NDArray[np.unsignedinteger[Any]]
 
-CACHE_LINE = 64
+CACHE_LINE = 128  # or a pair that are fetched together
 
 
 def as_text(data: bytes | memoryview | Bytes) -> Bytes:

@@ -3,7 +3,7 @@
 from ..text.unicode import LETTER, PAGE, paged_classes
 from .arrays import Bytes
 from .intrinsics import bytes_between, lowest_bit
-from .jit import helper, inline, kernel, number
+from .jit import helper, inline, kernel, number, unsigned
 
 INVALID = 0xD800  # stands for a byte that is not UTF-8: no valid sequence gives it, and its class is OTHER
 END = -1  # the class of what follows the text
@@ -34,24 +34,38 @@ def character(data: Bytes, at: int, end: int) -> tuple[int, int]:
     return INVALID, 1
 
 
+@inline
+def _plain_length(data: Bytes, at: int) -> int:
+    """How far 64 bytes are whole characters of up to three bytes."""
+    wide = bytes_between(data, at, 0x80, 0xFF)
+    if not wide:
+        return 64
+    follows, twos = bytes_between(data, at, 0x80, 0xBF), bytes_between(data, at, 0xC2, 0xDF)
+    low = bytes_between(data, at + 1, 0x80, 0x9F)
+    threes = bytes_between(data, at, 0xE0, 0xEF) & ~(bytes_between(data, at, 0xE0, 0xE0) & low)
+    threes &= ~(bytes_between(data, at, 0xED, 0xED) & ~low)
+    follows &= (1 << 63) - 1
+    twos, threes = twos & follows >> 1, threes & follows >> 1 & follows >> 2
+    return lowest_bit(wide & ~(twos | twos << 1 | threes | threes << 1 | threes << 2))
+
+
 @kernel
 def valid_utf8_length(data: Bytes) -> int:
     """How far the bytes are valid UTF-8. Unlike `bytes.decode`, it builds nothing and does not hold the GIL."""
     at = 0
     while at < len(data):
-        if data[at] < 0x80:
-            at += lowest_bit(bytes_between(data, at, 0x80, 0xFF)) if at + 64 <= len(data) else 1
-        else:
-            code, width = character(data, at, len(data))
+        plain = _plain_length(data, at) if at + 64 < len(data) else 0
+        if not plain:
+            code, plain = character(data, at, len(data))
             if code == INVALID:
                 break
-            at += width
+        at += plain
     return at
 
 
 @inline
 def class_of(code: int, marks: int = LETTER) -> int:
-    kind = number(_PAGED_CLASSES[number(_PAGE_OF[code >> 8]) * PAGE + (code & 0xFF)])
+    kind = number(_PAGED_CLASSES[unsigned(number(_PAGE_OF[unsigned(code >> 8)]) * PAGE + (code & 0xFF))])
     return marks if kind == _MARK else kind
 
 

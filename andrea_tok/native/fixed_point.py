@@ -6,7 +6,8 @@ from .arrays import Ints
 from .intrinsics import highest_bit
 from .jit import helper, kernel, number
 
-ONE = 256  # the fixed-point unit
+BITS = 8
+ONE = 1 << BITS  # the fixed-point unit
 _MANTISSA_BITS = 9
 _LOGS = np.array([(m**ONE).bit_length() - 1 for m in range(1 << _MANTISSA_BITS, 2 << _MANTISSA_BITS)], np.int16)
 

@@ -105,3 +105,15 @@ def highest_bit(_: Any, bits: Any) -> Any:
 def count_bits(_: Any, bits: Any) -> Any:
     """count_bits(bits): how many bits are set."""
     return types.int64(types.int64), lambda c, builder, s, args: builder.ctpop(args[0])
+
+
+@_intrinsic
+def likely(_: Any, condition: Any) -> Any:
+    """likely(condition): the same, telling the compiler to keep its registers for the case that it holds."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shape = ir.FunctionType(args[0].type, [args[0].type] * 2)
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
+        return builder.call(function, [args[0], cgutils.true_bit])
+
+    return types.boolean(types.boolean), build

@@ -1,10 +1,11 @@
-"""How kernels are compiled and cached. All that relies on numba's private options is here.
+"""How kernels are compiled and cached.
 
 Kernels are serial and release the GIL, so they run on plain threads and survive a fork. They never
 allocate: the caller passes every array, which lets numba drop reference counting from the hot loops.
 """
 
 import functools
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,10 +17,17 @@ from numba.core import event
 from numba.extending import overload_method
 
 from .. import progress
+from .compiler import QuickCache, QuickCompiler
 from .sources import kernel_digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": QuickCompiler,
+}
 _HELPER = {"no_cpython_wrapper": True, **_OPTIONS}
 
 # Numba watches only a kernel's own file, though it compiles in functions and constants from others.
@@ -38,12 +46,19 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls, cached on disk where some folder can be written."""
     function.__qualname__ += _CACHE_TAG
-    try:
-        compiled = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # numba found no folder for its cache
-        return cast(_Function, numba.njit(**_OPTIONS)(function))
-    _cache_folders.add(compiled.stats.cache_path)
+    compiled = numba.njit(**_OPTIONS)(function)
+    if numba.config.DISABLE_JIT:
+        return function
+    with suppress(RuntimeError):  # numba found no folder for its cache
+        compiled._cache = QuickCache(function)
+        _cache_folders.add(compiled.stats.cache_path)
     return cast(_Function, compiled)
+
+
+def is_cached_nowhere(module: str) -> bool:
+    """Whether there is a cache, and it lacks the kernels of the module with this file name."""
+    files = (path for folder in _cache_folders for path in Path(folder).glob(f"{module}.*{_CACHE_TAG}-*.nbi"))
+    return bool(_cache_folders) and not any(files)
 
 
 def specialised(compiled: _Function, *arguments: Any) -> _Function:
@@ -80,12 +95,19 @@ class _OnCompile(event.Listener):  # type: ignore[misc]
     """Explains the pause of a first run, and clears out other code's kernels. A cached run has no such event."""
 
     has_run = False
+    depth, since = 0, 0.0  # numba compiles on one thread at a time, and a helper within its caller
 
     def on_start(self, _: object) -> None:
+        self.depth, self.since = self.depth + 1, self.since if self.depth else time.perf_counter()
         if self.has_run:
             return
         self.has_run = True
-        progress.say("Compiling kernels for this machine; later runs start at once")
+        later = (
+            "later runs will not"
+            if _cache_folders
+            else "every run will, unless NUMBA_CACHE_DIR names a writable folder"
+        )
+        progress.say(f"Compiling kernels for this machine, so the steps pause; {later}")
         for folder in list(_cache_folders):
             for path in Path(folder).glob("*.nb[ci]"):
                 if _DIGEST not in path.name:
@@ -93,7 +115,9 @@ class _OnCompile(event.Listener):  # type: ignore[misc]
                         path.unlink()
 
     def on_end(self, _: object) -> None:
-        pass
+        self.depth -= 1
+        if not self.depth:
+            progress.compiling_seconds += time.perf_counter() - self.since
 
 
 event.register("numba:compile", _OnCompile())

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Bytes, Ints, as_text, running_total
-from .intrinsics import copy_16
-from .jit import inline, kernel
+from .intrinsics import bytes_between, copy_16, lowest_bit
+from .jit import inline, kernel, unsigned
 
 
 class Strings(NamedTuple):
@@ -72,3 +72,28 @@ def copy_bytes(target: Bytes, to: int, source: Bytes, at: int, length: int) -> N
 def _gather(data: Bytes, starts: Ints, bounds: Ints, out: Bytes) -> None:
     for i in range(len(starts)):
         copy_bytes(out, bounds[i], data, starts[i], bounds[i + 1] - bounds[i])
+
+
+def find_all(data: Bytes, wanted: bytes) -> Ints:
+    """Where some bytes stand, from the left and with no overlap. It is many times faster than `bytes.split`."""
+    places = np.empty(len(data) // len(wanted), np.int64)
+    return places[: _find_all(data, as_text(wanted), places)].copy()
+
+
+@kernel
+def _find_all(data: Bytes, wanted: Bytes, places: Ints) -> int:
+    at, found, last = 0, 0, len(wanted) - 1
+    while at + last < len(data):
+        if at + last + 64 <= len(data):
+            ends = bytes_between(data, at + last, wanted[last], wanted[last])
+            skipped = lowest_bit(bytes_between(data, at, wanted[0], wanted[0]) & ends)
+            at += skipped
+            if skipped == 64:
+                continue
+        same = 0
+        while same <= last and data[unsigned(at + same)] == wanted[unsigned(same)]:
+            same += 1
+        if same > last:
+            places[found], found, at = at, found + 1, at + last
+        at += 1
+    return found

@@ -1,5 +1,7 @@
 """Running kernels on threads."""
 
+import contextvars
+import itertools
 import os
 import threading
 from collections import deque
@@ -53,8 +55,46 @@ def thread_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads
         pool.shutdown(wait=False)  # Ctrl-C need not wait for a thread that is compiling
 
 
-def interruptible(work: Callable[[], _Result]) -> _Result:
-    """Wait for a long call into a library on another thread, so that Ctrl-C need not wait for it."""
+def shared_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int) -> list[_Result]:
+    """`list(map(...))`, where the caller works too and each thread draws its own items: none waits to be woken.
+
+    Of several errors, that of the earliest item is raised.
+    """
+    source, numbers, lock = iter(items), itertools.count(), threading.Lock()
+    results: dict[int, _Result] = {}
+    errors: dict[int, BaseException] = {}
+
+    def run() -> None:
+        number = -1
+        try:
+            while not errors:
+                with lock:
+                    number = next(numbers)
+                    drawn = list(itertools.islice(source, 1))
+                if not drawn:
+                    return
+                results[number] = work(drawn.pop())
+        except Exception as error:
+            errors[number] = error
+
+    others = [
+        threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True) for _ in range(threads - 1)
+    ]
+    try:
+        for thread in others:
+            thread.start()
+        run()
+        for thread in others:
+            thread.join()
+    except BaseException as error:  # Ctrl-C need not wait for the others
+        errors[-1] = error
+    if errors:
+        raise errors[min(errors)]
+    return [results[number] for number in range(len(results))]
+
+
+def started(work: Callable[[], _Result]) -> "Future[_Result]":
+    """Some work on a thread of its own, which Ctrl-C need not wait for."""
     future: Future[_Result] = Future()
 
     def run() -> None:
@@ -64,6 +104,12 @@ def interruptible(work: Callable[[], _Result]) -> _Result:
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def interruptible(work: Callable[[], _Result]) -> _Result:
+    """Wait for a long call into a library on another thread."""
+    future = started(work)
     while not wait([future], 0.2).done:
         pass
     return future.result()

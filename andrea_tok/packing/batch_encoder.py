@@ -10,6 +10,7 @@ from ..encoding.codec import Codec
 from ..encoding.marked import Marks, encode_marked
 from ..native.arrays import Bytes, Flags, Ids, Ints
 from ..native.keys import hash_spans
+from ..native.strings import find_all
 from ..reading.batches import Batch
 from ..vocabulary.entries import NO_BOS, marker_pattern
 
@@ -31,7 +32,7 @@ class BatchEncoder:
         self._codec, self._with_hashes = codec, with_hashes
         others = codec.vocabulary.specials.keys() - set(allowed)
         self._allowed, self._others = marker_pattern(allowed), marker_pattern(others)
-        self._first_bytes = {name[0].encode() for name in others}
+        self._beginnings = {name[:3].encode() for name in others}
 
     def __call__(self, batch: Batch) -> Encoded:
         codec, (data, starts, ends, opens, _, chats, _) = self._codec, batch
@@ -45,7 +46,7 @@ class BatchEncoder:
         leads = np.where(opens & ~has_bos, bos, NO_BOS)
         ids, bounds, mask = encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths)
         hashes = hash_spans(data, starts, ends) if self._with_hashes else np.empty(0, np.int64)
-        may_spell = any(first in batch.text for first in self._first_bytes)
+        may_spell = any(len(find_all(data, beginning)) for beginning in self._beginnings)
         spelt = np.unique(self._names(batch, self._others if may_spell else None).within(*plain).ids)
         return Encoded(ids, bounds, opens, sizes, hashes, spelt, mask)
 

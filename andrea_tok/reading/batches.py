@@ -5,6 +5,7 @@ that size, where the text can be split apart. A stretch is 16 passages. Both dep
 alone, never on buffers or threads, and so does all that is counted, sampled or held out by them.
 """
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias, cast
@@ -24,11 +25,33 @@ BATCH = 1 << 20
 LOOK_AHEAD = 3 * LONGEST_COUNTED  # a cut is less than two chunks past its mark, and must see what follows
 NAME_BYTES = 256  # a stretch or a document is known by the end of its first passage; many files start alike
 _MOST_DOCUMENTS = 1 << 14  # in a batch
-Fragment: TypeAlias = tuple[bytes, bool]  # part of a document or line, and whether it is the last part
+Fragment: TypeAlias = tuple["bytes | Documents", bool]  # part of a document, and whether it is the last part
 
 
 class Sequel(bytes):
     """A text that is split by itself, but belongs to the document before it."""
+
+
+class Documents(bytearray):
+    """Many whole documents end to end, which pass as one fragment."""
+
+    ends: Ints
+
+    def between(self, first: int, stop: int) -> "Documents":
+        """Documents first to stop - 1."""
+        start = self.ends[first - 1] if first else 0
+        some = Documents(memoryview(self)[start : self.ends[stop - 1]])
+        some.ends = self.ends[first:stop] - start
+        return some
+
+
+def one_by_one(fragments: Iterable[Fragment]) -> Iterator[tuple[bytes, bool]]:
+    for data, is_last in fragments:
+        if isinstance(data, Documents):
+            text = bytes(data)
+            yield from ((text[start:end], True) for start, end in itertools.pairwise([0, *data.ends.tolist()]))
+        else:
+            yield data, is_last
 
 
 class Batch(NamedTuple):
@@ -76,7 +99,7 @@ def batches(
 
     `markers` will become special tokens, so no passage ends inside one, nor inside a conversation.
     """
-    parts: list[bytes] = []
+    parts: list[bytes | Documents] = []
     ends, sequels, chats = layout = _Layout([], [], [])
     size, enough = 0, BATCH
     for data, is_last in _limited(fragments):
@@ -93,9 +116,11 @@ def batches(
         if type(data) is Conversation:
             chats.append((size, size + len(data)))
         parts.append(data)
+        if isinstance(data, Documents):
+            ends += (size + data.ends).tolist()
+        elif is_last:
+            ends.append(size + len(data))
         size += len(data)
-        if is_last:
-            ends.append(size)
     if size:
         yield _cut(b"".join(parts), layout, offset, rule, markers)[0]
 

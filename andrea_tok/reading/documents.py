@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ..errors import Error
+from ..native.arrays import as_text
+from ..native.strings import find_all
 from ..vocabulary.chat import ChatFormat, Conversation
-from .batches import Fragment
+from .batches import Fragment, one_by_one
 from .forms import archive
 from .forms.arrow import read_arrow, read_parquet
 from .forms.delimited import read_delimited
@@ -31,6 +33,7 @@ _REFUSED = {
     "a database: export its text first": re.compile(rb"SQLite format 3\0"),
     "compressed with LZ4: decompress it first": re.compile(rb"\x04\x22\x4d\x18"),
 }
+_WORTH_A_KERNEL = 1 << 12  # bytes
 _NAMES = {"text": "plain text", "csv": "CSV or TSV", "parquet": "Parquet", "arrow": "Arrow", "tar": "tar"}
 
 
@@ -134,18 +137,25 @@ def _separated(documents: Iterator[Fragment], span: Span, notes: Notes) -> Itera
 def _cut_at(separator: bytes, documents: Iterable[Fragment], span: Span, notes: Notes) -> Iterator[Fragment]:
     """Documents cut at a separator, which is dropped."""
     held, is_found = b"", False  # the end of a fragment, which may begin a separator
-    for data, is_last in documents:
+    for data, is_last in one_by_one(documents):
         if isinstance(data, Conversation):
             notes.add("--separator does not apply to the conversations in {files}", span.file.name)
             is_found = True
             yield data, is_last
             continue
-        *whole, rest = (held + data).split(separator)
-        for part in whole:
-            yield part, True
-        keep = len(rest) if is_last else max(0, len(rest) - len(separator) + 1)
-        held, is_found = rest[keep:], is_found or bool(whole)
-        yield rest[:keep], is_last
+        text, at = held + data, 0
+        if len(text) < _WORTH_A_KERNEL and separator not in text:
+            places = []
+        else:
+            places = find_all(as_text(text), separator).tolist()
+        for place in places:
+            yield text[at:place], True
+            at, is_found = place + len(separator), True
+        stop = len(text) if is_last else max(at, len(text) - len(separator) + 1)
+        if text.find(separator[:1], stop) < 0:
+            stop = len(text)  # as it mostly is, and then the next block need not be copied
+        held = text[stop:]
+        yield text[at:stop], is_last
     if not is_found and span == Span(span.file):
         hint = " (if its lines end in CRLF, write \\r\\n)" if b"\n" in separator else ""
         notes.add(f"{{files}} never has the separator{hint}, so nothing in it is cut apart", span.file.name)

@@ -64,6 +64,9 @@ class Records:
         self.fields = file.parsing.fields
         self._only = self.fields[0] if len(self.fields) == 1 else _MISSING if self.fields else DEFAULT_FIELD
         self._is_noted = False
+        # Where a record has a string under the first of these keys, and none of the others, that is its document.
+        rivals = [name for names in CHAT_FIELDS for name in names] if chat and not self.fields else []
+        self.plain_keys = [] if self._only is _MISSING else [self._only, *rivals]
 
     def fields_among(self, names: Collection[str]) -> tuple[str, ...]:
         return self.fields or usual_fields(names, bool(self.chat))

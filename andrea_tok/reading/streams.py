@@ -164,21 +164,20 @@ def too_long(file: InputFile, longest: int) -> Error:
     )
 
 
-def lines(source: Iterable[bytes], file: InputFile, longest: int) -> Iterator[bytes]:
-    """The lines of some blocks, without their LF."""
+def whole_lines(source: Iterable[bytes], file: InputFile, longest: int) -> Iterator[bytes | memoryview]:
+    """The same bytes in blocks that end in LF. The last gets one in any case."""
     parts: list[bytes] = []
-    size = 0
     for block in source:
-        first, *rest = block.split(b"\n")
-        parts.append(first)
-        size += len(first)
-        if size > longest:
+        first, last = block.find(b"\n") + 1, block.rfind(b"\n") + 1
+        parts.append(block[:first] if first else block)
+        if sum(map(len, parts)) - bool(first) > longest:
             raise too_long(file, longest)
-        if rest:
+        if first:
             yield b"".join(parts)
-            parts, size = [rest[-1]], len(rest.pop())
-            yield from rest
-    yield b"".join(parts)
+            parts = [block[last:]]
+        if first < last:
+            yield memoryview(block)[first:last]
+    yield b"".join([*parts, b"\n"])
 
 
 def head_of_file(file: InputFile) -> bytes:

@@ -8,7 +8,7 @@ with a bit a byte, so `mask << 1` reads "comes after one of these".
 from typing import Any
 
 from ..native.arrays import Bytes, Ints
-from ..native.characters import character, class_at, class_of
+from ..native.characters import INVALID, character, class_at, class_of
 from ..native.intrinsics import bytes_between, count_bits, lowest_bit
 from ..native.jit import helper, inline, number, unsigned
 from ..native.keys import SCAN_ROOM
@@ -31,6 +31,45 @@ def run_of(data: Bytes, at: int, end: int, wanted: int, most: int, marks: int) -
 
 
 @inline
+def _read_wide(data: Bytes, at: int, end: int, wide: int, known: int, marks: int) -> tuple[int, int, int]:
+    """Of the characters beyond ASCII in a window: masks of the letters' bytes, of all later bytes, and of those read.
+
+    Digits and blanks among them are rare, so the window stops short of those.
+    """
+    follows = bytes_between(data, at, 0x80, 0xBF) & ((1 << min(WINDOW + 2, end - at)) - 1)
+    twos = bytes_between(data, at, 0xC2, 0xDF) & follows >> 1 & known
+    threes = bytes_between(data, at, 0xE0, 0xEF) & follows >> 1 & follows >> 2 & known
+    # These lead bytes start nothing but letters: Latin and Cyrillic, then Han and Hangul.
+    firsts = twos & (bytes_between(data, at, 0xC4, 0xCA) | bytes_between(data, at, 0xD0, 0xD1))
+    firsts |= threes & (bytes_between(data, at, 0xE5, 0xE9) | bytes_between(data, at, 0xEB, 0xEC))
+    rest, odd = (twos | threes) & ~firsts, 0
+    while rest:  # with no branch on the character
+        i, bit = lowest_bit(rest), rest & -rest
+        lead, third = number(data[unsigned(at + i)]), number(data[unsigned(at + i + 2)] & 0x3F)
+        code = (lead & 0x1F) << 6 | data[unsigned(at + i + 1)] & 0x3F
+        code = code << 6 | third if lead >= 0xE0 else code
+        kind = class_of(code, marks)
+        is_valid = (lead < 0xE0) | ((code >= 0x800) & (code >> 11 != INVALID >> 11))
+        firsts |= bit if is_valid & (kind == LETTER) else 0
+        odd |= 0 if is_valid & (kind <= LETTER) else bit
+        rest ^= bit
+    twos, threes = twos & ~odd, threes & ~odd
+    letters, tails = firsts | firsts << 1 | (firsts & threes) << 2, (twos | threes) << 1 | threes << 2
+    wide &= ~(twos | threes | tails)
+    while wide:
+        i = lowest_bit(wide)
+        code, width = character(data, at + i, end)
+        kind, bits = class_of(code, marks), ((1 << width) - 1) << i
+        if kind == LETTER:
+            letters |= bits
+        elif kind != OTHER:
+            return letters, tails, known & ((1 << i) - 1)
+        tails |= bits & (bits << 1)
+        wide &= ~bits
+    return letters, tails, known
+
+
+@inline
 def read_window(data: Bytes, at: int, end: int, most_digits: int, marks: int) -> tuple[int, int, int, int, int, int]:
     """Masks of the bytes that were read, of letters, signs, blanks and line breaks, and of the chunks that start.
 
@@ -43,19 +82,11 @@ def read_window(data: Bytes, at: int, end: int, most_digits: int, marks: int) ->
     newlines = bytes_between(data, at, LF, LF) | bytes_between(data, at, CR, CR)
     blanks = spaces | (bytes_between(data, at, TAB, CR) & ~newlines)
 
-    wide = bytes_between(data, at, 0x80, 0xFF) & known
     tails = 0  # the later bytes of characters
-    while wide:
-        i = lowest_bit(wide)
-        code, width = character(data, at + i, end)
-        kind, bits = class_of(code, marks), ((1 << width) - 1) << i
-        if kind == LETTER:
-            letters |= bits
-        elif kind != OTHER:  # digits and blanks beyond ASCII are rare: the window stops short of them
-            known &= (1 << i) - 1
-            break
-        tails |= bits & (bits << 1)
-        wide &= ~bits
+    wide = bytes_between(data, at, 0x80, 0xFF) & known
+    if wide:
+        wide_letters, tails, known = _read_wide(data, at, end, wide, known, marks)
+        letters |= wide_letters
 
     solid = known & ~(blanks | newlines)
     others = solid & ~(letters | digits)

@@ -58,6 +58,11 @@ class SplitRule:
         match = self._over_ascii.match(text)
         return match is not None and match.end() == len(text)
 
+    def chunks(self, data: bytes) -> list[bytes]:
+        """`split` with no kernel."""
+        text, matches = data.decode("utf-8", "surrogateescape"), self._over_ascii.finditer(as_ascii(data, self.marks))
+        return [text[match.start() : match.end()].encode("utf-8", "surrogateescape") for match in matches]
+
     def are_single_chunks(self, strings: "Strings") -> Flags:
         """`is_one_chunk` for many strings."""
         from .scanner import are_single_chunks

@@ -6,10 +6,10 @@ from .. import progress
 from ..native.arrays import Flags
 from ..native.strings import Strings
 from ..vocabulary.entries import BASE_COST
-from .assembly import Assembly, SaturationError
-from .candidates import Candidates, find_candidates
+from .assembly import Assembly
+from .candidates import Candidates
 from .costs import count_uses, fit_costs, frequency_costs
-from .pruning import FEWEST_CANDIDATES, Pruner, choose, discounted, ranked
+from .pruning import Pruner, choose, discounted, ranked
 from .utility import Lattice, measure_utility
 
 CANDIDATES_PER_SEGMENT = 8
@@ -35,11 +35,7 @@ class Guided(Pruner):
     def _prune(self, size: int, given: Strings) -> tuple[Candidates, Flags, Lattice]:
         """Start with every candidate chosen. Each round drops the least valuable, and lets back in
         those that have become more useful; two that stand in for each other often go out together."""
-        wanted = max(CANDIDATES_PER_SEGMENT * size, FEWEST_CANDIDATES)
-        weighted = self.weighted
-        candidates, is_fixed = find_candidates(weighted.chunks, weighted.weights, wanted, size, given, weighted.rule)
-        if (available := int((~is_fixed).sum())) < size:
-            raise SaturationError(size, available)
+        candidates, is_fixed = self._candidates(size, CANDIDATES_PER_SEGMENT, given)
         chosen = np.ones(len(is_fixed), np.bool_)
         lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:

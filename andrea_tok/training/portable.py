@@ -10,9 +10,9 @@ from ..native.arrays import Ints, Ints32
 from ..native.keys import MIX_1
 from ..native.strings import Strings
 from ..vocabulary.entries import BYTES, RANK_MERGE
-from .assembly import Assembly, SaturationError
-from .candidates import Candidates, find_candidates
-from .pruning import FEWEST_CANDIDATES, Pruner, choose, discounted, half_stretches, ranked
+from .assembly import Assembly
+from .candidates import Candidates
+from .pruning import Pruner, choose, discounted, half_stretches, ranked
 from .rank_utility import ANY_RANK, BANDS, EMITTED, SPREAD, WAITING, measure_savings
 from .utility import Lattice
 
@@ -38,14 +38,9 @@ class Portable(Pruner):
         Start with the heaviest, in order of weight. Each round drops and swaps as `guided` does, and moves some to
         the rank at which they save most.
         """
-        wanted, weighted = max(CANDIDATES_PER_SEGMENT * size, FEWEST_CANDIDATES), self.weighted
-        candidates, is_fixed = find_candidates(
-            weighted.chunks, weighted.weights, wanted, size, given, weighted.rule, with_steps=True
-        )
-        if (available := int((~is_fixed).sum())) < size:
-            raise SaturationError(size, available)
+        candidates, is_fixed = self._candidates(size, CANDIDATES_PER_SEGMENT, given, with_steps=True)
         candidates = candidates._replace(weights=candidates.weights % MOST_WEIGHT)  # as in the text alone
-        first = candidates.longest[len(weighted.chunks.data) + given.bounds[:-1]].astype(np.int64)
+        first = candidates.longest[len(self.weighted.chunks.data) + given.bounds[:-1]].astype(np.int64)
         order = ranked(candidates.weights, ~is_fixed)[: 5 * size // 2]
         lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from .. import progress
 from ..counting.weights import WeightedChunks
 from ..native.arrays import Flags, Ints, Ints32
+from ..native.strings import Strings
+from ..native.threads import started
 from ..splitting.rules import LONGEST_COUNTED
-from .candidates import Candidates
+from .assembly import SaturationError
+from .candidates import Candidates, find_candidates
 from .penalties import cut_penalties, penalty_weights
 from .utility import Lattice
 
@@ -32,6 +35,22 @@ class Pruner:
             return np.zeros(len(self.weighted.chunks.data), np.int32)
         with progress.stage("Finding boundaries"):
             return cut_penalties(self.weighted, self.threads)
+
+    def _candidates(
+        self, size: int, per_segment: int, given: Strings, with_steps: bool = False
+    ) -> tuple[Candidates, Flags]:
+        """As `find_candidates` gives them. The boundaries are found meanwhile, if there is memory for both."""
+        weighted, wanted = self.weighted, max(per_segment * size, FEWEST_CANDIDATES)
+        find: Callable[[], tuple[Candidates, Flags]] = partial(
+            find_candidates, weighted.chunks, weighted.weights, wanted, size, given, weighted.rule, with_steps
+        )
+        if self.threads > 1 and len(weighted.chunks.data) < weighted.most_contexts:
+            find = started(find).result
+            self._penalties  # noqa: B018
+        candidates, is_fixed = find()
+        if (available := int((~is_fixed).sum())) < size:
+            raise SaturationError(size, available)
+        return candidates, is_fixed
 
     def _lattices(self, size: int) -> Callable[[Candidates], Lattice]:
         """What gives the lattice of any candidates, for a vocabulary of `size` segments."""

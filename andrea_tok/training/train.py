@@ -1,6 +1,5 @@
 """Training a vocabulary, from inputs to a Tokenizer."""
 
-import dataclasses
 import numbers
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from ..counting.count import count_inputs
 from ..counting.weights import WeightedChunks, weigh_chunks
 from ..encoding.encoder import Encoder
 from ..errors import Error, check_whole, warn
+from ..native.threads import thread_count
 from ..reading.forms.memory import Texts
 from ..reading.options import DEFAULT_MEMORY, ReadOptions
 from ..reading.sources import Inputs
@@ -29,6 +29,7 @@ from .classic import Classic
 from .guided import Guided
 from .junk import warn_of_junk
 from .portable import Portable
+from .rehearsal import rehearsal
 
 # For each method: its assembler, from the chunks, the options and the number of threads.
 METHODS: dict[str, Callable[[WeightedChunks, "TrainingOptions", int], Assembler]] = {
@@ -97,16 +98,19 @@ class Trainer:
         rule = weighted.rule
         if recipe.method == "portable" and rule.family == LLAMA3.family and rule.digits < LLAMA3.digits:
             rule, options["digits"] = LLAMA3, rule.digits  # no segment has more, and llama.cpp knows this rule alone
-        vocabulary = Vocabulary.assemble(pieces, costs, specials, rule=rule, encoder=encoder, chat=chat)
+        training: dict[str, Any] = {}  # it is filled in below, with what the vocabulary does to the text
+        about = {"options": options, "training": training, "rule": rule, "encoder": encoder, "chat": chat}
+        vocabulary = Vocabulary.assemble(pieces, costs, specials, **about)
         tokens = np.diff(Encoder(vocabulary).encode_chunks(weighted.chunks)[1])
-        training: TrainingSummary = {
+        summary: TrainingSummary = {
             **self._counted.summary(),
             "distinct_chunks": weighted.distinct,
             "kept_chunks": weighted.chunks.size,
             "threshold": weighted.threshold,
             "bytes_per_token": round(int(weighted.counts @ weighted.chunks.lengths) / int(weighted.counts @ tokens), 4),
         }
-        return Tokenizer(dataclasses.replace(vocabulary, options=options, training=training))
+        training.update(summary)
+        return Tokenizer(vocabulary)
 
     def train_up_to(self, segments: int) -> Tokenizer:
         """Like `train`, but with as many segments as there are if the text runs out. Only for measuring."""
@@ -152,8 +156,9 @@ def train(
         segments = wanted
     check_segments(segments)
     recipe.warn_if_unused()
-    counted = count_inputs(inputs, options, cutting)
-    tokenizer = Trainer(counted, recipe).train(segments, names, cutting.chat)
+    with rehearsal(method, cutting.rule, thread_count(options.get("threads"))):
+        counted = count_inputs(inputs, options, cutting)
+        tokenizer = Trainer(counted, recipe).train(segments, names, cutting.chat)
     warn_of_junk(counted, as_codec(tokenizer).vocabulary)
     return tokenizer
 

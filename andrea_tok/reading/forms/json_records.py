@@ -1,7 +1,7 @@
 """JSON Lines, and JSON arrays of any length.
 
-Both go through Python's own parser, so that they agree on lone surrogates, stray bytes and NaN,
-which a streaming parser such as yajl changes or refuses.
+All but the plainest lines go through Python's own parser, so that both forms agree on lone surrogates, stray bytes and
+NaN, which other parsers change or refuse.
 """
 
 import codecs
@@ -12,9 +12,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, cast
 
 from ...errors import Error
+from ...native.arrays import as_text
+from ...native.strings import Strings
+from ...text.unicode import utf8
 from ..batches import Fragment
 from ..records import Records
-from ..streams import BLOCK, lines, too_long
+from ..streams import BLOCK, too_long, whole_lines
+from .json_lines import scan_lines
 
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -60,31 +64,46 @@ def read_json(source: Iterator[bytes], records: Records, lines_before: Callable[
 def _json_lines(
     source: Iterable[bytes], records: Records, lines_before: Callable[[], int] | None
 ) -> Iterator[Fragment]:
-    parse, document_of = _DECODER.decode, records.document
-    for number, line in enumerate(lines(source, records.file, records.longest), 1):
+    keys, done = Strings.of([utf8(key) for key in records.plain_keys]), 0
+    for block in whole_lines(source, records.file, records.longest):
+        documents, bounds, unsure = scan_lines(as_text(block), keys)
+        places, first, total = bounds.tolist() if unsure else [], 0, len(bounds) - 1
+        for line in [*unsure, total]:
+            if first < line:
+                records.notes.fields[records.plain_keys[0]] = None
+                yield documents.between(first, line) if unsure else documents, True
+            if line < total:
+                text = bytes(block[places[line] : places[line + 1] - 1])
+                if (document := _parsed(text, done + line + 1, records, lines_before)) is not None:
+                    yield document, True
+            first = line + 1
+        done += total
+
+
+def _parsed(line: bytes, number: int, records: Records, lines_before: Callable[[], int] | None) -> bytes | None:
+    """The document of a line; None if that is blank, or bad and to be skipped."""
+    try:
         try:
-            try:
-                decoded, errors = line.decode(), "surrogatepass"
-            except UnicodeDecodeError:
-                decoded, errors = line.decode("utf-8", "surrogateescape"), "surrogateescape"
-            if not decoded or decoded.isspace():
-                continue
-            record = parse(decoded)
-            if type(record) is not dict:
-                raise Error("it is not a JSON object, and JSON Lines has one on each line")
-            document = document_of(record, errors)
-        except (ValueError, RecursionError) as error:
-            problem = str(error)
-            if isinstance(error, json.JSONDecodeError):
-                problem = f"it is not valid JSON ({error.msg}: column {error.colno})"
-                problem += "" if decoded.lstrip().startswith("{") else f"; it starts with {decoded[:20]!r}"
-                problem += "; if the file is UTF-16, set --encoding utf-16" if b"\0" in line else ""
-            if lines_before and records.skips:  # counting the lines before each range would be too slow
-                records.reject("a line", problem)
-            else:
-                records.reject(f"line {number + (lines_before() if lines_before else 0)}", problem)
-            continue
-        yield document, True
+            decoded, errors = line.decode(), "surrogatepass"
+        except UnicodeDecodeError:
+            decoded, errors = line.decode("utf-8", "surrogateescape"), "surrogateescape"
+        if not decoded or decoded.isspace():
+            return None
+        record = _DECODER.decode(decoded)
+        if type(record) is not dict:
+            raise Error("it is not a JSON object, and JSON Lines has one on each line")
+        return records.document(record, errors)
+    except (ValueError, RecursionError) as error:
+        problem = str(error)
+        if isinstance(error, json.JSONDecodeError):
+            problem = f"it is not valid JSON ({error.msg}: column {error.colno})"
+            problem += "" if decoded.lstrip().startswith("{") else f"; it starts with {decoded[:20]!r}"
+            problem += "; if the file is UTF-16, set --encoding utf-16" if b"\0" in line else ""
+        if lines_before and records.skips:  # counting the lines before each range would be too slow
+            records.reject("a line", problem)
+        else:
+            records.reject(f"line {number + (lines_before() if lines_before else 0)}", problem)
+        return None
 
 
 class _Window:

@@ -1,0 +1,178 @@
+"""Taking one string out of each of many JSON lines, in a kernel. A line that it is not sure of is left to Python."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...native.arrays import Bytes, Ints
+from ...native.intrinsics import bytes_between, copy_16, lowest_bit
+from ...native.jit import helper, inline, kernel, number, unsigned
+from ...native.strings import Strings
+from ..batches import Documents
+
+_QUOTE, _BACKSLASH, _COLON, _COMMA, _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST = b'"\\:,{}[]'
+_LF, _CR, _TAB, _SPACE, _U, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _E = b"\n\r\t u-+.09e"
+_UNSURE = -1  # in place of a position
+_WINDOW = 64
+_DEEPEST, _MOST_DIGITS = 60, 100
+_ESCAPED, _HEX = np.zeros(256, np.uint8), np.full(256, -1 << 16, np.int32)
+_ESCAPED[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
+_HEX[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
+_TRUE, _NULL, _FALS = (int.from_bytes(word) for word in (b"true", b"null", b"fals"))
+
+
+class Scanned(NamedTuple):
+    documents: Documents  # one for each line; empty for those in `unsure`
+    line_bounds: Ints
+    unsure: list[int]
+
+
+def scan_lines(lines: Bytes, keys: Strings) -> Scanned:
+    """The string under the first of the `keys`, from each object that has no other of them. The lines end in LF."""
+    text, rows = Documents(len(lines) + _WINDOW), np.empty((np.count_nonzero(lines == _LF), 3), np.int64)
+    _scan(lines, keys, np.frombuffer(text, np.uint8), rows)
+    text.ends, line_ends, is_unsure = rows.T.copy()
+    del text[text.ends[-1] :]
+    return Scanned(text, np.append(0, line_ends), np.flatnonzero(is_unsure).tolist())
+
+
+@helper
+def _after_space(data: Bytes, at: int) -> int:
+    while data[unsigned(at)] == _SPACE or data[unsigned(at)] == _CR or data[unsigned(at)] == _TAB:
+        at += 1
+    return at
+
+
+@helper
+def _code_unit(data: Bytes, at: int) -> int:
+    """That of the escape \\uXXXX at `at`; below zero if there is none."""
+    if at + 6 >= len(data) or data[at] != _BACKSLASH or data[at + 1] != _U:
+        return -1
+    code = 0
+    for i in range(at + 2, at + 6):
+        code = code << 4 | _HEX[data[unsigned(i)]]
+    return code
+
+
+@helper
+def _string(data: Bytes, at: int, out: Bytes, to: int) -> tuple[int, int]:
+    """Write the string whose text starts at `at`. Returns where it and its copy end."""
+    while True:
+        if at + _WINDOW <= len(data):
+            stops = bytes_between(data, at, _QUOTE, _QUOTE) | bytes_between(data, at, _BACKSLASH, _BACKSLASH)
+            plain = lowest_bit(stops | bytes_between(data, at, _LF, _LF))
+            for i in range(0, _WINDOW, 16):
+                copy_16(out, to + i, data, at + i)
+            if plain == _WINDOW:
+                at, to = at + _WINDOW, to + _WINDOW
+                continue
+            at, to = at + plain, to + plain
+        byte = data[unsigned(at)]
+        if byte == _QUOTE or byte == _LF:
+            return at + 1 if byte == _QUOTE else _UNSURE, to
+        if byte != _BACKSLASH or _ESCAPED[data[unsigned(at + 1)]]:
+            out[unsigned(to)] = _ESCAPED[data[unsigned(at + 1)]] if byte == _BACKSLASH else byte
+            at, to = at + 1 + (byte == _BACKSLASH), to + 1
+            continue
+        code, at = _code_unit(data, at), at + 6
+        low = _code_unit(data, at) if 0xD800 <= code < 0xDC00 else 0
+        if 0xDC00 <= low <= 0xDFFF:
+            code, at = 0x10000 + ((code & 0x3FF) << 10 | low & 0x3FF), at + 6
+        if code < 0 or 0xD800 <= code <= 0xDFFF:
+            return _UNSURE, to
+        tails = number(code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+        out[unsigned(to)] = code >> 6 * tails | (0xFF80 >> tails if tails else 0)
+        for i in range(tails):
+            out[unsigned(to + tails - i)] = 0x80 | code >> 6 * i & 0x3F
+        to += 1 + tails
+
+
+@helper
+def _after_digits(data: Bytes, at: int) -> int:
+    start = at
+    while _ZERO <= data[unsigned(at)] <= _NINE:
+        at += 1
+    return at if 0 < at - start <= _MOST_DIGITS else _UNSURE
+
+
+@helper
+def _after_scalar(data: Bytes, at: int) -> int:
+    """The end of a number, true, false or null."""
+    word = 0
+    for i in range(at, min(at + 4, len(data))):
+        word = word << 8 | data[unsigned(i)]
+    if word == _TRUE or word == _NULL or (word == _FALS and data[at + 4] == _E):
+        return at + 4 + (word == _FALS)
+    at += data[at] == _MINUS
+    at = at + 1 if data[at] == _ZERO else _after_digits(data, at)
+    if at != _UNSURE and data[at] == _POINT:
+        at = _after_digits(data, at + 1)
+    if at != _UNSURE and data[at] | 0x20 == _E:
+        at = _after_digits(data, at + 1 + (data[at + 1] == _PLUS or data[at + 1] == _MINUS))
+    return at
+
+
+@inline
+def _index_of(out: Bytes, start: int, stop: int, keys: Strings) -> int:
+    for key in range(len(keys.bounds) - 1):
+        at, same = keys.bounds[key], 0
+        if keys.bounds[key + 1] - at == stop - start:
+            while start + same < stop and keys.data[unsigned(at + same)] == out[unsigned(start + same)]:
+                same += 1
+            if start + same == stop:
+                return key
+    return -1
+
+
+@inline
+def _record(data: Bytes, at: int, keys: Strings, out: Bytes, to: int) -> tuple[int, int]:
+    """Check the object at `at` and write its text. Returns where both end. Other strings are written over again."""
+    objects, is_found = 1, False  # a bit for each open bracket, 1 for an object; the highest bit only marks the depth
+    if data[at] != _OPEN:
+        return _UNSURE, to
+    while True:  # a value comes next, after its key if it is in an object
+        key = -1
+        if objects & 1 and objects > 1:
+            at, stop = _string(data, at + 1, out, to) if data[unsigned(at)] == _QUOTE else (_UNSURE, to)
+            if at == _UNSURE:
+                return _UNSURE, to
+            at = _after_space(data, at)
+            if data[unsigned(at)] != _COLON:
+                return _UNSURE, to
+            at, key = _after_space(data, at + 1), _index_of(out, to, stop, keys) if objects == 0b11 else -1
+        byte = data[unsigned(at)]
+        if key > 0 or (key == 0 and (is_found or byte != _QUOTE)) or objects >> _DEEPEST:
+            return _UNSURE, to
+        if byte == _OPEN or byte == _OPEN_LIST:
+            objects, at = objects << 1 | (byte == _OPEN), _after_space(data, at + 1)
+            if data[unsigned(at)] != (_CLOSE if byte == _OPEN else _CLOSE_LIST):
+                continue
+        elif byte == _QUOTE:
+            at, stop = _string(data, at + 1, out, to)
+            to, is_found = stop if key == 0 else to, is_found or key == 0
+        else:
+            at = _after_scalar(data, at)
+        if at == _UNSURE:
+            return _UNSURE, to
+        at = _after_space(data, at)
+        while objects > 1 and data[unsigned(at)] == (_CLOSE if objects & 1 else _CLOSE_LIST):
+            objects, at = objects >> 1, _after_space(data, at + 1)
+        if objects == 1 or data[unsigned(at)] != _COMMA:
+            return at if objects == 1 and is_found and data[unsigned(at)] == _LF else _UNSURE, to
+        at = _after_space(data, at + 1)
+
+
+@kernel
+def _scan(data: Bytes, keys: Strings, out: Bytes, rows: Ints) -> None:
+    found, at, to = 0, number(0), number(0)
+    while at < len(data):
+        end, stop = _record(data, _after_space(data, at), keys, out, to)
+        rows[found, 2] = end == _UNSURE
+        if end == _UNSURE:
+            while data[unsigned(at)] != _LF:
+                at += lowest_bit(bytes_between(data, at, _LF, _LF)) if at + _WINDOW < len(data) else 1
+        else:
+            at, to = end, stop
+        at += 1
+        rows[found, 0], rows[found, 1] = to, at
+        found += 1

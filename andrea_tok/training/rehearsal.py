@@ -1,0 +1,50 @@
+"""On a first run, a second process compiles the kernels that follow counting, while this one compiles the others."""
+
+import gc
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..counting.counts import Counts
+from ..counting.noise import noisy_bits
+from ..counting.weights import WeightedChunks
+from ..encoding.encoder import Encoder
+from ..native.jit import is_cached_nowhere
+from ..native.strings import Strings
+from ..splitting.rules import SplitRule, rule_named
+from ..vocabulary.entries import Vocabulary
+from .guided import Guided
+from .portable import Portable
+
+_ASSEMBLERS = {"guided": (Guided, "utility"), "portable": (Portable, "rank_utility")}  # each with its kernels' module
+
+
+@contextmanager
+def rehearsal(method: str, rule: SplitRule, threads: int) -> Iterator[None]:
+    """What the other process has not left in the cache in time is compiled here, so nothing depends on it."""
+    is_python = os.path.basename(sys.executable or "").startswith("python")
+    if not (threads > 1 and is_python and method in _ASSEMBLERS and is_cached_nowhere(_ASSEMBLERS[method][1])):
+        yield
+        return
+    code = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import rehearse; rehearse(*sys.argv[1:3])"
+    command, null = [sys.executable, "-P", "-c", code, method, rule.name, *map(str, sys.path)], subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=null, stdout=null, stderr=null) as other:
+        try:
+            yield
+        finally:
+            other.kill()
+
+
+def rehearse(method: str, rule_name: str) -> None:
+    """Go through the steps with two chunks."""
+    gc.disable()
+    rule, chunks, ones = rule_named(rule_name), Strings.of([b"ab", b"abc"]), np.ones(2, np.int64)
+    Counts.of(chunks, np.ones((2, 3), np.int64))
+    noisy_bits(chunks, ones, ones, 1)
+    weighted = WeightedChunks(rule, chunks, ones, ones, ones, ones, 2, 0, 100)
+    pieces, costs, encoder = _ASSEMBLERS[method][0](weighted, 1, 1).assemble(1)
+    Encoder(Vocabulary.assemble(pieces, costs, rule=rule, encoder=encoder)).encode_chunks(chunks)
