@@ -75,3 +75,22 @@ def chat_toks(tok):
 
     assert len(tok.encode("\n\n")) == 1
     return {name: andrea_tok.extend(tok, chat=name).tokenizer for name in ("chatml", "nanochat")}
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    """A mock of S3 on loopback, with one bucket."""
+    import fsspec
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    address = "http://{}:{}".format(*server.get_host_and_port())
+    monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": address, "key": "test", "secret": "test"})
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    try:
+        fsspec.filesystem("s3").mkdir("bucket")
+        yield fsspec.filesystem("s3")
+        fsspec.filesystem("s3").rm("bucket", recursive=True)
+    finally:
+        server.stop()

@@ -3,8 +3,11 @@
 import os
 import socket
 import sys
+import warnings
 from functools import partial
 
+import fsspec
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 from servers import serving
@@ -144,3 +147,85 @@ def test_a_cluster_with_no_workers_is_waited_for(books, tmp_path, monkeypatch):
     with local, Client(local, set_as_default=False) as client:
         assert andrea_tok.count(books, tmp_path / "counts", scheduler=client)["documents"] == 6
     assert "waiting for workers" in said[0]
+
+
+def packed(*arguments, **options):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", andrea_tok.InputWarning)
+        manifest = andrea_tok.pack(*arguments, **options)
+    return manifest, [str(warning.message) for warning in caught if warning.category is andrea_tok.InputWarning]
+
+
+@pytest.mark.parametrize(
+    ("layout", "options"),
+    [
+        ("nanogpt", {"val": 0.3}),
+        ("llmc", {"shard_size": 30_011}),
+        ("llmc", {"val": 0.00001, "shard_size": 100_000}),
+        ("megatron", {"val": 0.1, "shard_size": 20_000}),
+        ("megatron", {"shard_size": 20_000, "sample": "900kB"}),
+    ],
+)
+def test_workers_write_the_files_of_a_local_run(client, chat_toks, corpus, tmp_path, layout, options):
+    (corpus / "chats.jsonl").write_bytes(json_lines(dialogues(300), "messages"))
+    (corpus / "twice.jsonl").write_bytes(json_lines([prose(seed, 3000) for seed in range(40)] * 2))
+    there = packed(chat_toks["chatml"], corpus, tmp_path / "there", layout, scheduler=client, **options)
+    assert there == packed(chat_toks["chatml"], corpus, tmp_path / "here", layout, **options)
+    assert any("leaks" in message for message in there[1]) == ("val" in options)
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_workers_write_to_a_url(client, s3, tok, corpus, tmp_path):
+    def configure(settings):
+        import fsspec
+
+        fsspec.config.conf["s3"] = settings
+
+    client.wait_for_workers(2)
+    client.run(configure, fsspec.config.conf["s3"])
+    options = {"format": "llmc", "shard_size": 100_000, "val": 0.1}
+    manifest = andrea_tok.pack(tok, corpus, "s3://bucket/out", scheduler=client, **options)
+    assert manifest == andrea_tok.pack(tok, corpus, tmp_path / "here", **options)
+    s3.invalidate_cache()
+    assert {path[11:]: s3.cat_file(path) for path in s3.find("bucket")} == contents(tmp_path / "here")
+
+
+def test_a_worker_that_dies_within_a_shard_leaves_no_part_of_it(client, tok, corpus, tmp_path):
+    def die_once(marker):
+        from andrea_tok.packing.layouts import LlmcWriter
+
+        def write(writer, ids, starts):
+            if not marker.exists():
+                marker.touch()
+                super(LlmcWriter, writer).write(ids[:9], starts)
+                writer.close()
+                os._exit(1)
+            super(LlmcWriter, writer).write(ids, starts)
+
+        LlmcWriter.write = write
+
+    client.wait_for_workers(2)
+    client.run(die_once, tmp_path / "died")
+    andrea_tok.pack(tok, corpus, tmp_path / "there", "llmc", shard_size=100_000, scheduler=client)
+    andrea_tok.pack(tok, corpus, tmp_path / "here", "llmc", shard_size=100_000)
+    assert (tmp_path / "died").exists() and contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the kernel's count of a process's bytes")
+def test_the_client_reads_no_text_and_writes_no_token(client, tok, tmp_path, monkeypatch):
+    monkeypatch.setattr(units, "UNIT", 1 << 20)
+
+    def traffic(copies):
+        (tmp_path / "d.jsonl").write_bytes(json_lines([prose(1, 10_000)]) * copies)
+        before = psutil.Process().io_counters()
+        andrea_tok.pack(tok, tmp_path / "d.jsonl", tmp_path / "out", scheduler=client)
+        after = psutil.Process().io_counters()
+        return after.read_chars + after.write_chars - before.read_chars - before.write_chars
+
+    traffic(1)
+    monkeypatch.setattr("andrea_tok.packing.output._HASHED_BYTES", 0)
+    assert traffic(2000) < 500_000 < (tmp_path / "out/train.bin").stat().st_size / 20

@@ -178,3 +178,12 @@ def test_the_last_shard_holds_a_batch(tok, books, documents, tmp_path):
     manifest = andrea_tok.pack(tok, books, tmp_path / "out", "llmc", shard_size=len(ids) - 5)
     assert min(part["tokens"] for part in manifest["splits"]["train"]["parts"]) > 4096
     assert READERS["llmc"](tmp_path / "out", "train") == ids
+
+
+def test_megatron_shards_hold_whole_documents(tok, tmp_path):
+    texts = [prose(seed, 9000 if seed == 20 else 300) for seed in range(60)]
+    manifest = andrea_tok.pack(tok, andrea_tok.Texts(texts), tmp_path, "megatron", shard_size=1000)
+    shards = [megatron_documents(tmp_path, part["name"][:-4]) for part in manifest["splits"]["train"]["parts"]]
+    assert list(itertools.chain(*shards)) == [tok.encode(text, bos=True) for text in texts]
+    assert len(shards) > 4 and all(sum(map(len, shard[:-1])) < 1000 for shard in shards)
+    assert len(andrea_tok.TokenDataset(tmp_path, tok, 100)) == (manifest["splits"]["train"]["tokens"] - 1) // 100

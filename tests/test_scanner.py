@@ -84,3 +84,12 @@ def test_any_number_of_digits(text, digits):
     data, rule = (text + "1234567890" * 9).encode(), rule_with("andrea", digits)
     assert rule.split(as_text(data)).tolist() == naive.split(data, digits)
     assert rule.is_one_chunk(b"7" * digits) and not rule.is_one_chunk(b"7" * (digits + 1))
+
+
+@pytest.mark.parametrize("family", ["andrea", "llama3"])
+def test_every_character_of_up_to_three_bytes_within_a_window(family):
+    text = "".join(f"a{chr(code)}b{'!' * (code % 3)}" for code in range(0x80, 0x10000)).encode("utf-8", "surrogatepass")
+    text += b"".join(
+        b"a" + odd + b"b" * n for odd in (b"\xe0\x81\xa1", b"\xd0", b"\xe5\x80", b"\x80") for n in range(64)
+    )
+    assert rule_with(family).split(as_text(text)).tolist() == naive.split(text, rule=family)

@@ -12,7 +12,7 @@ from texts import any_bytes, by_hand, prose
 
 import andrea_tok
 from andrea_tok import tokenizer
-from andrea_tok.encoding import parallel
+from andrea_tok.encoding import cache, parallel
 
 
 @given(any_bytes)
@@ -34,6 +34,41 @@ def test_a_crowded_cache_changes_nothing(monkeypatch, vocab_file, entries):
     monkeypatch.setattr(cache, "SLOTS", 4)
     text = prose(9, 20_000).encode()
     assert andrea_tok.load(vocab_file).encode(text) == naive.encode(text, entries)
+
+
+@pytest.mark.parametrize(("slots", "store"), [(4, 1 << 20), (64, 4096), (1 << 12, 1 << 20)])
+def test_long_chunks_are_cached_exactly(monkeypatch, vocab_file, entries, slots, store):
+    monkeypatch.setattr(cache, "SLOTS", slots)
+    monkeypatch.setattr(cache, "STORE_BYTES", store)
+    words = [" " + "q" * at + "ж" + "q" * (size - at) for size in (6, 12, 13, 14, 28, 30, 62) for at in range(size)]
+    text, tok = "".join(word * 2 for word in words * 2).encode(), andrea_tok.load(vocab_file)
+    assert tok.encode(text) == naive.encode(text, entries)
+    assert tokenizer.as_codec(tok).encoder._idle[0].cache.used[0] > 0
+
+
+def test_a_long_chunk_with_the_hash_of_another_is_not_taken_for_it(vocab_file, entries):
+    tok, word = andrea_tok.load(vocab_file), b"q" * 60
+    size = 2 * len(tok.encode(word))
+    store = tokenizer.as_codec(tok).encoder._idle[0].cache.store
+    for at in range(60):
+        place = store[:20_000].tobytes().rindex(word) - size
+        store[place : place + size], store[place + size + at] = 0, ord("r")
+        assert tok.encode(word) == naive.encode(word, entries)
+        tokenizer.as_codec(tok).encoder._idle[0].cache.slots[:] = 0
+        tok.encode(word)
+
+
+def test_batches_of_any_kind_of_text(tok, monkeypatch):
+    monkeypatch.setattr(parallel, "_BLOCK", 7)
+    monkeypatch.setattr(parallel, "_JOB_BYTES", 300)
+    monkeypatch.setattr(parallel, "_SLAB", 1000)
+    texts = [prose(seed, seed * 7 % 120) + "ж" * (seed % 3) for seed in range(80)] + [""] * 9
+    expected = [tok.encode(text) for text in texts]
+    for kinds in ([str], [str.encode], [str, str.encode, lambda text: bytearray(text.encode())]):
+        items = [kind(text) for kind, text in zip(itertools.cycle(kinds), texts)]
+        assert [ids.tolist() for ids in tok.encode_batch(items, threads=3)] == expected
+    with pytest.raises(andrea_tok.Error, match="not NoneType"):
+        tok.encode_batch([*texts, None])
 
 
 @pytest.mark.parametrize("name", ["andrea-4353", "andrea-8449", None])

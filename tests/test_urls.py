@@ -7,7 +7,7 @@ import pytest
 from servers import serving
 from texts import json_lines, prose, read, written
 
-from andrea_tok import Error
+from andrea_tok import Error, pack
 from andrea_tok.reading import units
 from andrea_tok.reading.corpus import open_corpus
 
@@ -44,25 +44,36 @@ def test_http(folder, monkeypatch, has_ranges):
             read(f"{address}/d.jsonl?drop", encoding="utf-8")
 
 
-def test_s3(folder, monkeypatch):
-    import fsspec
-    from moto.server import ThreadedMotoServer
-
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    address = "http://{}:{}".format(*server.get_host_and_port())
-    monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": address, "key": "test", "secret": "test"})
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+def test_s3(folder, s3, monkeypatch):
     monkeypatch.setattr(units, "UNIT", 100_000)
-    try:
-        fsspec.filesystem("s3").mkdir("bucket")
-        fsspec.filesystem("s3").put(f"{folder}/", "bucket/", recursive=True)
-        for path in ("d.jsonl", "set", "*.gz"):
-            assert read(f"s3://bucket/{path}") == DOCUMENTS
-        with pytest.raises(Error, match="s3://bucket/absent: nothing is there"):
-            read("s3://bucket/absent")
-    finally:
-        server.stop()
+    s3.put(f"{folder}/", "bucket/", recursive=True)
+    for path in ("d.jsonl", "set", "*.gz"):
+        assert read(f"s3://bucket/{path}") == DOCUMENTS
+    with pytest.raises(Error, match="s3://bucket/absent: nothing is there"):
+        read("s3://bucket/absent")
+
+
+def test_packing_to_a_url(folder, s3, tok, tmp_path):
+    def stored():
+        s3.invalidate_cache()
+        return {path.removeprefix("bucket/out/"): s3.cat_file(path) for path in s3.find("bucket/out")}
+
+    pack(tok, folder / "d.jsonl", "s3://bucket/out/", "llmc", shard_size=50_000)
+    s3.pipe_file("bucket/out/notes.txt", b"mine")
+    before = stored()
+    with pytest.raises(Error, match=r"already holds manifest\.json: .* --overwrite"):
+        pack(tok, folder / "d.jsonl", "s3://bucket/out")
+    with pytest.raises(Error, match="line 1"):
+        pack(tok, written(tmp_path / "bad.jsonl", '{"te'), "s3://bucket/out", overwrite=True)
+    assert stored() == before
+    for output in ("s3://bucket/out", tmp_path / "here"):
+        pack(tok, folder / "d.jsonl", output, val=0.1, overwrite=True)
+    assert stored() == {
+        "notes.txt": b"mine",
+        **{path.name: path.read_bytes() for path in (tmp_path / "here").iterdir()},
+    }
+    with pytest.raises(Error, match="cannot write s3://absent/out"):
+        pack(tok, folder / "d.jsonl", "s3://absent/out")
 
 
 def test_a_hub_repository(folder, monkeypatch):

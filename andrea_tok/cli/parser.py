@@ -110,7 +110,9 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--format", choices=["nanogpt", "llmc", "megatron"], required=True)
     sub.add_argument("--val", type=float, metavar="FRACTION", help="the share for validation; default: none")
     sub.add_argument("--name", help="the start of llm.c's file names; default: data")
-    sub.add_argument("--shard-size", type=int, metavar="TOKENS", help="of llm.c's files; default: 100000000")
+    sub.add_argument(
+        "--shard-size", type=int, metavar="TOKENS", help="default: 100000000 for llmc; one file for megatron"
+    )
     _add_allowed(sub)
 
     sub = command("export", "write a vocabulary as another tool's tokenizer", vocabulary=True, output="DIR")

@@ -11,7 +11,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 
-class _KernelLibrary(JITCodeLibrary):
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -33,7 +33,7 @@ class _HelperLibrary(_KernelLibrary):
         super()._finalize_final_module()
 
 
-class QuickCompiler(Compiler):
+class QuickCompiler(Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         state = self.state
         kind = _HelperLibrary if state.flags.no_cpython_wrapper else _KernelLibrary
@@ -42,7 +42,7 @@ class QuickCompiler(Compiler):
         return super().define_pipelines()
 
 
-class QuickCache(FunctionCache):
+class QuickCache(FunctionCache):  # type: ignore[misc]
     """Numba's own first sets up its compiler and its runtime, for half a second. A cached kernel needs neither."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -1,5 +1,6 @@
 """Token files in the layouts of nanoGPT, llm.c and Megatron. All numbers are little-endian."""
 
+import itertools
 import pickle
 import struct
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from ..errors import Error, warn
+from ..errors import Error
 from ..native.arrays import Ids, Ints
 from .manifest import ManifestPart
 
@@ -22,27 +23,40 @@ _BLOCK = 1 << 20
 class Layout(NamedTuple):
     format: str
     vocab_size: int
-    name: str  # these two are for llm.c
-    shard_size: int
+    name: str  # for llm.c
+    shard_size: int  # 0 for one file
 
 
 class Writer:
-    """The files of one split: here bare ids, as nanoGPT reads them."""
+    """The files of one split: here bare ids, as nanoGPT reads them.
+
+    With a `shard` number, all that it is given goes into that file: a worker of a cluster writes one of the `spans`.
+    """
 
     most_entries = 1 << 16
     header = 0
     names = r"(train|val)\.(bin|mask)|meta\.pkl"  # of the files that it may write
+    keeps_documents_whole = False  # if so, a shard starts with the first document at or after the start of its span
 
-    def __init__(self, folder: Path, split: str, layout: Layout) -> None:
-        self._folder, self._split, self._layout = folder, split, layout
+    def __init__(self, folder: Path, split: str, layout: Layout, shard: int | None = None) -> None:
+        self._folder, self._split, self._layout, self._shard = folder, split, layout, shard
         self._file: BinaryIO | None = None
-        self.dtype: np.dtype[Any] = np.dtype("<u2")
+        self.dtype = self.dtype_for(layout)
         self.parts: list[ManifestPart] = []
         self.tokens = self.documents = 0
 
+    @staticmethod
+    def dtype_for(layout: Layout) -> np.dtype[Any]:
+        return np.dtype("<u2")
+
+    @staticmethod
+    def spans(layout: Layout, tokens: int) -> list[tuple[int, int]]:
+        """Those of the files of a split of so many tokens."""
+        return [(0, tokens)]
+
     def write(self, ids: Ids, starts: Ints) -> None:
         """Append ids, among which documents begin at `starts`."""
-        self._append(ids)
+        self._append(ids, starts)
         self.tokens += len(ids)
         self.documents += len(starts)
 
@@ -61,7 +75,7 @@ class Writer:
         self._file.write(bytes(self.header))
         self.parts.append({"name": name, "tokens": 0})
 
-    def _append(self, ids: Ids) -> None:
+    def _append(self, ids: Ids, starts: Ints) -> None:
         if not self.parts:
             self._open(f"{self._split}.bin")
         assert self._file
@@ -75,29 +89,35 @@ class LlmcWriter(Writer):
     header = LLMC_HEADER
     names = r"{name}_(train|val)_\d{{6,}}\.(bin|mask)"
 
-    def _append(self, ids: Ids) -> None:
+    @staticmethod
+    def spans(layout: Layout, tokens: int) -> list[tuple[int, int]]:
+        """A short last shard takes tokens from the one before: llm.c aborts a run when it reaches one."""
+        starts, size = list(range(0, tokens, layout.shard_size)), layout.shard_size
+        if len(starts) > 1:
+            starts[-1] = min(starts[-1], tokens - max(size // 10, min(LEAST_BATCH, size // 2)))
+        return list(itertools.pairwise([*starts, tokens]))
+
+    def _append(self, ids: Ids, starts: Ints) -> None:
         name, most = self._layout.name, self._layout.shard_size
         while len(ids):
             if not self.parts or self.parts[-1]["tokens"] == most:
-                self._open(f"{name}_{self._split}_{len(self.parts) + (self._split == 'train'):06}.bin")
+                number = (self._shard or 0) + len(self.parts) + (self._split == "train")
+                self._open(f"{name}_{self._split}_{number:06}.bin")
             room = most - self.parts[-1]["tokens"]
-            super()._append(ids[:room])
+            super()._append(ids[:room], starts)
             ids = ids[room:]
 
     def finish(self) -> None:
         self.close()
-        least = max(self._layout.shard_size // 10, min(LEAST_BATCH, self._layout.shard_size // 2))
-        if len(self.parts) > 1 and self.parts[-1]["tokens"] < least:
-            self._lengthen_last(least - self.parts[-1]["tokens"])
+        if len(self.parts) > 1:
+            start, stop = self.spans(self._layout, self.tokens)[-1]
+            if lacking := stop - start - self.parts[-1]["tokens"]:
+                self._lengthen_last(lacking)
         for part in self.parts:
             with open(self._folder / part["name"], "r+b") as file:
                 file.write(struct.pack("<3i", LLMC_MAGIC, LLMC_VERSION, part["tokens"]))
-        if short := [part["name"] for part in self.parts if part["tokens"] < LEAST_BATCH]:
-            advice = "--val" if self._split == "val" and len(self.parts) == 1 else "--shard-size, or give more text"
-            warn(f"llm.c stops at a shard that holds less than a batch, as {short[0]} does: raise {advice}")
 
     def _lengthen_last(self, tokens: int) -> None:
-        """Move tokens over from the shard before: llm.c aborts a run when it reaches a short one."""
         before, last = self.parts[-2:]
         before["tokens"] -= tokens
         last["tokens"] += tokens
@@ -114,40 +134,63 @@ class MegatronWriter(Writer):
     """Bare ids, and an index in which each document is one sequence."""
 
     most_entries = 1 << 31
-    names = r"(train|val)\.(bin|idx|mask)"
+    names = r"(train|val)(_\d{{6,}})?\.(bin|idx|mask)"
+    keeps_documents_whole = True
+    _current = -1  # the number of the open shard
 
-    def __init__(self, folder: Path, split: str, layout: Layout) -> None:
-        super().__init__(folder, split, layout)
-        self.dtype = np.dtype("<u2" if layout.vocab_size < MEGATRON_UINT16_BELOW else "<i4")
-        self._starts = folder / f".{split}.starts"  # on disk, since there may be billions
+    @staticmethod
+    def dtype_for(layout: Layout) -> np.dtype[Any]:
+        return np.dtype("<u2" if layout.vocab_size < MEGATRON_UINT16_BELOW else "<i4")
 
-    def write(self, ids: Ids, starts: Ints) -> None:
-        with open(self._starts, "ab") as file:
-            file.write((starts + self.tokens).data)
-        super().write(ids, starts)
+    @staticmethod
+    def spans(layout: Layout, tokens: int) -> list[tuple[int, int]]:
+        return list(itertools.pairwise([*range(0, tokens, layout.shard_size or tokens + 1), tokens]))
 
-    def _spans(self) -> Iterator[Ints]:
-        """The bounds of the documents, in blocks that overlap by one."""
-        for first in range(0, self.documents, _BLOCK):
-            yield np.fromfile(self._starts, np.int64, _BLOCK + 1, offset=8 * first)
+    def _append(self, ids: Ids, starts: Ints) -> None:
+        size, at, first = self._layout.shard_size, 0, 0
+        is_cut = size and self._shard is None
+        shards = (self.tokens + starts) // size if is_cut else np.full(len(starts), self._shard or 0)
+        for new in np.flatnonzero(np.diff(shards, prepend=self._current)).tolist():
+            if self.parts:
+                self._add(ids[at : starts[new]], starts[first:new] - at)
+            at, first, self._current = starts[new], new, shards[new]
+            self._open(f"{self._split}_{self._current:06}.bin" if size else f"{self._split}.bin")
+        self._add(ids[at:], starts[first:] - at)
+
+    def _starts_of(self, part: ManifestPart) -> Path:
+        """They are kept on disk, since there may be billions."""
+        return self._folder / f".{part['name']}.starts"
+
+    def _add(self, ids: Ids, starts: Ints) -> None:
+        with open(self._starts_of(self.parts[-1]), "ab") as file:
+            file.write((starts + self.parts[-1]["tokens"]).data)
+        super()._append(ids, starts)
 
     def finish(self) -> None:
-        if not self.documents:
-            return
-        with open(self._starts, "ab") as file:
-            file.write(np.int64(self.tokens).tobytes())
-        with open(self._folder / f"{self._split}.idx", "wb") as index:
-            type_code = 8 if self.dtype.itemsize == 2 else 4
-            index.write(struct.pack("<9sQBQQ", b"MMIDIDX\0\0", 1, type_code, self.documents, self.documents + 1))
-            for bounds in self._spans():
-                if np.diff(bounds).max() >= 1 << 31:
-                    raise Error("Megatron cannot hold a document of 2^31 tokens: cut it up with --separator")
-                index.write(np.diff(bounds).astype("<i4").data)
-            for bounds in self._spans():
-                index.write((bounds[:-1] * self.dtype.itemsize).astype("<i8").data)
-            for first in range(0, self.documents + 1, _BLOCK):
-                index.write(np.arange(first, min(first + _BLOCK, self.documents + 1), dtype="<i8").data)
-        self._starts.unlink()
+        for part in self.parts:
+            starts = self._starts_of(part)
+            with open(starts, "ab") as file:
+                file.write(np.int64(part["tokens"]).tobytes())
+            with open((self._folder / part["name"]).with_suffix(".idx"), "wb") as index:
+                self._write_index(starts, index)
+            starts.unlink()
+
+    def _write_index(self, starts: Path, index: BinaryIO) -> None:
+        documents, type_code = starts.stat().st_size // 8 - 1, 8 if self.dtype.itemsize == 2 else 4
+
+        def blocks() -> Iterator[Ints]:
+            """The bounds of the documents, in blocks that overlap by one."""
+            return (np.fromfile(starts, np.int64, _BLOCK + 1, offset=8 * at) for at in range(0, documents, _BLOCK))
+
+        index.write(struct.pack("<9sQBQQ", b"MMIDIDX\0\0", 1, type_code, documents, documents + 1))
+        for bounds in blocks():
+            if np.diff(bounds).max() >= 1 << 31:
+                raise Error("Megatron cannot hold a document of 2^31 tokens: cut it up with --separator")
+            index.write(np.diff(bounds).astype("<i4").data)
+        for bounds in blocks():
+            index.write((bounds[:-1] * self.dtype.itemsize).astype("<i8").data)
+        for first in range(0, documents + 1, _BLOCK):
+            index.write(np.arange(first, min(first + _BLOCK, documents + 1), dtype="<i8").data)
 
 
 WRITERS = {"nanogpt": Writer, "llmc": LlmcWriter, "megatron": MegatronWriter}

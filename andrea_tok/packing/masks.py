@@ -16,30 +16,30 @@ class MaskWriter:
 
     def __init__(self, folder: Path, split: str) -> None:
         self._folder, self._path = folder, folder / f".{split}.mask"
-        self._written = 0
+        self.written = 0
 
     @property
     def is_used(self) -> bool:
-        return self._written > 0
+        return self.written > 0
 
     def write(self, at: int, mask: Bytes) -> None:
         """The mask of the tokens from `at` on."""
         with open(self._path, "ab") as file:
-            for first in range(self._written, at, _BLOCK):
+            for first in range(self.written, at, _BLOCK):
                 file.write(b"\1" * min(_BLOCK, at - first))
             file.write(mask.data)
-        self._written = at + len(mask)
+        self.written = at + len(mask)
 
     def finish(self, parts: list[ManifestPart]) -> None:
         """Cut it up as the ids are, from the end so that it takes little more room, and name it in the parts."""
         self.write(sum(part["tokens"] for part in parts), np.empty(0, np.uint8))
         for part in reversed(parts):
             part["mask"] = part["name"].removesuffix(".bin") + ".mask"
-            self._written -= part["tokens"]
+            self.written -= part["tokens"]
             if part is parts[0]:
                 self._path.rename(self._folder / part["mask"])
                 break
             with open(self._path, "r+b") as source, open(self._folder / part["mask"], "wb") as target:
-                source.seek(self._written)
+                source.seek(self.written)
                 shutil.copyfileobj(source, target, _BLOCK)
-                source.truncate(self._written)
+                source.truncate(self.written)

@@ -1,32 +1,32 @@
 """A corpus into token files."""
 
+import os
 import re
-import tempfile
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from fractions import Fraction
-from functools import partial
 from typing import Unpack
 
 from .. import progress
 from ..errors import Error, check_whole, warn
 from ..files import PathLike
-from ..native.threads import thread_map
 from ..reading.corpus import open_corpus
 from ..reading.exclusions import excluding
+from ..reading.input_file import is_url
 from ..reading.notes import Notes, some_of
 from ..reading.options import ReadOptions
 from ..reading.selection import Selection
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
-from ..tokenizer import Tokenizer, as_codec, as_tokenizer
+from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.entries import AllowedSpecial, Vocabulary, marker_pattern
 from . import manifest
-from .batch_encoder import BatchEncoder
-from .layouts import LLMC_SHARD, WRITERS, Layout
-from .masks import MaskWriter
-from .output import check_output, publish, staging
-from .remote import encode_on_cluster
-from .splits import SPLITS, Dealer
+from .job import Job, Packed, pack_here
+from .layouts import LEAST_BATCH, LLMC_SHARD, WRITERS, Layout
+from .remote import pack_on_cluster
+from .splits import SPLITS
+from .stage import doomed_in, staging
+
+_LEAK = 0.01  # a smaller share of repeats hardly moves the loss
 
 
 @progress.reported
@@ -38,89 +38,93 @@ def pack(
     *,
     val: float = 0.0,
     name: str = "data",
-    shard_size: int = LLMC_SHARD,
+    shard_size: int | None = None,
     allowed_special: AllowedSpecial = (),
     overwrite: bool = False,
     **options: Unpack[ReadOptions],
 ) -> manifest.Manifest:
-    """Write token files for "nanogpt", "llmc" or "megatron" in a folder, and return their manifest.
+    """Write token files for "nanogpt", "llmc" or "megatron" in a folder or at a URL, and return their manifest.
 
-    A share `val` of the passages, chosen by `seed`, goes to validation. `name` and `shard_size` are for llm.c's
-    files. Where the text has the name of a special token in `allowed_special`, or of "all", it gets that token.
+    A share `val` of the passages, chosen by `seed`, goes to validation. `name` starts the names of llm.c's
+    files. `shard_size` is in tokens: 100 million for llm.c, and one file for Megatron, unless it is given.
+    Where the text has the name of a special token in `allowed_special`, or of "all", it gets that token.
     With a chat vocabulary, conversations are laid out in its format, and each file of ids gets a loss mask.
     """
-    tokenizer = as_tokenizer(vocabulary)
-    codec = as_codec(tokenizer)
-    layout = _checked_layout(format, tokenizer.vocab_size, name, shard_size)
+    codec = as_codec(vocabulary)
+    layout = _checked_layout(format, len(codec.lengths), name, shard_size)
     if not 0 <= val < 1:
         raise Error(f"the validation fraction must be at least 0 and under 1, not {val}")
     allowed = tuple(codec.vocabulary.allowed(allowed_special))
-    new_encoder = partial(BatchEncoder, allowed=allowed, with_hashes=bool(val))
-    doomed = check_output(output, layout, overwrite)
-    own_file = None if isinstance(vocabulary, Tokenizer) else vocabulary
-    options = excluding(excluding(options, output, own_file), *doomed, is_replaced=not overwrite)
+    doomed = doomed_in(output, layout, overwrite)
+    options = excluding(options, None if isinstance(vocabulary, Tokenizer) else vocabulary)
+    if not is_url(os.fspath(output)):
+        options = excluding(excluding(options, output), *doomed, is_replaced=not overwrite)
 
-    with ExitStack() as stack:
-        cutting = Cutting(codec.vocabulary.rule, marker_pattern(allowed), codec.vocabulary.chat, is_for_encoding=True)
-        corpus = stack.enter_context(open_corpus(inputs, options, cutting)).unweighted("pack")
+    cutting = Cutting(codec.vocabulary.rule, marker_pattern(allowed), codec.vocabulary.chat, is_for_encoding=True)
+    with open_corpus(inputs, options, cutting) as weighted, ExitStack() as stack:
+        corpus, cluster, notes = weighted.unweighted("pack"), weighted.cluster, Notes()
         corpus.need_text("pack")
-        stage, notes = stack.enter_context(staging(output)), Notes()
-        writers = [stack.enter_context(closing(WRITERS[format](stage, split, layout))) for split in SPLITS]
-        if corpus.cluster:
-            stream = encode_on_cluster(corpus.cluster, tokenizer, new_encoder, corpus.units, stage, notes)
-        else:
-            stream = thread_map(new_encoder(codec), corpus.batches(notes), corpus.budget.threads)
-        scratch = stack.enter_context(tempfile.TemporaryFile(dir=stage))
-        masks = [MaskWriter(stage, split) for split in SPLITS]
-        dealer = Dealer(writers, masks, Selection(Fraction(str(val)), corpus.seed), tokenizer.bos_id, scratch)
-        with progress.stage("Packing", corpus.size, "B") as advance:
-            dealer.deal(stream, advance)
+        job = Job(
+            stack.enter_context(staging(output, doomed)), layout, Selection(Fraction(str(val)), corpus.seed), allowed
+        )
+        packed = (
+            pack_on_cluster(cluster, job, codec, corpus, notes) if cluster else pack_here(job, codec, corpus, notes)
+        )
         notes.warn()
-        if not sum(dealer.sizes):
+        if not any(split["bytes"] for split in packed.splits):
             raise corpus.no_text()
-        dealer.warn_of_validation()
-        _warn_of_special_tokens(codec.vocabulary, dealer.spelt, notes)
-        has_masks = any(mask.is_used for mask in masks)
-        for writer, mask in zip(writers, masks, strict=True):
-            writer.finish()
-            writer.close()
-            if has_masks:
-                mask.finish(writer.parts)
-        paths = sorted(path for path in stage.iterdir() if not path.name.startswith("."))
-        with progress.stage("Taking checksums"):
-            files = list(thread_map(manifest.seal, paths, corpus.budget.threads))
+        _warn_of_splits(packed, format, val)
+        _warn_of_special_tokens(codec.vocabulary, packed.spelt, notes)
+        paths = dict(sorted((path.partition("/")[2], path) for path in packed.files))
         contents: manifest.Manifest = {
             "format": manifest.FORMAT,
-            "version": manifest.VERSION if has_masks else 1,
+            "version": manifest.VERSION if any(name.endswith(".mask") for name in paths) else 1,
             "layout": format,
-            "fingerprint": tokenizer.fingerprint,
-            "vocab_size": tokenizer.vocab_size,
-            "bos_id": tokenizer.bos_id,
-            "dtype": writers[0].dtype.name,
-            "header_bytes": writers[0].header,
+            "fingerprint": codec.vocabulary.fingerprint,
+            "vocab_size": layout.vocab_size,
+            "bos_id": codec.vocabulary.bos_id,
+            "dtype": WRITERS[format].dtype_for(layout).name,
+            "header_bytes": WRITERS[format].header,
             "val": float(val),
             "seed": corpus.seed,
-            "splits": {
-                split: {"tokens": writer.tokens, "documents": writer.documents, "bytes": size, "parts": writer.parts}
-                for split, writer, size in zip(SPLITS, writers, dealer.sizes, strict=True)
-            },
-            "files": {path.name: file for path, file in zip(paths, files, strict=True)},
+            "splits": dict(zip(SPLITS, packed.splits, strict=True)),
+            "files": {name: packed.files[path] for name, path in paths.items()},
         }
-        publish(stage, contents, doomed)
+        job.stage.publish(list(paths.values()), contents, cluster.map if cluster else map)
     return contents
 
 
-def _checked_layout(format: str, vocab_size: int, name: str, shard_size: int) -> Layout:
+def _checked_layout(format: str, vocab_size: int, name: str, shard_size: int | None) -> Layout:
     if format not in WRITERS:
         raise Error(f"the format must be one of {', '.join(WRITERS)}, not {format!r}")
     if vocab_size > WRITERS[format].most_entries:
         raise Error(f"{format} files hold 16-bit ids, too few for {vocab_size:,} entries: use megatron")
     if not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise Error(f"the name {name!r} must be letters, digits, '.', '_' and '-'")
-    for flag, is_given in (("--name", name != "data"), ("--shard-size", shard_size != LLMC_SHARD)):
-        if is_given and format != "llmc":
-            warn(f"{flag} does not apply to {format}, only to llmc")
-    return Layout(format, vocab_size, name, check_whole("the shard size", shard_size, 1, 2**31 - 1))
+    if name != "data" and format != "llmc":
+        warn(f"--name does not apply to {format}, only to llmc")
+    size = 0 if shard_size is None else check_whole("the shard size", shard_size, 1, 2**31 - 1)
+    if size and format == "nanogpt":
+        warn("--shard-size does not apply to nanogpt, only to llmc and megatron")
+    return Layout(format, vocab_size, name, size or LLMC_SHARD * (format == "llmc"))
+
+
+def _warn_of_splits(packed: Packed, format: str, val: float) -> None:
+    tokens = [split["tokens"] for split in packed.splits]
+    if val and not all(tokens):
+        warn(f"the text is too short to split: there are no {SPLITS[tokens.index(0)]} tokens")
+    elif val and tokens[1] < LEAST_BATCH:
+        warn(f"the validation split has only {tokens[1]:,} tokens, too little to measure on: raise --val")
+    if (leak := packed.leak) and leak.share >= _LEAK:
+        warn(
+            f"the validation split leaks: {leak.share:.0%} of its tokens ({leak.passages:,} of {leak.checked:,} "
+            "documents or passages) are also in the training split, so its loss will look too good. "
+            "Remove duplicates from the input"
+        )
+    for name, split in zip(SPLITS, packed.splits, strict=True):
+        if format == "llmc" and (short := [part["name"] for part in split["parts"] if part["tokens"] < LEAST_BATCH]):
+            advice = "--val" if name == "val" and len(split["parts"]) == 1 else "--shard-size, or give more text"
+            warn(f"llm.c stops at a shard that holds less than a batch, as {short[0]} does: raise {advice}")
 
 
 def _warn_of_special_tokens(vocabulary: Vocabulary, spelt: set[int], notes: Notes) -> None:

@@ -176,7 +176,8 @@ def open_corpus(
         for name, share, files, _ in told_apart(groups) if cutting.is_traced else groups:
             if rereads or sample:
                 files = [_spooled(file, cutting, stack) for file in files]
-            units = plan((file for file in files if file.form not in COUNTED), cutting, budget.longest_record)
+            texts = [file for file in files if file.form not in COUNTED]
+            units = plan(texts, cutting, budget.longest_record, cluster.map if cluster else map)
             sources.append(Source(name, share, tuple(units), tuple(file for file in files if file.form in COUNTED)))
         corpus = Corpus(
             tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped, is_traced=cutting.is_traced

@@ -21,7 +21,7 @@ class Found(NamedTuple):
 
 
 @contextmanager
-def _file_system(url: str) -> Iterator[tuple[Any, str]]:
+def file_system(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
     import fsspec
 
     try:
@@ -29,11 +29,11 @@ def _file_system(url: str) -> Iterator[tuple[Any, str]]:
     except Error:
         raise
     except ImportError as error:
-        raise Error(f"reading {shown(url)} needs the extra andrea-tok[url]: {error}") from error
+        raise Error(f"{verb.removesuffix('e')}ing {shown(url)} needs the extra andrea-tok[url]: {error}") from error
     except Exception as error:  # each file system has errors of its own
         cause = error.__cause__ or error
         reason = "nothing is there" if isinstance(cause, FileNotFoundError) else str(cause) or type(cause).__name__
-        raise Error(f"cannot read {shown(url)}: {reason.replace(url, shown(url))}") from error
+        raise Error(f"cannot {verb} {shown(url)}: {reason.replace(url, shown(url))}") from error
 
 
 def _is_web(path: str) -> bool:
@@ -48,7 +48,7 @@ def shown(path: str) -> str:
 def open_binary(path: str, *, seeks: bool = False) -> AbstractContextManager[BinaryIO]:
     if not is_url(path):
         return nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
-    with _file_system(path) as (system, inner):
+    with file_system(path) as (system, inner):
         block = 0 if _is_web(path) and not seeks else _REMOTE_BLOCK  # 0 streams one response
         return cast(BinaryIO, system.open(inner, "rb", block_size=block))
 
@@ -68,7 +68,7 @@ def can_seek(path: str) -> bool:
 def size_of(path: str) -> int | None:
     if not is_url(path):
         return os.path.getsize(path) if os.path.isfile(path) else None
-    with _file_system(path) as (system, inner):
+    with file_system(path) as (system, inner):
         return int(system.size(inner) or 0)  # a server need not say
 
 
@@ -79,7 +79,7 @@ def kind_of(path: str) -> Literal["file", "folder", "glob"]:
         return "glob"
     if _is_web(path):
         return "folder" if path.endswith("/") else "file"
-    with _file_system(path) as (system, inner):
+    with file_system(path) as (system, inner):
         return "folder" if system.info(inner)["type"] == "directory" else "file"
 
 
@@ -126,7 +126,7 @@ def _folders(root: str, skip: Skip, parents: tuple[str, ...] = ()) -> Iterator[s
 
 def _remote(url: str, skip: Skip, *, is_glob: bool) -> list[Found]:
     entries = []
-    with _file_system(url) as (system, inner):
+    with file_system(url) as (system, inner):
         found = (system.glob if is_glob else system.find)(inner, detail=True)
         depth = (re.split(r"[*?[]", inner)[0] if is_glob else f"{inner.rstrip('/')}/").count("/")
         for path in sorted(found, key=lambda path: path.split("/")):

@@ -4,9 +4,10 @@ import codecs
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from ..native.arrays import as_text
 from ..splitting.rules import ANDREA, SplitRule
@@ -97,8 +98,9 @@ def _selected(stream: Iterable[Batch], selection: Selection, first: int) -> Iter
         first += len(batch.starts)
 
 
-def plan(files: Iterable[InputFile], cutting: Cutting, longest_record: int) -> Iterator[Unit]:
-    """Units that cover the files in order."""
+def plan(files: Sequence[InputFile], cutting: Cutting, longest_record: int, each: Any = map) -> Iterator[Unit]:
+    """Units that cover the files in order. `each` is the `map` that looks into the large ones."""
+    all_cuts = each(partial(_cuts, cutting=cutting, unit=UNIT), [file for file in files if (file.size or 0) > UNIT])
     small: list[Span] = []
     size = 0
     for file in files:
@@ -109,7 +111,7 @@ def plan(files: Iterable[InputFile], cutting: Cutting, longest_record: int) -> I
             small.append(Span(file))
             size += file.size or 0
             continue
-        form, cuts = _cuts(file, cutting)
+        form, cuts = next(all_cuts)
         part, stops = dataclasses.replace(file, form=form) if cuts else file, [start for start, _ in cuts]
         for (start, offset), stop in zip([(0, 0), *cuts], [*stops, None], strict=True):
             yield Unit((Span(part, start, stop),), cutting, longest_record, file.size // (1 + len(cuts)), offset)
@@ -117,7 +119,7 @@ def plan(files: Iterable[InputFile], cutting: Cutting, longest_record: int) -> I
         yield Unit(tuple(small), cutting, longest_record, size)
 
 
-def _cuts(file: InputFile, cutting: Cutting) -> tuple[str, list[tuple[int, int]]]:
+def _cuts(file: InputFile, cutting: Cutting, unit: int) -> tuple[str, list[tuple[int, int]]]:
     """The form of a large file, and where its units can start, each with its offset in its document."""
     with opened(Span(file), Notes()) as stream:
         form = form_of(file, stream.head)
@@ -125,19 +127,21 @@ def _cuts(file: InputFile, cutting: Cutting) -> tuple[str, list[tuple[int, int]]
             return form, []
         if form == "parquet":
             with open_parquet(stream, file) as table:
-                step = 1 + table.num_row_groups * UNIT // (file.size or 1)
+                step = 1 + table.num_row_groups * unit // (file.size or 1)
                 return form, [(group, 0) for group in range(step, table.num_row_groups, step)]
     is_lines = form in ("json", "jsonl") and is_json_lines(stream.head)
     separator = b"\n" if is_lines else file.parsing.separator
     if file.parsing.encoding or not (is_lines or form == "text") or (cutting.markers and not separator):
         return form, []
     bom = len(codecs.BOM_UTF8) if stream.head.startswith(codecs.BOM_UTF8) else 0
-    return form, list(_byte_cuts(file, separator, bom, cutting.passage_rule))
+    return form, list(_byte_cuts(file, separator, bom, cutting.passage_rule, unit))
 
 
-def _byte_cuts(file: InputFile, separator: bytes | None, bom: int, rule: SplitRule) -> Iterator[tuple[int, int]]:
+def _byte_cuts(
+    file: InputFile, separator: bytes | None, bom: int, rule: SplitRule, unit: int
+) -> Iterator[tuple[int, int]]:
     """A place that a probe cannot settle is passed over, which only makes one unit longer."""
-    step, margin = -(-UNIT // STRETCH) * STRETCH, LOOK_AHEAD
+    step, margin = -(-unit // STRETCH) * STRETCH, LOOK_AHEAD
     with open_binary(file.path, seeks=True) as stream:
         for mark in range(bom + step, (file.size or 0) - margin, step):
             start = mark - _PROBE

@@ -34,7 +34,8 @@ def cut_penalties(weighted: WeightedChunks, threads: int) -> Ints32:
 
 def sureness(penalties: Ints32, bounds: Ints) -> Ints:
     """That each chunk has a boundary at all, in fixed point. Names and simple words say little about morphemes."""
-    return np.maximum(0, -np.minimum.reduceat(penalties, bounds[:-1]).astype(np.int64)) * ONE // (ONE - BREAK_EVEN)
+    best: Ints = np.maximum(0, -np.minimum.reduceat(penalties, bounds[:-1])).astype(np.int64)
+    return best * ONE // (ONE - BREAK_EVEN)
 
 
 def penalty_weights(weighted: WeightedChunks, penalties: Ints32, size: int, morphology: float) -> Ints:

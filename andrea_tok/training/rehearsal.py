@@ -20,14 +20,14 @@ from ..vocabulary.entries import Vocabulary
 from .guided import Guided
 from .portable import Portable
 
-_ASSEMBLERS = {"guided": (Guided, "utility"), "portable": (Portable, "rank_utility")}  # each with its kernels' module
+_KERNELS = {"guided": "utility", "portable": "rank_utility"}  # a module that only this method runs
 
 
 @contextmanager
 def rehearsal(method: str, rule: SplitRule, threads: int) -> Iterator[None]:
     """What the other process has not left in the cache in time is compiled here, so nothing depends on it."""
     is_python = os.path.basename(sys.executable or "").startswith("python")
-    if not (threads > 1 and is_python and method in _ASSEMBLERS and is_cached_nowhere(_ASSEMBLERS[method][1])):
+    if not (threads > 1 and is_python and method in _KERNELS and is_cached_nowhere(_KERNELS[method])):
         yield
         return
     code = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import rehearse; rehearse(*sys.argv[1:3])"
@@ -46,5 +46,5 @@ def rehearse(method: str, rule_name: str) -> None:
     Counts.of(chunks, np.ones((2, 3), np.int64))
     noisy_bits(chunks, ones, ones, 1)
     weighted = WeightedChunks(rule, chunks, ones, ones, ones, ones, 2, 0, 100)
-    pieces, costs, encoder = _ASSEMBLERS[method][0](weighted, 1, 1).assemble(1)
+    pieces, costs, encoder = (Guided if method == "guided" else Portable)(weighted, 1, 1).assemble(1)
     Encoder(Vocabulary.assemble(pieces, costs, rule=rule, encoder=encoder)).encode_chunks(chunks)

@@ -68,7 +68,7 @@ def measure_utility(lattice: Lattice, chosen: Flags, threads: int) -> tuple[Ints
     def measure(span: tuple[int, int]) -> None:
         if get_ident() not in spaces:
             arrays = *np.empty((3, edges), np.int64), *np.empty((2, places), np.int64), np.zeros(len(chosen), np.int32)
-            spaces[get_ident()] = _Scratch(*arrays), np.zeros((len(chosen), 2), np.int64)
+            spaces[get_ident()] = _Scratch._make(arrays), np.zeros((len(chosen), 2), np.int64)
         _add_utility(lattice, chains, *span, *spaces[get_ident()])
 
     shares = np.searchsorted(lattice.bounds, lattice.bounds[-1] * np.arange(8 * threads + 1) // (8 * threads))

@@ -1,0 +1,71 @@
+"""The small kernels, and sharing work among threads."""
+
+import re
+import threading
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from andrea_tok.native.arrays import as_text
+from andrea_tok.native.characters import valid_utf8_length
+from andrea_tok.native.streams import consume
+from andrea_tok.native.strings import find_all
+from andrea_tok.native.threads import shared_map
+
+
+@given(st.text("ab", max_size=20), st.integers(0, 130), st.text("ab", min_size=1, max_size=4))
+def test_find_all(part, gap, wanted):
+    text = (part + "." * gap) * 3 + part
+    assert find_all(as_text(text.encode()), wanted.encode()).tolist() == [m.start() for m in re.finditer(wanted, text)]
+
+
+@pytest.mark.parametrize("filler", ["a", "ж", "中", "aé中😀"])
+def test_valid_utf8_length(filler):
+    odd = [b"", b"\x80", b"\xc1\xbf", b"\xd0", b"\xe0\x9f\xbf", b"\xe0\xa0\x80", b"\xed\x9f\xbf", b"\xed\xa0\x80"]
+    for piece in [*odd, b"\xe4\xb8", b"\xf4\x90\x80\x80"]:
+        for at in range(140):
+            data = (filler * 200).encode()[:at] + piece + (filler * 70).encode()
+            try:
+                expected = len(data.decode().encode())
+            except UnicodeDecodeError as error:
+                expected = error.start
+            assert valid_utf8_length(as_text(data)) == expected
+
+
+def test_a_shared_map_keeps_the_order_and_raises_the_earliest_error():
+    def work(number):
+        time.sleep(0.05 * (number == 40))
+        if number >= 40:
+            raise ValueError(number)
+        return -number
+
+    assert shared_map(work, range(40), 3) == [-number for number in range(40)]
+    with pytest.raises(ValueError, match="40"):
+        shared_map(work, range(1000), 3)
+
+
+def test_streams_are_read_side_by_side_and_then_shared():
+    both, seen, callers = threading.Barrier(2, timeout=20), [], set()
+
+    def stream(name, size):
+        both.wait()
+        yield from ((name, number) for number in range(size))
+
+    def work(item):
+        time.sleep(0.001)
+        seen.append((item, threading.get_ident()))
+
+    consume(work, [stream("a", 200), stream("b", 2)], 2, 2, lambda: callers.add(threading.get_ident()))
+    assert sorted(item for item, _ in seen) == [("a", number) for number in range(200)] + [("b", 0), ("b", 1)]
+    assert len({thread for (name, _), thread in seen if name == "a"}) == 2 and callers == {threading.get_ident()}
+
+
+def test_the_error_of_the_earliest_stream_is_raised_and_later_ones_stop():
+    def failing(name, size):
+        yield from range(size)
+        raise ValueError(name)
+
+    with pytest.raises(ValueError, match="first"):
+        consume(lambda _: time.sleep(0.001), [failing("first", 50), failing("second", 0), iter(int, 1)], 3, 3, int)
