@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 
 CLI = [sys.executable, "-m", "andrea_tok"]
+THREADS = 2
 LANGUAGES = ("en", "cs", "zh", "code", "wiki", "assistant")
 
 
@@ -130,10 +131,10 @@ def seconds(work):
     return time.perf_counter() - started
 
 
-def interleaved(rounds, *measures):
+def interleaved(rounds, *measures, summary=statistics.median):
     """The median of each measure, taken in turns so that a noisy machine treats all alike."""
     samples = [[measure() for measure in measures] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*samples, strict=True)]
+    return [summary(column) for column in zip(*samples, strict=True)]
 
 
 def heading(*names):
@@ -144,3 +145,8 @@ def heading(*names):
 
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def race(work, peer, ours, theirs, unit="s"):
+    """`ours` and `theirs` are times, so a speed above 1 is a win."""
+    row(work, f"{ours:.3g} {unit}", f"{peer} {theirs:.3g} {unit}", f"{theirs / ours:.2f}x")

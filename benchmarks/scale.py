@@ -51,6 +51,34 @@ def growth(args, scratch):
         print(f"\nThe workers' peak over all of it: {max(client.run(peak_megabytes).values()):.0f} MB")
 
 
+# Bytes through files, by the kernel's count, and through sockets, by Tornado's.
+_COUNTED_CLIENT = """
+import sys, psutil, distributed, andrea_tok
+from tornado.iostream import IOStream
+sent = []
+for name in ("read_from_fd", "write_to_fd"):
+    setattr(IOStream, name, lambda *given, call=getattr(IOStream, name): sent.append(call(*given)) or sent[-1])
+text, output, scheduler = sys.argv[1:]
+pack, tok, before = andrea_tok.pack, andrea_tok.load("andrea-8449"), psutil.Process().io_counters()
+manifest = pack(tok, text, output, "llmc", val=0.01, scheduler=scheduler)
+after = psutil.Process().io_counters()
+print(sum(file["bytes"] for file in manifest["files"].values()), sum(filter(None, sent)))
+print(after.read_chars - before.read_chars, after.write_chars - before.write_chars)
+"""
+
+
+def traffic(args, scratch):
+    from distributed import LocalCluster
+
+    heading("text", "token files", "the client's sockets", "it reads", "it writes")
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        for megabytes in MEGABYTES:
+            places = growing_text(args, megabytes), scratch / f"tokens-{megabytes}", cluster.scheduler_address
+            done = subprocess.run([sys.executable, "-c", _COUNTED_CLIENT, *places], capture_output=True, check=True)
+            row(f"{megabytes} MB", *(f"{int(size) / 1e6:.2f} MB" for size in done.stdout.split()))
+            shutil.rmtree(places[1])
+
+
 def awkward(args, scratch):
     draw, size = np.random.default_rng(0), 200_000_000
     texts = {
@@ -152,7 +180,7 @@ def failures(args, scratch):
         run(*commands(scratch / "both.txt", scratch)[name])
         outputs = [scratch / "v.json", *sorted((scratch / "tokens").glob("[!.]*"))]
         before, waits = [path.read_bytes() for path in outputs], []
-        for delay, kind in ((1.5, signal.SIGINT), (3, signal.SIGINT), (2.5, signal.SIGKILL)):
+        for delay, kind in ((1, signal.SIGINT), (2, signal.SIGINT), (1.5, signal.SIGKILL)):
             process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
             time.sleep(delay)
             process.send_signal(kind)
@@ -167,7 +195,7 @@ def failures(args, scratch):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    args, parts = chosen_parts(parser, growth, awkward, runs, forms, failures)
+    args, parts = chosen_parts(parser, growth, traffic, awkward, runs, forms, failures)
     args.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=args.work) as scratch:
         for part in parts:

@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Bytes, Ids, Ints, aligned_zeros, as_text
+from ..native.arrays import Bytes, Ints, aligned_zeros, as_text
 from ..native.intrinsics import likely
-from ..native.jit import helper, inline, kernel, unsigned
-from ..native.keys import LONG, SCAN_ROOM, SLOT, are_equal, hash_bytes, home_slot, key_room, prepare
+from ..native.jit import helper, inline, kernel, number, unsigned
+from ..native.keys import LONG, SCAN_ROOM, SLOT, are_equal, hash_bytes, home_slot, key_room, prepare, slot_of
 from ..native.strings import Strings, copy_bytes
 from ..reading.batches import NAME_BYTES, PASSAGE, Batch
 from ..splitting.rules import SplitRule
 from ..splitting.scanner import Scanner
-from .counts import OCCURRENCES, PASSAGES, SPREAD_BITS, Counts
+from .counts import SPREAD_BITS, Counts
 
-# A slot is a key, then four 32-bit fields: the three sums, and the last passage that held the chunk.
+# A slot is a key, then two words of two halves: occurrences and passages; the spread and the last passage.
 # The key of a long chunk is its hash, and ~(where its bytes are in the arena << 9 | its length).
-_FIELDS, _SPREAD, _LAST = 4, 2, 3
+_SUMS, _SEEN = 2, 3
 _LENGTH_BITS = 9
 _USED, _ARENA_USED, _SERIAL, _STRETCH_BIT = range(4)
 _HEADROOM = PASSAGE + 1024  # a passage adds at most this many chunks, or bytes
@@ -26,7 +26,6 @@ _MOST_BYTES = 1 << 31  # between drains, so that no 32-bit field overflows
 
 class _Table(NamedTuple):
     slots: Ints
-    fields: Ids  # the same memory, as 32-bit numbers
     arena: Bytes
     state: Ints
     bounds: Ints
@@ -43,7 +42,7 @@ class Counter:
     def _reset(self) -> None:
         slots = aligned_zeros(SLOT * _FIRST_SLOTS)
         arena, bounds = np.empty(4 * _HEADROOM, np.uint8), np.empty(SCAN_ROOM, np.int64)
-        self._table = _Table(slots, slots.view(np.uint32), arena, np.zeros(4, np.int64), bounds, key_room())
+        self._table = _Table(slots, arena, np.zeros(4, np.int64), bounds, key_room())
         self._bytes = 0
 
     @property
@@ -65,7 +64,7 @@ class Counter:
         else:
             slots = aligned_zeros(len(table.slots) * (4 if len(table.slots) == SLOT * _FIRST_SLOTS else 2))
             _rehash(table.slots, slots)
-            self._table = table._replace(slots=slots, fields=slots.view(np.uint32))
+            self._table = table._replace(slots=slots)
 
     def drain(self) -> Counts:
         """All that was counted, leaving the table empty."""
@@ -77,7 +76,7 @@ class Counter:
         starts = np.where(high > 0, len(arena) + 8 * SLOT * np.arange(len(rows)), ~high >> _LENGTH_BITS)
         lengths = np.where(high > 0, high >> 56, ~high & ((1 << _LENGTH_BITS) - 1))
         chunks = Strings.gather(as_text(np.concatenate([arena, rows.view(np.uint8).ravel()])), starts, lengths)
-        return Counts.of(chunks, rows.view(np.uint32)[:, _FIELDS : _FIELDS + 3].astype(np.int64))
+        return Counts.of(chunks, rows.view(np.uint32)[:, 2 * _SUMS : 2 * _SUMS + 3].astype(np.int64))
 
 
 @helper
@@ -109,17 +108,15 @@ def _find(table: _Table, slot: int, low: int, high: int, data: Bytes, at: int, e
 
 @inline
 def _count_scanned(data: Bytes, found: int, table: _Table) -> None:
-    slots, fields, _, state, bounds, keys = table
-    serial, stretch_bit = state[_SERIAL], state[_STRETCH_BIT]
+    slots, _, state, bounds, keys = table
+    here = state[_SERIAL] << 32 | state[_STRETCH_BIT]
     for i in range(found):
-        low, high, slot = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], keys[unsigned(3 * i + 2)]
+        low, high, slot = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], slot_of(i, slots, keys)
         if not likely((slots[unsigned(slot)] ^ low) | (slots[unsigned(slot + 1)] ^ high) == 0):
             slot = _find(table, slot, low, high, data, bounds[i], bounds[i + 1])
-        field = 2 * slot + _FIELDS
-        fields[unsigned(field + OCCURRENCES)] += 1
-        fields[unsigned(field + PASSAGES)] += fields[unsigned(field + _LAST)] != serial
-        fields[unsigned(field + _SPREAD)] |= stretch_bit
-        fields[unsigned(field + _LAST)] = serial
+        seen = slots[unsigned(slot + _SEEN)]
+        slots[unsigned(slot + _SUMS)] += 1 + (number(seen >> 32 != here >> 32) << 32)
+        slots[unsigned(slot + _SEEN)] = seen & 0xFFFFFFFF | here
 
 
 @kernel
@@ -150,7 +147,7 @@ def _rehash(old: Ints, new: Ints) -> None:
     """Move the slots to a larger table, common chunks first so that they are found at the first try."""
     for is_common in (True, False):
         for source in range(0, len(old), SLOT):
-            if old[source + 1] and (old[source + 2] & 0xFFFFFFFF > 8) == is_common:
+            if old[source + 1] and (old[source + _SUMS] & 0xFFFFFFFF > 8) == is_common:
                 slot = home_slot(old[source], max(old[source + 1], LONG), len(new))
                 while new[slot + 1]:
                     slot = (slot + SLOT) & (len(new) - 1)

@@ -12,6 +12,7 @@ import numpy as np
 from ..native.arrays import Ints32
 from ..native.fixed_point import ONE, log2
 from ..native.jit import kernel, number, unsigned
+from ..native.threads import shared_map
 from .grains import FINE, READER, Grain
 from .signs import Tables
 from .variety import UNSEEN
@@ -35,13 +36,18 @@ class Boundaries:
     def __init__(self, words: Words, most_nodes: int, threads: int, grains: Sequence[Grain] = (READER, FINE)) -> None:
         self.tables, self._grains = Tables.of(words, most_nodes, threads), grains
         firsts, parts = self._first_look(words, threads)
-        self._weighed = []  # [grain][side]: for each node, the weighted sum of its signs
-        for grain, first in zip(grains, firsts, strict=True):
-            sums = [np.zeros(len(table.nodes), np.int32) for table in self.tables]
-            for weight, (side, sign) in zip(grain.second[_OF_NODES], self._node_signs(first, parts), strict=True):
+
+        def learn(index: int) -> tuple[list[Ints32], Ints32]:
+            grain, sums = grains[index], [np.zeros(len(table.nodes), np.int32) for table in self.tables]
+            signs = self._node_signs(firsts[index], parts)
+            for weight, (side, sign) in zip(grain.second[_OF_NODES], signs, strict=True):
                 sums[side] += weight * sign
-            self._weighed.append(sums)
-        self.own = self._second_look(words, firsts, parts)
+            return sums, _second_look(grain, sums, words, firsts[index], parts)
+
+        has_room = 2 * len(words.letters) < most_nodes
+        learnt = shared_map(learn, range(len(grains)), min(len(grains), threads if has_room else 1))
+        self._weighed = [sums for sums, _ in learnt]  # [grain][side]: for each node, the weighted sum of its signs
+        self.own = [strengths for _, strengths in learnt]
 
     def _node_signs(self, first: Ints32, parts: Ints32) -> Iterator[tuple[int, Ints32]]:
         """For the beginnings and then the endings: the mean over their words, and the log of the sum, of two things.
@@ -59,7 +65,9 @@ class Boundaries:
 
         The value for a word's first letter means nothing.
         """
-        return self._second_look(words, *self._first_look(words, 1))
+        firsts, parts = self._first_look(words, 1)
+        each = zip(self._grains, self._weighed, firsts, strict=True)
+        return [_second_look(grain, weighed, words, first, parts) for grain, weighed, first in each]
 
     def second_signs(self, corpus: Words, words: Words) -> Iterator[Ints32]:
         """Those that `second` weighs in the first grain, for fitting it. `corpus` is what was learnt from."""
@@ -74,14 +82,12 @@ class Boundaries:
         sums += np.array([[grain.bias] for grain in self._grains], np.int32)
         return sums, parts
 
-    def _second_look(self, words: Words, firsts: Ints32, parts: Ints32) -> list[Ints32]:
-        strengths = []
-        for grain, first, (beginnings, endings) in zip(self._grains, firsts, self._weighed, strict=True):
-            total = grain.second[_OF_FIRST] * first + beginnings.take(parts[0]) + endings.take(parts[1])
-            for weight, neighbour in zip(grain.second[_OF_NEIGHBOURS], _neighbours(words, first), strict=True):
-                total += weight * neighbour
-            strengths.append(total // ONE + grain.second[_BIAS])
-        return strengths
+
+def _second_look(grain: Grain, weighed: list[Ints32], words: Words, first: Ints32, parts: Ints32) -> Ints32:
+    total: Ints32 = grain.second[_OF_FIRST] * first + weighed[0].take(parts[0]) + weighed[1].take(parts[1])
+    for weight, neighbour in zip(grain.second[_OF_NEIGHBOURS], _neighbours(words, first), strict=True):
+        total += weight * neighbour
+    return total // ONE + grain.second[_BIAS]
 
 
 def _summed(nodes: Ints32, values: Ints32, size: int) -> Ints32:

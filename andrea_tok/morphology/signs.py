@@ -23,6 +23,7 @@ from .variety import (
     Variety,
     child,
     successor_variety,
+    walk,
 )
 from .words import MOST_LETTERS, Words
 
@@ -47,6 +48,12 @@ _SMOOTHING = 3  # added to the divisor of a share, so that one sight does not ma
 _LONGEST_WORD = 10
 
 
+class _Scratch(NamedTuple):
+    found: Ints  # as `_find_contexts` fills it
+    signs: Ints
+    ends: Ints32  # by node: where the first word that led to it ends
+
+
 class Tables(NamedTuple):
     """Successor and predecessor variety of one set of words."""
 
@@ -69,10 +76,9 @@ class Tables(NamedTuple):
                 np.zeros((len(weights), len(words.letters) + 1), np.int32),
                 np.zeros(len(words.letters) + 1, np.int32),
             )
-            found, signs = np.empty((3, MOST_LETTERS), np.int64), np.empty(len(SIGNS), np.int64)
-            _weigh_signs(
-                words.reversed() if side else words, self[side], weights[:, side].copy(), found, signs, sums, parts
-            )
+            ends = np.zeros(len(self[side].nodes), np.int32)
+            scratch = _Scratch(np.empty((3, MOST_LETTERS), np.int64), np.empty(len(SIGNS), np.int64), ends)
+            _weigh_signs(words.reversed() if side else words, self[side], weights[:, side].copy(), scratch, sums, parts)
             return sums, parts
 
         (forward, beginnings), (backward, endings) = thread_map(one_way, (0, 1), min(2, threads))
@@ -103,12 +109,18 @@ def _surprise(nodes: Ints32, context: int, longer: int) -> int:
 
 
 @kernel
-def _weigh_signs(
-    words: Words, table: Variety, weights: Ints, found: Ints, signs: Ints, sums: Ints32, parts: Ints32
-) -> None:
-    nodes, means = table.nodes, table.means
+def _weigh_signs(words: Words, table: Variety, weights: Ints, scratch: _Scratch, sums: Ints32, parts: Ints32) -> None:
+    (_, nodes, means), (found, signs, ends) = table, scratch
     for word in range(len(words.bounds) - 1):
-        letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
+        start, stop = words.bounds[word], words.bounds[word + 1]
+        letters, whole = words.letters[start:stop], walk(table, number(BEGINNING), words.letters, start, stop)
+        if whole != UNSEEN and ends[whole]:  # many words come again, in another case or after another sign
+            for at in range(start, stop):
+                parts[at] = parts[at - stop + ends[whole]]
+                for row in range(len(weights)):
+                    sums[row, at] = sums[row, at - stop + ends[whole]]
+            continue
+        ends[whole] = stop
         _find_contexts(letters, table, found)
         node = following = number(BEGINNING)
         for cut in range(len(letters)):
@@ -135,9 +147,9 @@ def _weigh_signs(
                 signs[_LOCAL_SURPRISE] = _surprise(nodes, run, child(table, run, number(letters[cut])))
                 signs[_LOCAL_EXCESS] = nodes[run, ENTROPY] - means[ANYWHERE, found[_RUN_LENGTH, cut]]
                 signs[_LOCAL_END] = int(np.sqrt(ONE * ONE * nodes[run, ENDS] // (nodes[run, SEEN] + _SMOOTHING)))
-            parts[words.bounds[word] + cut] = node
+            parts[start + cut] = node
             for row in range(len(weights)):
                 total = 0
                 for sign in range(_SIGNS):
                     total += weights[row, sign] * signs[sign]
-                sums[row, words.bounds[word] + cut] = total
+                sums[row, start + cut] = total

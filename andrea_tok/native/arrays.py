@@ -38,3 +38,8 @@ def running_total(lengths: Ints) -> Ints:
 
 def id_type(vocab_size: int) -> np.dtype[Any]:
     return np.dtype(np.uint16 if vocab_size <= 1 << 16 else np.uint32)
+
+
+def reuse_buffers() -> None:
+    """Spare buffers of a few megabytes their page faults: glibc keeps blocks as large as one it has freed."""
+    np.empty(1 << 24, np.uint8)

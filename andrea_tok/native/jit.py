@@ -47,8 +47,7 @@ def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls, cached on disk where some folder can be written."""
     function.__qualname__ += _CACHE_TAG
     compiled = numba.njit(**_OPTIONS)(function)
-    if numba.config.DISABLE_JIT:
-        return function
+    compiled._compilation_chain_init_hook = lambda: None  # it would import every package that extends numba
     with suppress(RuntimeError):  # numba found no folder for its cache
         compiled._cache = QuickCache(function)
         _cache_folders.add(compiled.stats.cache_path)

@@ -76,8 +76,10 @@ def _gather(data: Bytes, starts: Ints, bounds: Ints, out: Bytes) -> None:
 
 def find_all(data: Bytes, wanted: bytes) -> Ints:
     """Where some bytes stand, from the left and with no overlap. It is many times faster than `bytes.split`."""
-    places = np.empty(len(data) // len(wanted), np.int64)
-    return places[: _find_all(data, as_text(wanted), places)].copy()
+    places = np.empty(len(data) >> 6, np.int64)
+    while (found := _find_all(data, as_text(wanted), places)) > len(places):
+        places = np.empty(found, np.int64)
+    return places[:found]
 
 
 @kernel
@@ -94,6 +96,8 @@ def _find_all(data: Bytes, wanted: Bytes, places: Ints) -> int:
         while same <= last and data[unsigned(at + same)] == wanted[unsigned(same)]:
             same += 1
         if same > last:
-            places[found], found, at = at, found + 1, at + last
+            if found < len(places):
+                places[found] = at
+            found, at = found + 1, at + last
         at += 1
     return found

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .. import progress
 from ..encoding.codec import Codec
+from ..native.arrays import reuse_buffers
 from ..native.threads import thread_map
 from ..reading.corpus import Corpus
 from ..reading.notes import Notes
@@ -39,6 +40,7 @@ class Packed(NamedTuple):
 
 def pack_here(job: Job, codec: Codec, corpus: Corpus, notes: Notes) -> Packed:
     threads = corpus.budget.threads
+    reuse_buffers()
     with job.stage.draft() as folder:
         new_writer = partial(WRITERS[job.layout.format], layout=job.layout)
         dealer = Dealer(folder, new_writer, job.selection, codec.vocabulary.bos_id)

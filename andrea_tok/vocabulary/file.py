@@ -48,7 +48,8 @@ def _entry_line(index: int, entry: Entry) -> str:
         return f'  {{"id": {index}, "kind": "special", "name": {json.dumps(entry.name)}}}'
     try:
         text = entry.data.decode()
-        spelling = f'"text": {json.dumps(text, ensure_ascii=not all(map(is_printable, text)))}'
+        is_shown = not text.isascii() and all(map(is_printable, text))
+        spelling = f'"text": {json.dumps(text, ensure_ascii=False) if is_shown else json.dumps(text)}'
     except UnicodeDecodeError:
         spelling = f'"hex": "{entry.data.hex()}"'
     cost = f', "cost": {entry.cost}' if entry.cost else ""

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...native.arrays import Bytes, Ints
+from ...native.arrays import Bytes, Flags, Ints
 from ...native.intrinsics import bytes_between, copy_16, lowest_bit
 from ...native.jit import helper, inline, kernel, number, unsigned
-from ...native.strings import Strings
+from ...native.strings import Strings, find_all
 from ..batches import Documents
 
 _QUOTE, _BACKSLASH, _COLON, _COMMA, _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST = b'"\\:,{}[]'
@@ -29,11 +29,11 @@ class Scanned(NamedTuple):
 
 def scan_lines(lines: Bytes, keys: Strings) -> Scanned:
     """The string under the first of the `keys`, from each object that has no other of them. The lines end in LF."""
-    text, rows = Documents(len(lines) + _WINDOW), np.empty((np.count_nonzero(lines == _LF), 3), np.int64)
-    _scan(lines, keys, np.frombuffer(text, np.uint8), rows)
-    text.ends, line_ends, is_unsure = rows.T.copy()
+    text, bounds = Documents(len(lines) + _WINDOW), np.append(0, find_all(lines, b"\n") + 1)
+    text.ends, is_unsure = np.empty(len(bounds) - 1, np.int64), np.empty(len(bounds) - 1, np.bool_)
+    _scan(lines, bounds, keys, np.frombuffer(text, np.uint8), text.ends, is_unsure)
     del text[text.ends[-1] :]
-    return Scanned(text, np.append(0, line_ends), np.flatnonzero(is_unsure).tolist())
+    return Scanned(text, bounds, np.flatnonzero(is_unsure).tolist())
 
 
 @helper
@@ -163,16 +163,9 @@ def _record(data: Bytes, at: int, keys: Strings, out: Bytes, to: int) -> tuple[i
 
 
 @kernel
-def _scan(data: Bytes, keys: Strings, out: Bytes, rows: Ints) -> None:
-    found, at, to = 0, number(0), number(0)
-    while at < len(data):
-        end, stop = _record(data, _after_space(data, at), keys, out, to)
-        rows[found, 2] = end == _UNSURE
-        if end == _UNSURE:
-            while data[unsigned(at)] != _LF:
-                at += lowest_bit(bytes_between(data, at, _LF, _LF)) if at + _WINDOW < len(data) else 1
-        else:
-            at, to = end, stop
-        at += 1
-        rows[found, 0], rows[found, 1] = to, at
-        found += 1
+def _scan(data: Bytes, bounds: Ints, keys: Strings, out: Bytes, ends: Ints, is_unsure: Flags) -> None:
+    to = number(0)
+    for line in range(len(ends)):
+        end, stop = _record(data, _after_space(data, bounds[line]), keys, out, to)
+        is_unsure[line] = end == _UNSURE
+        ends[line] = to = to if end == _UNSURE else stop
