@@ -13,7 +13,7 @@ from ..counting.count import count_corpus
 from ..counting.counts import SPREAD
 from ..errors import Error
 from ..files import PathLike
-from ..reading.corpus import Corpus, open_corpus
+from ..reading.corpus import open_corpus
 from ..reading.exclusions import excluding
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
@@ -69,12 +69,13 @@ def measure_audits(
         def counts(rule: SplitRule) -> CorpusCounts:
             return count_corpus(dataclasses.replace(corpus, rule=rule))
 
+        for_training = cache(lambda rule: count_corpus(corpus.for_training(rule)))
         results, sample = [], cache(partial(sample_of, corpus))
         for name, adapter in adapters.items():
             counted = counts(adapter.cutting.rule)
             usage = measure_usage(adapter, counted, corpus)
             found = figures(adapter, usage, model, sample())
-            shared, saturates_at = _overlap(adapter, corpus) if overlap else (None, None)
+            shared, saturates_at = _overlap(adapter, for_training(adapter.cutting.rule)) if overlap else (None, None)
             kinds, is_segment = junk_kinds(adapter, usage, counted), adapter.lengths > 1
             notes = (
                 np.array([*JUNK_KINDS, ""], object)[kinds],
@@ -118,8 +119,8 @@ def _recipe(stored: Mapping[str, Any]) -> TrainingOptions:
         return TrainingOptions()
 
 
-def _overlap(adapter: Adapter, corpus: Corpus) -> tuple[Ratio, int | None]:
-    segments, counted = adapter.segments_as_ours(), count_corpus(corpus.for_training(adapter.cutting.rule))
+def _overlap(adapter: Adapter, counted: CorpusCounts) -> tuple[Ratio, int | None]:
+    segments = adapter.segments_as_ours()
     try:
         trained = Trainer(counted, _recipe(adapter.trained_with)).train_up_to(len(segments))
         chosen = set(OwnAdapter(trained).segments_as_ours())
