@@ -77,10 +77,8 @@ def measure_audits(
             found = figures(adapter, usage, model, sample())
             shared, saturates_at = _overlap(adapter, for_training(adapter.cutting.rule)) if overlap else (None, None)
             kinds, is_segment = junk_kinds(adapter, usage, counted), adapter.lengths > 1
-            notes = (
-                np.array([*JUNK_KINDS, ""], object)[kinds],
-                np.array([*usage.by_source, ""], object)[only_sources(usage)],
-            )
+            owners = only_sources(usage)
+            notes = np.array([*JUNK_KINDS, ""], object)[kinds], np.array([*usage.by_source, ""], object)[owners]
             results.append(
                 AuditResult(
                     **vars(found),
@@ -89,7 +87,7 @@ def measure_audits(
                     diet_overlap=shared,
                     saturates_at=saturates_at,
                     name=name,
-                    by_source=by_source(adapter, usage, counted, model),
+                    by_source=by_source(adapter, usage, owners, counted, model),
                     junk=junk(adapter, usage, kinds),
                     junk_segments=int((kinds >= 0).sum()),
                     forecast=_forecast(adapter, usage, found, budget, model) if budget else None,

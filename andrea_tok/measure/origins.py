@@ -54,8 +54,9 @@ def only_sources(usage: Usage) -> Ints:
     return np.where((is_used.sum(axis=0) == 1) & (len(is_used) > 1), is_used.argmax(axis=0), -1)
 
 
-def by_source(adapter: Adapter, usage: Usage, counted: CorpusCounts, model: Model) -> list[SourceFigures]:
-    found, is_segment, owners = [], adapter.lengths > 1, only_sources(usage)
+def by_source(adapter: Adapter, usage: Usage, owners: Ints, counted: CorpusCounts, model: Model) -> list[SourceFigures]:
+    """`owners` comes from `only_sources`."""
+    found, is_segment = [], adapter.lengths > 1
     for number, (name, own) in enumerate(usage.by_source.items()):
         uses, size, share = own.uses[is_segment], own.total(tally.BYTES), counted.pools[name].share
         is_only = is_segment & (owners == number)
