@@ -30,7 +30,7 @@ def test_demo(cli):
 
 @pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbfone\r\ntwo\r\xff\0", prose(1, 1_400_000).encode()], ids=len)
 def test_encode_and_decode_are_exact(cli, tok, vocab_file, monkeypatch, data):
-    monkeypatch.setattr(streams, "BLOCK", 100_003)
+    monkeypatch.setattr(streams, "_BLOCK", 100_003)
     for bos in ([], ["--bos"]):
         ids = cli("encode", vocab_file, *bos, stdin=data)[1]
         assert ids == " ".join(map(str, tok.encode(data, bool(bos)))).encode() + b"\n"
@@ -88,7 +88,9 @@ def test_a_stopped_run_leaves_the_earlier_output(tok, vocab_file, books, tmp_pat
     command = [*COMMAND, "pack", vocab_file, "-", "-o", out, "--format", "nanogpt", "--threads", "1"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(b"more text " * 600_000)  # the pipe stays open, so the run cannot finish
-        while not list(out.glob(".*/train.bin")):
+        deadline = time.monotonic() + 90
+        while not list(out.glob(".*/*/train.bin")):
+            assert time.monotonic() < deadline
             time.sleep(0.01)
         process.send_signal(kind)
         assert b"Traceback" not in process.communicate(timeout=60)[1] and process.returncode != 0
