@@ -131,8 +131,9 @@ def test_nowhere_to_cache_kernels(vocab_file):
         "tempfile.TemporaryFile = refuse\n"
         "from andrea_tok.cli import main; main()"
     )
-    done = subprocess.run([sys.executable, "-c", code, "show", vocab_file, "hi"], capture_output=True, check=True)
-    assert b"104 105" in done.stdout and b"Compiling" in done.stderr
+    command = [sys.executable, "-c", code, "decode", vocab_file]
+    done = subprocess.run(command, input=b"104 105 " * 1_200_000, capture_output=True, check=True)
+    assert done.stdout == b"hi" * 1_200_000 and b"every run will, unless NUMBA_CACHE_DIR" in done.stderr
 
 
 @posix
@@ -194,7 +195,7 @@ def test_a_wrong_flag_exits_with_2(cli, command):
 
 
 def test_decode_counts_positions_across_blocks(cli, vocab_file, monkeypatch):
-    monkeypatch.setattr(streams, "BLOCK", 7)
+    monkeypatch.setattr(streams, "_BLOCK", 7)
     assert "position 9 " in cli("decode", vocab_file, stdin=b"104 " * 9 + b"x")[2]
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from readers import nanogpt
 from texts import read, written
 
 import andrea_tok
@@ -78,3 +79,10 @@ def test_lines_of_both_kinds_keep_their_order_and_their_numbers(tmp_path, monkey
     assert read(written(tmp_path / "d.jsonl", b"\n".join(some))) == [b"%d" % n for n in range(500)]
     with pytest.raises(andrea_tok.Error, match="line 547: it is not valid JSON"):
         read(written(tmp_path / "d.jsonl", b"\n".join([*some, b"{"])))
+
+
+def test_a_chat_vocabulary_prefers_the_conversation_beside_a_text(chat_toks, tmp_path):
+    tok, messages = chat_toks["chatml"], [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes"}]
+    written(tmp_path / "d.jsonl", "\n".join(map(json.dumps, [{"text": "one"}, {"text": "two", "messages": messages}])))
+    andrea_tok.pack(tok, tmp_path / "d.jsonl", tmp_path / "out")
+    assert nanogpt(tmp_path / "out", "train") == tok.encode("one", bos=True) + tok.encode_chat(messages)[0]
