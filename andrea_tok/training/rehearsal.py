@@ -9,8 +9,6 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..counting.counts import Counts
-from ..counting.noise import noisy_bits
 from ..counting.weights import WeightedChunks
 from ..encoding.encoder import Encoder
 from ..native.jit import is_cached_nowhere
@@ -43,8 +41,6 @@ def rehearse(method: str, rule_name: str) -> None:
     """Go through the steps with two chunks."""
     gc.disable()
     rule, chunks, ones = rule_named(rule_name), Strings.of([b"ab", b"abc"]), np.ones(2, np.int64)
-    Counts.of(chunks, np.ones((2, 3), np.int64))
-    noisy_bits(chunks, ones, ones, 1)
     weighted = WeightedChunks(rule, chunks, ones, ones, ones, ones, 2, 0, 100)
     pieces, costs, encoder = (Guided if method == "guided" else Portable)(weighted, 1, 1).assemble(1)
     Encoder(Vocabulary.assemble(pieces, costs, rule=rule, encoder=encoder)).encode_chunks(chunks)
