@@ -13,7 +13,6 @@ from ..native.threads import thread_count
 from ..text.unicode import utf8
 from ..vocabulary.chat import Conversation
 from ..vocabulary.entries import NO_BOS, Vocabulary, marker_pattern
-from ..vocabulary.joints import joints
 from .decoder import Decoder
 from .interpreted import Allowance, InterpretedEncoder
 from .marked import Marks, encode_marked
@@ -47,6 +46,7 @@ class Codec:
 
     @cached_property
     def spellings(self) -> "Spellings":
+        from ..vocabulary.joints import joints
         from .sampling import Spellings
 
         pieces = self.vocabulary.pieces

@@ -58,7 +58,7 @@ class Encoder:
 
     def encode_one(self, text: bytes, bos: int) -> Ids:
         """`encode` for a single text, with the least overhead."""
-        out = np.empty(len(text) + 1 + SLACK, self.dtype)
+        out = np.empty(room_for(len(text), 1), self.dtype)
         encode, space = self._encode_text, self._borrow()
         tokens = encode(np.frombuffer(text, np.uint8), 0, len(text), bos, space, out, 0)
         self._idle.append(space)

@@ -15,7 +15,7 @@ class MaskWriter:
     """Plain text is all trained on, so nothing is written until the first conversation."""
 
     def __init__(self, folder: Path, split: str) -> None:
-        self._folder, self._path = folder, folder / f".{split}.mask"
+        self._folder, self.path = folder, folder / f".{split}.mask"
         self.written = 0
 
     @property
@@ -24,7 +24,7 @@ class MaskWriter:
 
     def write(self, at: int, mask: Bytes) -> None:
         """The mask of the tokens from `at` on."""
-        with open(self._path, "ab") as file:
+        with open(self.path, "ab") as file:
             for first in range(self.written, at, _BLOCK):
                 file.write(b"\1" * min(_BLOCK, at - first))
             file.write(mask.data)
@@ -37,9 +37,9 @@ class MaskWriter:
             part["mask"] = part["name"].removesuffix(".bin") + ".mask"
             self.written -= part["tokens"]
             if part is parts[0]:
-                self._path.rename(self._folder / part["mask"])
+                self.path.rename(self._folder / part["mask"])
                 break
-            with open(self._path, "r+b") as source, open(self._folder / part["mask"], "wb") as target:
+            with open(self.path, "r+b") as source, open(self._folder / part["mask"], "wb") as target:
                 source.seek(self.written)
                 shutil.copyfileobj(source, target, _BLOCK)
                 source.truncate(self.written)

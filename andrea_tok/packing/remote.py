@@ -59,11 +59,12 @@ class _Shard(NamedTuple):
 
 
 class _PieceWriter(Writer):
-    """Bare ids, and where documents start among them."""
+    """Bare ids and, for a layout that keeps documents whole, where they start."""
 
     def _append(self, ids: Ids, starts: Ints) -> None:
-        with open(self._folder / f"{self._split}.starts", "ab") as file:
-            file.write((starts + self.tokens).data)
+        if WRITERS[self._layout.format].keeps_documents_whole:
+            with open(self._folder / f"{self._split}.starts", "ab") as file:
+                file.write((starts + self.tokens).data)
         super()._append(ids, starts)
 
     @staticmethod
@@ -180,7 +181,7 @@ def _write(job: Job, has_mask: bool, shard: _Shard) -> tuple[list[ManifestPart],
                 to = min(at + _BLOCK, end)
                 if at < piece.masked:
                     mask.write(
-                        writer.tokens, _read(f"{piece.folder}/.{split}.mask", np.uint8, at, min(to, piece.masked))
+                        writer.tokens, _read(f"{piece.folder}/{mask.path.name}", np.uint8, at, min(to, piece.masked))
                     )
                 ids = _read(f"{piece.folder}/{split}.bin", writer.dtype, at, to)
                 writer.write(ids, starts[slice(*np.searchsorted(starts, [at, to]))] - at)
