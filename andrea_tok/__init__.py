@@ -34,8 +34,10 @@ _NAMES = {
     "reports.compare": ("Comparison", "compare"),
     "reports.sweep": ("Sweep", "sweep"),
     "tokenizer": ("Tokenizer", "load"),
-    "training.embeddings": ("grow_embeddings",),
-    "training.extend": ("Change", "Extension", "extend"),
+    "training.change": ("Change",),
+    "training.embeddings": ("grow_embeddings", "move_embeddings"),
+    "training.extend": ("Extension", "extend"),
+    "training.refit": ("Refit", "refit"),
     "training.train": ("train", "train_from_iterator"),
     "vocabulary.summary": ("SourceSummary", "TextSummary", "TrainingSummary"),
 }
@@ -83,10 +85,13 @@ if TYPE_CHECKING:
     from .reports.sweep import sweep as sweep
     from .tokenizer import Tokenizer as Tokenizer
     from .tokenizer import load as load
+    from .training.change import Change as Change
     from .training.embeddings import grow_embeddings as grow_embeddings
-    from .training.extend import Change as Change
+    from .training.embeddings import move_embeddings as move_embeddings
     from .training.extend import Extension as Extension
     from .training.extend import extend as extend
+    from .training.refit import Refit as Refit
+    from .training.refit import refit as refit
     from .training.train import train as train
     from .training.train import train_from_iterator as train_from_iterator
     from .vocabulary.entries import AllowedSpecial as AllowedSpecial

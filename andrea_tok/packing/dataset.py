@@ -12,12 +12,27 @@ from ..errors import Error, check_share, check_whole, warn
 from ..files import PathLike
 from ..native.arrays import Ints
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
+from ..vocabulary.entries import Vocabulary
 from .manifest import describe, files_of, read_manifest
 from .windows import shuffled, whole_windows
 
 IGNORED = -100  # the target that PyTorch's cross entropy passes over
 _SCANNED = 1 << 22
 _MOST_MAPS = 200  # each holds a file open, and some systems allow only 256
+
+
+def _check_vocabulary(folder: PathLike, packed_with: str, vocabulary: Vocabulary) -> None:
+    if vocabulary.descends_from(packed_with):
+        return
+    other = f"{folder} was packed with another vocabulary (fingerprint {packed_with[:12]})"
+    this = f"this one ({vocabulary.fingerprint[:12]})"
+    for origin in vocabulary.made_from:
+        if origin.fingerprint == packed_with:
+            raise Error(
+                f"{other}, from which `{origin.command}` made {this}. "
+                "Its ids now mean other tokens: pack the text again with the new vocabulary"
+            )
+    raise Error(f"{other}, which {this} does not extend")
 
 
 class TokenDataset:
@@ -58,11 +73,7 @@ class TokenDataset:
         rank = check_whole("the rank", rank, 0, world_size - 1)
         self._folder, self._manifest = Path(folder).absolute(), read_manifest(folder)
         tokenizer, packed_with = as_tokenizer(vocabulary), self._manifest["fingerprint"]
-        if not as_codec(tokenizer).vocabulary.descends_from(packed_with):
-            raise Error(
-                f"{folder} was packed with another vocabulary (fingerprint {packed_with[:12]}), "
-                f"which this one ({tokenizer.fingerprint[:12]}) does not extend"
-            )
+        _check_vocabulary(folder, packed_with, as_codec(tokenizer).vocabulary)
         if split not in self._manifest["splits"]:
             raise Error(f"the split must be {' or '.join(self._manifest['splits'])}, not {split!r}")
         self._parts = self._manifest["splits"][split]["parts"]

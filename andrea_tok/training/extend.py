@@ -14,33 +14,23 @@ from ..counting.count import count_inputs
 from ..counting.weights import weigh_chunks
 from ..errors import Error, check_whole, warn
 from ..files import PathLike
-from ..native.arrays import Ints, as_text
-from ..native.keys import hash_spans
+from ..native.arrays import as_text
 from ..native.strings import Strings
 from ..reading.options import ReadOptions, check_options
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
-from ..splitting.rules import SplitRule, rule_with
+from ..splitting.rules import SplitRule
 from ..text.unicode import utf8, visible
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
 from ..vocabulary.chat import chat_format
 from ..vocabulary.entries import BASE_COST, LONGEST_SEGMENT, Entry, new_specials
 from .assembly import SaturationError, are_legal_segments
+from .change import Change, change_in
 from .guided import Guided
 from .portable import Portable
-from .train import MOST_SEGMENTS
+from .train import MOST_SEGMENTS, training_rule
 
 NEW_COST = BASE_COST * 5 // 4  # dearer than most old tokens, so that it seldom recuts a word without saving a token
-
-
-@dataclass(frozen=True)
-class Change:
-    """What the new entries do to a text."""
-
-    bytes: int
-    tokens_before: int
-    tokens_after: int
-    recut_bytes: int  # in chunks whose ids are not what they were
 
 
 @dataclass(frozen=True)
@@ -82,7 +72,7 @@ def extend(
     if not (add or segments or names or chat):
         raise Error("there is nothing to add: give --add with a corpus, a new --token, a --special or --chat")
 
-    rule = rule_with(base.rule.family, base.options.get("digits", base.rule.digits))
+    rule = training_rule(base.rule, base.options)
     count = partial(count_inputs, options=options, cutting=Cutting(rule, chat=new_chat))
     new_counted = None if inputs is None else count(inputs)
     old_counted = None if old_text is None else count(old_text, is_main=inputs is None)
@@ -97,7 +87,7 @@ def extend(
     new = Tokenizer(
         dataclasses.replace(base, entries=entries, chat=new_chat, extended_from=(*base.extended_from, base.fingerprint))
     )
-    changes = [_change(old, new, counted) if counted else None for counted in (new_counted, old_counted)]
+    changes = [change_in(old, new, counted) if counted else None for counted in (new_counted, old_counted)]
     return Extension(new, segments, *changes)
 
 
@@ -134,18 +124,3 @@ def _problem(token: bytes, rule: SplitRule) -> str | None:
     if len(chunks) > 1:
         return "it spans the chunks " + ", ".join(f'"{visible(chunk)}"' for chunk in chunks)
     return None
-
-
-def _change(old: Tokenizer, new: Tokenizer, counted: CorpusCounts) -> Change:
-    totals = np.zeros(4, np.int64)
-    for chunks, counts in counted.occurrences():
-        (before, old_hashes), (after, new_hashes) = _spellings(old, chunks), _spellings(new, chunks)
-        recut = chunks.lengths * (old_hashes != new_hashes)
-        totals += [counts @ column for column in (chunks.lengths, before, after, recut)]
-    return Change(*totals.tolist())
-
-
-def _spellings(tokenizer: Tokenizer, chunks: Strings) -> tuple[Ints, Ints]:
-    """The number of each chunk's ids, and a hash of them."""
-    ids, bounds = as_codec(tokenizer).encoder.encode_chunks(chunks)
-    return np.diff(bounds), hash_spans(as_text(ids.astype(np.uint32).data), 4 * bounds[:-1], 4 * bounds[1:])

@@ -6,10 +6,12 @@ from .. import progress
 from ..native.arrays import Flags
 from ..native.strings import Strings
 from ..vocabulary.entries import BASE_COST
+from . import swapping
 from .assembly import Assembly
 from .candidates import Candidates
 from .costs import count_uses, fit_costs, frequency_costs
 from .pruning import Pruner, choose, discounted, ranked
+from .swapping import Contest, Swapping
 from .utility import Lattice, measure_utility
 
 CANDIDATES_PER_SEGMENT = 8
@@ -20,6 +22,9 @@ SHRINKING_ROUNDS = 12  # the rest only swap
 class Guided(Pruner):
     def assemble(self, size: int) -> Assembly:
         candidates, _, lattice = self._prune(size, Strings.of([]))
+        return self._with_costs(candidates, lattice)
+
+    def _with_costs(self, candidates: Candidates, lattice: Lattice) -> Assembly:
         uses = count_uses(lattice, self.weighted.counts, np.full(len(candidates.weights), BASE_COST))
         costs = frequency_costs(uses)
         if self.morphology:
@@ -31,6 +36,22 @@ class Guided(Pruner):
         candidates, is_fixed, lattice = self._prune(size, given)
         uses = count_uses(lattice, self.weighted.counts, np.full(len(is_fixed), BASE_COST))
         return candidates.strings.take(ranked(uses, ~is_fixed)).tolist()
+
+    def swapped(self, old: Strings, plan: Swapping) -> Assembly:
+        """The best segments that the plan allows, among the old ones and the text's own."""
+        candidates, is_given = self._candidates_up_to(plan.most_new, CANDIDATES_PER_SEGMENT, old)
+        if not plan.most_new:
+            candidates = candidates.only(is_given)
+        contest = Contest.of(self._rows_of(old, candidates), np.ones(len(candidates.weights), np.bool_))
+        lattice_of = self._lattices(plan.size)
+        with progress.stage(f"Choosing {plan.size} segments", swapping.ROUNDS, "round") as advance:
+            for done in range(swapping.ROUNDS):
+                values = discounted(*measure_utility(lattice_of(candidates), contest.chosen, self.threads))
+                contest, in_play = plan.next_round(contest, values, done)
+                candidates, contest = candidates.only(in_play), contest.only(in_play)
+                advance(1)
+        candidates = candidates.only(contest.chosen)
+        return self._with_costs(candidates, lattice_of(candidates))
 
     def _prune(self, size: int, given: Strings) -> tuple[Candidates, Flags, Lattice]:
         """Start with every candidate chosen. Each round drops the least valuable, and lets back in

@@ -1,6 +1,7 @@
 """The assembler for rank merging: choose the segments, and their ranks too."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from ..native.arrays import Ints, Ints32
 from ..native.keys import MIX_1
 from ..native.strings import Strings
 from ..vocabulary.entries import BYTES, RANK_MERGE
+from . import swapping
 from .assembly import Assembly
 from .candidates import Candidates
 from .pruning import Pruner, choose, discounted, half_stretches, ranked
 from .rank_utility import ANY_RANK, BANDS, EMITTED, SPREAD, WAITING, measure_savings
+from .swapping import Contest, Swapping
 from .utility import Lattice
 
 CANDIDATES_PER_SEGMENT = 10
@@ -29,8 +32,7 @@ class Portable(Pruner):
         self.morphology *= MORPHOLOGY
 
     def assemble(self, size: int) -> Assembly:
-        pieces = [*(bytes([value]) for value in range(BYTES)), *self.additions(size, Strings.of([]))]
-        return Assembly(pieces, [0] * len(pieces), RANK_MERGE)
+        return _by_rank(self.additions(size, Strings.of([])))
 
     def additions(self, size: int, given: Strings) -> list[bytes]:
         """The best `size` segments to follow the given ones, in the order of their ranks.
@@ -40,16 +42,15 @@ class Portable(Pruner):
         """
         candidates, is_fixed = self._candidates(size, CANDIDATES_PER_SEGMENT, given, with_steps=True)
         candidates = candidates._replace(weights=candidates.weights % MOST_WEIGHT)  # as in the text alone
-        first = candidates.longest[len(self.weighted.chunks.data) + given.bounds[:-1]].astype(np.int64)
+        first = self._rows_of(given, candidates)
         order = ranked(candidates.weights, ~is_fixed)[: 5 * size // 2]
         lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
             for done in range(ROUNDS):
                 ranks = np.full(len(is_fixed), WAITING, np.int32)
                 ranks[np.append(first, order)] = np.arange(len(first) + len(order))
-                values, places = self._best_places(
-                    candidates, lattice_of(candidates), ranks, len(first), len(order), done
-                )
+                savings = self._savings(candidates, lattice_of(candidates), ranks, len(first), len(order))
+                values, places = savings.at_best_ranks(done)
                 left = max(0, SHRINKING_ROUNDS - done)
                 most = size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3)
                 swaps = 1 + size * (ROUNDS - done) ** 2 // (3 * ROUNDS**2)
@@ -64,21 +65,87 @@ class Portable(Pruner):
                 advance(1)
         return candidates.strings.take(order).tolist()
 
-    def _best_places(
-        self, candidates: Candidates, lattice: Lattice, ranks: Ints32, fixed: int, free: int, turn: int
-    ) -> tuple[Ints, Ints]:
-        """The value of each candidate at its best rank, and where to put it next, in half ranks."""
+    def swapped(self, old: Strings, plan: Swapping) -> Assembly:
+        """The best segments that the plan allows. An old one that stays keeps its rank, and new ones fill the gaps."""
+        candidates, is_given = self._candidates_up_to(plan.most_new, CANDIDATES_PER_SEGMENT, old, with_steps=True)
+        candidates = candidates._replace(weights=candidates.weights % MOST_WEIGHT)  # as in the text alone
+        contest = Contest.of(self._rows_of(old, candidates), is_given)
+        contest.chosen[ranked(candidates.weights, ~is_given)[: 5 * plan.most_new // 2]] = True
+        order = ranked(candidates.weights, contest.chosen & (contest.is_old | contest.is_new))
+        order = _in_slots(order, contest, old.size)
+        lattice_of = self._lattices(plan.size)
+        with progress.stage(f"Choosing {plan.size} segments", swapping.ROUNDS, "round") as advance:
+            for done in range(swapping.ROUNDS):
+                ranks = np.full(len(contest.slots), WAITING, np.int32)
+                ranks[order] = np.arange(len(order))
+                savings = self._savings(candidates, lattice_of(candidates), ranks, 0, len(order))
+                values, places = savings.at_best_ranks(done)
+                own_ranks = contest.slots * len(order) // max(1, old.size)
+                values = np.where(contest.is_old, savings.at(np.where(ranks < WAITING, ranks, own_ranks)), values)
+                contest, in_play = plan.next_round(contest, values, done)
+                candidates, contest, places = candidates.only(in_play), contest.only(in_play), places[in_play]
+                order = np.flatnonzero(contest.chosen & (contest.is_old | contest.is_new))
+                order = order[np.lexsort((-candidates.weights[order], places[order]))]
+                order = _in_slots(order, contest, old.size)
+                advance(1)
+        return _by_rank(candidates.strings.take(order).tolist())
+
+    def _savings(self, candidates: Candidates, lattice: Lattice, ranks: Ints32, fixed: int, free: int) -> "_Savings":
         # Band 0 has the fixed ranks. Most joins are among the first ranks, so the bands there are narrow.
         starts = fixed + free * np.arange(BANDS) ** 2 // (BANDS - 1) ** 2
         bands = np.searchsorted(starts, np.arange(fixed + free), "right").astype(np.int32)
         savings = measure_savings(lattice, candidates.examples, ranks, bands, self.threads)
-        by_start = np.cumsum(savings[:, ANY_RANK:0:-1], axis=1)[:, ::-1]  # what a rank of starts[i] would save
-        rows, own = np.arange(len(ranks)), np.maximum(0, np.searchsorted(starts, ranks, "right") - 1)
+        by_start = np.cumsum(savings[:, ANY_RANK:0:-1], axis=1)[:, ::-1]
+        return _Savings(ranks, starts, by_start, savings[:, SPREAD], savings[:, EMITTED])
+
+
+class _Savings(NamedTuple):
+    """What each candidate would save at each band of ranks."""
+
+    ranks: Ints32  # that the candidates have now
+    starts: Ints  # the first rank of each band
+    by_start: Ints  # [candidate, i]: what a rank of starts[i] would save
+    helps: Ints  # the spread of the chunks in which it saves a token
+    emitted: Ints  # and of those in which it is emitted
+
+    def at(self, ranks: Ints) -> Ints:
+        """The value of each candidate at the rank that is given for it."""
+        return self._values(self._bands(ranks))
+
+    def at_best_ranks(self, turn: int) -> tuple[Ints, Ints]:
+        """The value of each candidate at its best rank, and where to put it next, in half ranks."""
+        ranks, by_start = self.ranks, self.by_start
+        rows, own = np.arange(len(ranks)), self._bands(ranks)
         best = np.argmax(by_start * BANDS - np.abs(np.arange(BANDS) - own[:, None]), axis=1)  # the nearest on a tie
         # Each saving supposes that the others stay, so only half may move at once.
         has_turn = (rows * MIX_1 >> 40) % 2 == turn % 2
         moves = (ranks == WAITING) | (has_turn & (by_start[rows, best] > by_start[rows, own]))
-        values = discounted(by_start[rows, best], savings[:, SPREAD])
-        helps, emitted = half_stretches(savings[:, SPREAD]), half_stretches(savings[:, EMITTED])
+        return self._values(best), np.where(moves, 2 * self.starts[best] - 1, 2 * ranks)
+
+    def _bands(self, ranks: Ints | Ints32) -> Ints:
+        return np.maximum(0, np.searchsorted(self.starts, ranks, "right") - 1)
+
+    def _values(self, bands: Ints) -> Ints:
+        values = discounted(self.by_start[np.arange(len(bands)), bands], self.helps)
+        helps, emitted = half_stretches(self.helps), half_stretches(self.emitted)
         of_steps = values * emitted * (helps + 2 * STEP_DISCOUNT) // ((emitted + 2 * STEP_DISCOUNT) * helps)
-        return np.where(ranks == WAITING, values, of_steps), np.where(moves, 2 * starts[best] - 1, 2 * ranks)
+        return np.where(self.ranks == WAITING, values, of_steps)
+
+
+def _by_rank(segments: list[bytes]) -> Assembly:
+    pieces = [*(bytes([value]) for value in range(BYTES)), *segments]
+    return Assembly(pieces, [0] * len(pieces), RANK_MERGE)
+
+
+def _in_slots(wanted: Ints, contest: Contest, size: int) -> Ints:
+    """The order nearest to the wanted one in which each old segment has its own slot, and new ones have the others.
+
+    While more are chosen than there are slots, the new ones stand where they want to.
+    """
+    old, new = wanted[contest.is_old[wanted]], wanted[contest.is_new[wanted]]
+    free = np.setdiff1d(np.arange(size), contest.slots[old])
+    if len(new) > 2 * len(free):
+        places = np.flatnonzero(contest.is_new[wanted]) * size // len(wanted)
+    else:
+        places = free[np.arange(len(new)) * len(free) // max(1, len(new))]
+    return np.append(old, new)[np.argsort(np.append(contest.slots[old], places), kind="stable")]

@@ -39,6 +39,15 @@ class Pruner:
     def _candidates(
         self, size: int, per_segment: int, given: Strings, with_steps: bool = False
     ) -> tuple[Candidates, Flags]:
+        """Enough candidates for `size` new segments, or a SaturationError."""
+        candidates, is_fixed = self._candidates_up_to(size, per_segment, given, with_steps)
+        if (available := int((~is_fixed).sum())) < size:
+            raise SaturationError(size, available)
+        return candidates, is_fixed
+
+    def _candidates_up_to(
+        self, size: int, per_segment: int, given: Strings, with_steps: bool = False
+    ) -> tuple[Candidates, Flags]:
         """As `find_candidates` gives them. The boundaries are found meanwhile, if there is memory for both."""
         weighted, wanted = self.weighted, max(per_segment * size, FEWEST_CANDIDATES)
         find: Callable[[], tuple[Candidates, Flags]] = partial(
@@ -47,10 +56,11 @@ class Pruner:
         if self.threads > 1 and len(weighted.chunks.data) < weighted.most_contexts:
             find = started(find).result
             self._penalties  # noqa: B018
-        candidates, is_fixed = find()
-        if (available := int((~is_fixed).sum())) < size:
-            raise SaturationError(size, available)
-        return candidates, is_fixed
+        return find()
+
+    def _rows_of(self, given: Strings, candidates: Candidates) -> Ints:
+        """Which candidate each of the given segments is. They stand after the chunks in the candidates' text."""
+        return candidates.longest[len(self.weighted.chunks.data) + given.bounds[:-1]].astype(np.int64)
 
     def _lattices(self, size: int) -> Callable[[Candidates], Lattice]:
         """What gives the lattice of any candidates, for a vocabulary of `size` segments."""

@@ -1,7 +1,7 @@
 """Training a vocabulary, from inputs to a Tokenizer."""
 
 import numbers
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
@@ -57,6 +57,14 @@ class TrainingOptions:
             raise Error(f"morphology must be a number from 0 to {MOST_MORPHOLOGY}, not {self.morphology!r}")
         check_whole("the minimum count", self.min_count, 1)
 
+    @staticmethod
+    def stored(options: Mapping[str, Any]) -> "TrainingOptions":
+        """The options that a vocabulary was trained with, where this release knows them."""
+        try:
+            return TrainingOptions(**{key: options[key] for key in vars(TrainingOptions()) if key in options})
+        except Error:
+            return TrainingOptions()
+
     def rule(self, split: str | None, digits: int = DEFAULT_DIGITS) -> SplitRule:
         """The rule to count with. Each method has its own default."""
         return rule_with(split or ("llama3" if self.method == "portable" else "andrea"), digits)
@@ -68,6 +76,22 @@ class TrainingOptions:
 
 def check_segments(segments: int) -> int:
     return check_whole("the number of segments", segments, 1, MOST_SEGMENTS)
+
+
+def training_rule(rule: SplitRule, options: Mapping[str, Any]) -> SplitRule:
+    """The rule that a vocabulary's segments were found with. It may allow fewer digits than its own `rule`."""
+    return rule_with(rule.family, options.get("digits", rule.digits))
+
+
+def training_summary(vocabulary: Vocabulary, counted: CorpusCounts, weighted: WeightedChunks) -> TrainingSummary:
+    tokens = np.diff(Encoder(vocabulary).encode_chunks(weighted.chunks)[1])
+    return {
+        **counted.summary(),
+        "distinct_chunks": weighted.distinct,
+        "kept_chunks": weighted.chunks.size,
+        "threshold": weighted.threshold,
+        "bytes_per_token": round(int(weighted.counts @ weighted.chunks.lengths) / int(weighted.counts @ tokens), 4),
+    }
 
 
 class Trainer:
@@ -101,15 +125,7 @@ class Trainer:
         training: dict[str, Any] = {}  # it is filled in below, with what the vocabulary does to the text
         about = {"options": options, "training": training, "rule": rule, "encoder": encoder, "chat": chat}
         vocabulary = Vocabulary.assemble(pieces, costs, specials, **about)
-        tokens = np.diff(Encoder(vocabulary).encode_chunks(weighted.chunks)[1])
-        summary: TrainingSummary = {
-            **self._counted.summary(),
-            "distinct_chunks": weighted.distinct,
-            "kept_chunks": weighted.chunks.size,
-            "threshold": weighted.threshold,
-            "bytes_per_token": round(int(weighted.counts @ weighted.chunks.lengths) / int(weighted.counts @ tokens), 4),
-        }
-        training.update(summary)
+        training.update(training_summary(vocabulary, self._counted, weighted))
         return Tokenizer(vocabulary)
 
     def train_up_to(self, segments: int) -> Tokenizer:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -40,6 +40,13 @@ class Entry(NamedTuple):
             return "".join(f"<0x{value:02X}>" for value in self.data)
 
 
+class Origin(NamedTuple):
+    """A vocabulary that another was made from, by a command that changes what ids mean."""
+
+    command: str  # "refit" or "trim"
+    fingerprint: str
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     entries: tuple[Entry, ...]
@@ -50,6 +57,7 @@ class Vocabulary:
     rule: SplitRule = ANDREA
     encoder: str = CHEAPEST_PATH  # a key of `encoding.models.MODELS`
     chat: ChatFormat | None = None
+    made_from: tuple[Origin, ...] = ()  # oldest first
 
     def __post_init__(self) -> None:
         self._check_layout()
@@ -115,6 +123,14 @@ class Vocabulary:
     def descends_from(self, fingerprint: str) -> bool:
         """Whether this is the vocabulary with that fingerprint, or extends it."""
         return fingerprint in (self.fingerprint, *self.extended_from)
+
+    def remade(self, command: str, entries: Sequence[Entry], **about: Any) -> "Vocabulary":
+        """A vocabulary with other entries, which records that it came from this one and extends none."""
+        if tuple(entries) == self.entries:
+            return self
+        bos_id = [entry.name for entry in entries].index(BOS_NAME)
+        made_from = (*self.made_from, Origin(command, self.fingerprint))
+        return replace(self, entries=tuple(entries), bos_id=bos_id, extended_from=(), made_from=made_from, **about)
 
     def _check_layout(self) -> None:
         entries = self.entries

@@ -9,7 +9,7 @@ from ..files import PathLike, head_of
 from ..splitting.rules import ANDREA, rule_named
 from ..text.unicode import is_printable
 from .chat import chat_format
-from .entries import CHEAPEST_PATH, Entry, Vocabulary
+from .entries import CHEAPEST_PATH, Entry, Origin, Vocabulary
 
 FORMAT = "andrea-tok vocabulary"
 VERSION = 2
@@ -35,6 +35,7 @@ def dumps(vocabulary: Vocabulary) -> bytes:
         "bos_id": vocabulary.bos_id,
         "fingerprint": vocabulary.fingerprint,
         "extended_from": vocabulary.extended_from,
+        **({"made_from": [origin._asdict() for origin in vocabulary.made_from]} if vocabulary.made_from else {}),
         "options": vocabulary.options,
         "training": vocabulary.training,
     }
@@ -91,6 +92,7 @@ def _vocabulary(document: dict[str, Any]) -> Vocabulary:
     ancestors = _field(document, "extended_from", list)
     if not all(isinstance(ancestor, str) for ancestor in ancestors):
         raise Error("'extended_from' is not a list of fingerprints")
+    origins = _field(document, "made_from", list) if "made_from" in document else []
     vocabulary = Vocabulary(
         tuple(_entry(i, row) for i, row in enumerate(_field(document, "entries", list))),
         _field(document, "bos_id", int),
@@ -100,6 +102,7 @@ def _vocabulary(document: dict[str, Any]) -> Vocabulary:
         rule,
         document.get("encoder", CHEAPEST_PATH),
         chat_format(document.get("chat")),
+        tuple(Origin(_field(row, "command", str), _field(row, "fingerprint", str)) for row in origins),
     )
     if _field(document, "fingerprint", str) != vocabulary.fingerprint:
         raise Error("its entries do not match its fingerprint")

@@ -76,7 +76,17 @@ def batches(size, epochs):
 def bits_per_byte(size, epochs, heldout, lengths, seed):
     """Equal compute: the same model, and number of steps and tokens. `epochs` gives the ids of each pass."""
     torch.manual_seed(seed)
-    model = GPT(-(-len(lengths) // 64) * 64, size.width, size.layers, size.context).to(DEVICE)
+    model = new_model(size, len(lengths))
+    train(model, size, epochs)
+    return score(model, size, heldout, lengths)
+
+
+def new_model(size, entries):
+    return GPT(-(-entries // 64) * 64, size.width, size.layers, size.context).to(DEVICE)
+
+
+def train(model, size, epochs):
+    """`size.steps` steps with new optimisers, whose rates warm up, hold and fall to nothing."""
     matrices = [item for item in model.blocks.parameters() if item.ndim == 2 and min(item.shape) > 1]
     others = [item for item in model.parameters() if not any(item is matrix for matrix in matrices)]
     optimisers = Muon(matrices, 0.01), torch.optim.Adam(others, 6e-3, betas=(0.9, 0.95), fused=True)
@@ -91,6 +101,8 @@ def bits_per_byte(size, epochs, heldout, lengths, seed):
         for stepper in (*optimisers, *schedules):
             stepper.step()
 
+
+def score(model, size, heldout, lengths):
     windows = torch.as_tensor(heldout).long().unfold(0, size.context + 1, size.context)
     with torch.no_grad():
         nats = sum(summed_loss(model, some).item() for some in windows.split(size.batch))
