@@ -18,9 +18,11 @@ _NAMES = {
     "files": ("PathLike",),
     "measure.compare": ("Difference", "Score"),
     "measure.figures": ("Cost", "Figures", "Missing", "Model", "Ratio"),
+    "measure.fit": ("Fit",),
     "measure.forecast": ("Forecast",),
     "measure.origins": ("Junk", "SourceFigures"),
     "measure.sweep": ("Step",),
+    "measure.unseen": ("Unseen",),
     "morphology.splitter": ("Letter", "MorphSplitter"),
     "packing.dataset": ("TokenDataset",),
     "packing.manifest": ("Manifest", "ManifestFile", "ManifestPart", "ManifestSplit"),
@@ -60,10 +62,12 @@ if TYPE_CHECKING:
     from .measure.figures import Missing as Missing
     from .measure.figures import Model as Model
     from .measure.figures import Ratio as Ratio
+    from .measure.fit import Fit as Fit
     from .measure.forecast import Forecast as Forecast
     from .measure.origins import Junk as Junk
     from .measure.origins import SourceFigures as SourceFigures
     from .measure.sweep import Step as Step
+    from .measure.unseen import Unseen as Unseen
     from .morphology.splitter import Letter as Letter
     from .morphology.splitter import MorphSplitter as MorphSplitter
     from .packing.dataset import TokenDataset as TokenDataset

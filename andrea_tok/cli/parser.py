@@ -80,10 +80,13 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("-w", "--words", metavar="WORD", nargs="+", action="extend", required=True)
     sub.add_argument("--fine", action="store_true", help="cut at the smallest morphs")
 
-    sub = command("audit", "measure what any tokenizer wastes on a text", vocabulary=True, inputs="+")
+    sub = command(
+        "audit", "measure what any tokenizer wastes on a text, and what fitting would save", vocabulary=True, inputs="+"
+    )
     _add_against(sub, "measure these beside it, each given as VOCAB is")
     sub.add_argument("--token-budget", metavar="TOKENS", help="forecast the waste in a run of this length, such as 2B")
-    _add_report(sub)
+    _add_report(sub, width="that in a model's config.json, or 768")
+    sub.add_argument("--no-fit", dest="fit", action="store_false", help="skip fitting a vocabulary to compare with")
     sub.add_argument("--overlap", action="store_true", help="also train on this text, and count the shared segments")
     sub.add_argument("--max-unused", type=_percent, metavar="PERCENT", help="fail if more segments are unused")
 
@@ -188,12 +191,12 @@ def _add_training(parser: argparse.ArgumentParser, *names: str) -> None:
         parser.add_argument(*(["-n"] if name == "segments" else []), f"--{name}", **flags[name])
 
 
-def _add_report(parser: argparse.ArgumentParser) -> None:
+def _add_report(parser: argparse.ArgumentParser, width: str = "768") -> None:
     _add_overwrite(parser)
     add = parser.add_argument_group("the report").add_argument
     add("--json", dest="as_json", action="store_true", help="print JSON, not tables")
     add("--html", metavar="FILE", help="also write a page")
-    add("--d-model", type=int, metavar="D", help="the model's width; default: 768")
+    add("--d-model", type=int, metavar="D", help=f"the model's width; default: {width}")
     add("--untied", dest="tied", action="store_false", help="the model has a separate output matrix")
     add("--rare", dest="rare_below", type=int, metavar="K", help="a segment is rare under K uses; default: 10")
 

@@ -69,7 +69,7 @@ def _in_batches(
 
     def work(job: tuple[int, Batch]) -> memoryview:
         number, batch = job
-        data, starts, ends, _, _, chats, _ = batch
+        data, starts, ends, chats = batch.data, batch.starts, batch.ends, batch.chats
         marks, leads = Marks.of_names(batch.text, markers, allowed).within(starts, ends), np.full(len(starts), NO_BOS)
         return then(number, encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids)
 

@@ -1,5 +1,6 @@
 """The counts of a whole corpus, with where they came from."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -15,9 +16,11 @@ from ..splitting.rules import SplitRule
 from ..vocabulary.summary import SourceSummary, TextSummary
 from .counts import OCCURRENCES, PARTITIONS, Counts
 from .encoded import estimate_encoded
+from .passages import Passages
 from .store import CountStore
 
 MOST_BYTES = 1 << 60
+_LEAST_PART = Fraction(1, 32)  # of a sample, so that a small source can be measured too
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Pool:
     share: Fraction | None
     store: CountStore
     sources: dict[str, TextSize] = field(default_factory=dict)
+    sample: Passages | None = None  # if one was asked for, and the pool is all text
 
     @property
     def extent(self) -> TextSize:
@@ -75,6 +79,15 @@ class CorpusCounts:
     def scale(self, pool: Pool) -> float:
         """What a pool's counts are multiplied by, so that it makes up its share of the bytes."""
         return float(pool.share * self.extent.bytes / pool.extent.bytes) if pool.share else 1.0
+
+    def share(self, pool: Pool) -> Fraction:
+        """A pool's part of the bytes that a model would read."""
+        return pool.share or Fraction(pool.extent.bytes, max(1, self.extent.bytes))
+
+    def part_of(self, sample_bytes: int, pool: Pool) -> int:
+        """How much of a sample of all the text comes from one pool."""
+        least = min(_LEAST_PART, Fraction(1, len(self.pools)))
+        return math.ceil(sample_bytes * max(least, self.share(pool)))
 
     def parts(self) -> Iterator[list[tuple[Pool, Counts]]]:
         """All the counts in parts that fit in memory. A chunk is in one part, under each pool that has it."""

@@ -26,6 +26,7 @@ from .corpus_counts import CorpusCounts, Pool, TextSize
 from .counts import EVERYWHERE, Counts
 from .counts_file import read_counts, write_counts
 from .local import count_streams
+from .passages import Sampler, Sampling
 from .remote import count_on_cluster
 from .tracing import without_passages
 
@@ -61,12 +62,18 @@ def count_inputs(
         return count_corpus(corpus)
 
 
-def count_corpus(corpus: Corpus) -> CorpusCounts:
+def count_corpus(corpus: Corpus, sample_bytes: int = 0) -> CorpusCounts:
+    """With `sample_bytes`, the pools also keep that much of the text itself between them."""
     counted, notes = CorpusCounts(corpus.rule, corpus.budget, corpus.is_traced), Notes()
     apart = corpus.is_traced or any(source.share for source in corpus.sources)
     with progress.stage("Counting", corpus.size, "B") as advance:
         for sources in [[source] for source in corpus.sources] if apart else [list(corpus.sources)]:
-            _count_pool(corpus, sources, counted, notes, advance)
+            is_text = not any(source.counted for source in sources)
+            sampler = Sampler(Sampling(sample_bytes, corpus.seed)) if sample_bytes and is_text else None
+            _count_pool(corpus, sources, counted, notes, advance, sampler)
+            for pool in counted.pools.values():  # as more is read, each pool's part can only shrink
+                if pool.sample is not None:
+                    pool.sample = pool.sample.lowest(counted.part_of(sample_bytes, pool))
     notes.warn()
     if not counted.extent.bytes:
         raise corpus.no_text()
@@ -74,7 +81,12 @@ def count_corpus(corpus: Corpus) -> CorpusCounts:
 
 
 def _count_pool(
-    corpus: Corpus, sources: list[Source], counted: CorpusCounts, notes: Notes, advance: Callable[[int], object]
+    corpus: Corpus,
+    sources: list[Source],
+    counted: CorpusCounts,
+    notes: Notes,
+    advance: Callable[[int], object],
+    sampler: Sampler | None,
 ) -> None:
     """Count sources that are scaled as one: a single source of a mix, or all of them."""
 
@@ -83,13 +95,13 @@ def _count_pool(
 
     if texts := [source for source in sources if source.units]:
         pool = pool_of(texts[0])
+        job = corpus.rule, corpus.budget, pool.store, notes, advance, sampler
         if corpus.cluster:
-            extents = [
-                count_on_cluster(corpus.cluster, s.units, corpus.rule, corpus.budget, pool.store, notes, advance)
-                for s in texts
-            ]
+            extents = [count_on_cluster(corpus.cluster, source.units, *job) for source in texts]
         else:
-            extents = count_streams([s.units for s in texts], corpus.rule, corpus.budget, pool.store, notes, advance)
+            extents = count_streams([source.units for source in texts], *job)
+        if sampler:
+            pool.sample = sampler.result()
         for source, extent in zip(texts, extents, strict=True):
             pool.note(source.name, extent)
     for source in sources:

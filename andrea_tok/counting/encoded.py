@@ -25,7 +25,7 @@ def encoded_in(batch: Batch) -> Batch:
     """The spans of a batch that look like encoded data, as its passages."""
     spans = _spans(batch.data, batch.starts, batch.ends)
     numbers, flags = np.zeros(len(spans), np.int64), np.zeros(len(spans), np.bool_)
-    return Batch(batch.data, spans[:, 0].copy(), spans[:, 1].copy(), flags, numbers, flags, numbers)
+    return Batch(batch.data, spans[:, 0].copy(), spans[:, 1].copy(), flags, numbers, flags, numbers, flags)
 
 
 def estimate_encoded(batch: Batch) -> int:

@@ -12,6 +12,7 @@ from ..reading.units import Unit
 from ..splitting.rules import SplitRule
 from .corpus_counts import TextSize
 from .counter import Counter
+from .passages import Sampler
 from .store import CountStore
 from .tracing import TracingCounter
 
@@ -26,6 +27,7 @@ def count_streams(
     store: CountStore,
     notes: Notes,
     advance: Callable[[int], object],
+    sampler: Sampler | None = None,
 ) -> list[TextSize]:
     """Add streams of units to a store, with one table for each thread. Returns how much each stream held."""
     # A table may double once more after its limit, and draining it takes as much again.
@@ -49,6 +51,8 @@ def count_streams(
         if counter.is_full:
             store.add(counter.drain())
         idle.append(counter)
+        if sampler:
+            sampler.add_batch(batch)
         extent = TextSize.of(batch)
         with lock:
             totals[stream] += extent

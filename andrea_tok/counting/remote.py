@@ -17,6 +17,7 @@ from ..splitting.rules import SplitRule
 from .corpus_counts import TextSize
 from .counts import PARTITIONS, Counts
 from .local import count_streams
+from .passages import Sampler, Sampling
 from .store import CountStore
 
 FAN_IN = 8
@@ -33,12 +34,14 @@ def count_on_cluster(
     store: CountStore,
     notes: Notes,
     advance: Callable[[int], object],
+    sampler: Sampler | None = None,
 ) -> TextSize:
     per_task = min(UNITS_PER_TASK, -(-len(units) // (2 * cluster.slots)))
     shards = min(MOST_SHARDS, 1 << (len(units) // UNITS_PER_SHARD).bit_length())
     budget = dataclasses.replace(budget, threads=1)
+    sampling = sampler.sampling if sampler else None
     tasks = [
-        cluster.submit(_count_units, tuple(units[first : first + per_task]), rule, budget, shards)
+        cluster.submit(_count_units, tuple(units[first : first + per_task]), rule, budget, shards, sampling)
         for first in range(0, len(units), per_task)
     ]
     reports = [cluster.submit(getitem, task, shards) for task in tasks]
@@ -52,7 +55,9 @@ def count_on_cluster(
 
     total = TextSize()
     for report in reports:
-        extent, noted = cluster.result(report)
+        extent, noted, sample = cluster.result(report)
+        if sampler:
+            sampler.add(sample)
         notes.merge(noted)
         total += extent
         advance(extent.bytes)
@@ -61,12 +66,16 @@ def count_on_cluster(
     return total
 
 
-def _count_units(units: Sequence[Unit], rule: SplitRule, budget: Budget, shards: int) -> list[object]:
+def _count_units(
+    units: Sequence[Unit], rule: SplitRule, budget: Budget, shards: int, sampling: Sampling | None
+) -> list[object]:
     """The counts of each shard, then a report of what was read."""
     store, notes = CountStore(budget.working // 8), Notes()
-    (extent,) = count_streams([units], rule, budget, store, notes, lambda _: None)
+    sampler = Sampler(sampling) if sampling else None
+    (extent,) = count_streams([units], rule, budget, store, notes, lambda _: None, sampler)
+    report = extent, notes, sampler.result() if sampler else None
     step = PARTITIONS // shards
-    return [*(store.partitions(first, first + step) for first in range(0, PARTITIONS, step)), (extent, notes)]
+    return [*(store.partitions(first, first + step) for first in range(0, PARTITIONS, step)), report]
 
 
 def _merge(*parts: Counts) -> Counts:

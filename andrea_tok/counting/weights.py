@@ -39,14 +39,14 @@ class WeightedChunks(NamedTuple):
         return self._replace(chunks=self.chunks.take(rows), **columns)
 
 
-def weigh_chunks(counted: CorpusCounts) -> WeightedChunks:
-    """Weigh the chunks, and thin the rarest if there are too many.
+def weigh_chunks(counted: CorpusCounts, largest: int | None = None) -> WeightedChunks:
+    """Weigh the chunks, and thin the rarest if there are too many: more bytes than `largest`, or than memory allows.
 
     Thinning is priority sampling (Duffield, Lund and Thorup): a chunk under the threshold stays with
     a chance of weight / threshold, drawn from its hash, and then weighs as much as the threshold. So
     every substring keeps its expected weight, even in unspaced text, where most chunks occur once.
     """
-    limit = min(LARGEST, counted.budget.working // _MEMORY_PER_BYTE)
+    limit = min(largest or LARGEST, LARGEST, counted.budget.working // _MEMORY_PER_BYTE)
     unit = min(float(ONE), MOST_WEIGHT / 4 / counted.extent.bytes)
     kept: list[Counts] = []
     distinct = threshold = 0

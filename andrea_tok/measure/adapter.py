@@ -26,6 +26,10 @@ class Adapter(ABC):
     def lengths(self) -> Ints:
         return np.array([len(piece) for piece in self.pieces], np.int64)
 
+    @property
+    def segments(self) -> int:
+        return int((self.lengths > 1).sum())
+
     def label(self, token: int) -> str:
         """How a person should see a token."""
         return visible(self.pieces[token])

@@ -32,18 +32,21 @@ def library() -> Any:
 class HuggingFaceAdapter(Adapter):
     def __init__(self, tokenizer: Any, *, follows_split_rule: bool = False, spells_specials: bool = False) -> None:
         """With `spells_specials`, the name of a special token in a text is text, as it is for our vocabularies."""
+        self.original = tokenizer
         config = json.loads(tokenizer.to_str())
         config.update(padding=None, truncation=None, post_processor=None)  # which would also trim the offsets
         if config["model"].get("dropout"):
             config["model"]["dropout"] = None
         tokenizer = self._tokenizer = type(tokenizer).from_str(json.dumps(config))
         tokenizer.encode_special_tokens, self.follows_split_rule = spells_specials, follows_split_rule
-        model = config["model"]
+        self._added, model = config["added_tokens"], config["model"]
         steps = json.dumps([config.get(part) for part in ("normalizer", "pre_tokenizer", "decoder")])
         self._is_byte_level, self._has_metaspace = '"ByteLevel"' in steps, "\\u2581" in steps
         self._prefix = model.get("continuing_subword_prefix") or ""
         self._suffix = model.get("end_of_word_suffix") or ""
         self._has_byte_fallback = bool(model.get("byte_fallback"))
+        has_marks = self._prefix or self._suffix or self._has_byte_fallback
+        self.is_byte_level_bpe = model["type"] == "BPE" and self._is_byte_level and not has_marks
         unknown = model.get("unk_token")
         self.unknown_id = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
 
@@ -57,6 +60,12 @@ class HuggingFaceAdapter(Adapter):
         """The text that each id gives back: a special token's name too, but nothing for the unknown token."""
         texts = [piece or name.encode() for piece, name in zip(self.pieces, self._names, strict=True)]
         return Strings.of([b"" if token == self.unknown_id else text for token, text in enumerate(texts)])
+
+    def markers(self) -> re.Pattern[str] | None:
+        """Finds its special tokens in text, with any space beside them that they swallow."""
+        specials = sorted((added for added in self._added if added["special"]), key=lambda a: -len(a["content"]))
+        patterns = [r"\s*" * a["lstrip"] + re.escape(a["content"]) + r"\s*" * a["rstrip"] for a in specials]
+        return re.compile("|".join(patterns)) if patterns else None
 
     def _bytes(self, name: str) -> bytes:
         if self._has_byte_fallback and re.fullmatch("<0x[0-9A-F]{2}>", name):

@@ -1,5 +1,6 @@
 """Opening a tokenizer to measure: ours, a tokenizer.json, a model's folder or a name on the Hugging Face hub."""
 
+import dataclasses
 import errno
 import os
 import re
@@ -9,37 +10,59 @@ from typing import Any
 
 from ..errors import Error, require
 from ..files import PathLike
-from ..tokenizer import SHIPPED, Tokenizer, load
+from ..reading.units import Cutting
+from ..tokenizer import SHIPPED, Tokenizer, as_tokenizer, load
 from ..vocabulary.file import OtherFormatError, is_vocabulary
 from .adapter import Adapter, OwnAdapter
+from .chat_template import template_format
 from .hugging_face import HuggingFaceAdapter, library
+from .model_files import TOKENIZER, ModelFiles, first_line, hub_library
 
-_FILE = "tokenizer.json"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _OTHER_FILES = (".model", ".gguf", ".tiktoken", ".txt")
 
 
+def named(givens: Iterable[Tokenizer | PathLike]) -> dict[str, Tokenizer | PathLike]:
+    return {f"vocabulary {g.fingerprint[:8]}" if isinstance(g, Tokenizer) else os.fspath(g): g for g in givens}
+
+
 def open_tokenizers(givens: Iterable[Tokenizer | PathLike]) -> dict[str, Adapter]:
     """Each under the name that it was given by."""
-    named = {f"vocabulary {g.fingerprint[:8]}" if isinstance(g, Tokenizer) else os.fspath(g): g for g in givens}
-    return {name: open_tokenizer(given) for name, given in named.items()}
+    return {name: open_tokenizer(given) for name, given in named(givens).items()}
 
 
 def several(givens: Tokenizer | PathLike | Iterable[Tokenizer | PathLike]) -> list[Tokenizer | PathLike]:
     return [givens] if isinstance(givens, Tokenizer | str | os.PathLike) else list(givens)
 
 
+def model_files(given: Tokenizer | PathLike) -> ModelFiles | None:
+    """None for a vocabulary or a lone tokenizer.json, which have no model."""
+    if isinstance(given, Tokenizer) or given in SHIPPED:
+        return None
+    if Path(given).is_dir():
+        return ModelFiles(os.fspath(given), is_local=True)
+    if Path(given).exists() or not _may_be_on_the_hub(given):
+        return None
+    return ModelFiles(os.fspath(given), is_local=False)
+
+
 def open_tokenizer(given: Tokenizer | PathLike) -> Adapter:
-    if isinstance(given, Tokenizer):
-        return OwnAdapter(given)
-    path = Path(given)
-    if given in SHIPPED:
-        return OwnAdapter(load(given))
-    if path.is_dir():
-        return _from_file(path / _FILE) if (path / _FILE).is_file() else HuggingFaceAdapter(_converted(given))
-    if path.exists() or not _may_be_on_the_hub(given):
-        return _from_file(path)
-    return _from_hub(os.fspath(given))
+    if isinstance(given, Tokenizer) or given in SHIPPED:
+        return OwnAdapter(as_tokenizer(given))
+    model = model_files(given)
+    if model is None:
+        return _from_file(Path(given))
+    if not model.is_local:
+        return _from_hub(model.name)
+    path = model.path(TOKENIZER)
+    return _from_file(path) if path else HuggingFaceAdapter(_converted(given))
+
+
+def model_cutting(adapter: Adapter, model: ModelFiles | None) -> Cutting:
+    """The text as a model would meet it: with its conversations in its chat template, if it has one."""
+    if not (model and isinstance(adapter, HuggingFaceAdapter) and (template := model.chat_template())):
+        return adapter.cutting
+    return dataclasses.replace(adapter.cutting, chat=template_format(template, model.token_roles(), adapter.markers()))
 
 
 def _may_be_on_the_hub(given: PathLike) -> bool:
@@ -51,7 +74,7 @@ def _may_be_on_the_hub(given: PathLike) -> bool:
 
 def _from_file(path: Path) -> Adapter:
     if path.suffix in _OTHER_FILES and path.exists() and not is_vocabulary(path):
-        raise Error(f"{path} is neither an andrea-tok vocabulary nor a {_FILE}: give the folder of its model")
+        raise Error(f"{path} is neither an andrea-tok vocabulary nor a {TOKENIZER}: give the folder of its model")
     try:
         return OwnAdapter(load(path))
     except OtherFormatError:
@@ -59,26 +82,26 @@ def _from_file(path: Path) -> Adapter:
     try:
         return HuggingFaceAdapter(tokenizers.Tokenizer.from_str(path.read_text("utf-8-sig")))
     except Exception as error:  # the library raises nothing narrower
-        raise Error(f"{path} is neither an andrea-tok vocabulary nor a {_FILE}: {error}") from error
+        raise Error(f"{path} is neither an andrea-tok vocabulary nor a {TOKENIZER}: {error}") from error
 
 
 def _from_hub(name: str) -> Adapter:
-    hub = require("huggingface_hub", "compare", f"there is no file {name}, and looking for it on the hub")
+    hub = hub_library(name)
     try:
-        return _from_file(Path(hub.hf_hub_download(name, _FILE)))
+        return _from_file(Path(hub.hf_hub_download(name, TOKENIZER)))
     except Error:
         raise
     except hub.errors.RemoteEntryNotFoundError:
         return HuggingFaceAdapter(_converted(name))
     except Exception as error:  # its errors share no class
-        why = f"there is no such file or folder, and the Hugging Face hub did not give it ({_first_line(error)})"
+        why = f"there is no such file or folder, and the Hugging Face hub did not give it ({first_line(error)})"
         raise FileNotFoundError(errno.ENOENT, why, name) from error
 
 
 def _converted(model: PathLike) -> Any:
     """From the files of an older model, such as vocab.txt or merges.txt. None of the model's code is run."""
     library()
-    transformers = require("transformers", "examples", f"{model} has no {_FILE}, and reading its other files")
+    transformers = require("transformers", "examples", f"{model} has no {TOKENIZER}, and reading its other files")
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(model, trust_remote_code=False)
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
@@ -86,9 +109,5 @@ def _converted(model: PathLike) -> Any:
         return tokenizer.backend_tokenizer
     except Exception as error:  # the library raises nothing narrower
         raise Error(
-            f"{model} has no {_FILE}, and transformers finds no tokenizer there: {_first_line(error)}"
+            f"{model} has no {TOKENIZER}, and transformers finds no tokenizer there: {first_line(error)}"
         ) from error
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

@@ -35,7 +35,8 @@ class BatchEncoder:
         self._beginnings = {name[:3].encode() for name in others}
 
     def __call__(self, batch: Batch) -> Encoded:
-        codec, (data, starts, ends, opens, _, chats, _) = self._codec, batch
+        codec = self._codec
+        data, starts, ends, opens, chats = batch.data, batch.starts, batch.ends, batch.opens, batch.chats
         bos, plain = codec.vocabulary.bos_id, (starts[~chats], ends[~chats])
         marks, sizes = self._names(batch, self._allowed).within(*plain), ends - starts
         has_bos = np.isin(starts, marks.starts[marks.ids == bos])  # ready-formatted text may bring its own

@@ -64,6 +64,7 @@ class Batch(NamedTuple):
     stretches: Ints  # a number that the passages of one stretch share
     chats: Flags  # whether it is a whole rendered conversation
     names: Ints  # a hash that chooses its bit of the spread; 0 leaves that to its stretch's text
+    sequels: Flags  # whether it starts a `Sequel`
 
     @property
     def size(self) -> int:
@@ -78,8 +79,8 @@ class Batch(NamedTuple):
         return Batch(self.data, *(cast(Any, column)[chosen] for column in self[1:]))
 
     def texts(self) -> list[bytes]:
-        """The passages, with neighbours from one document joined again."""
-        apart = np.flatnonzero(self.opens[1:] | (self.starts[1:] != self.ends[:-1]))
+        """The passages, with neighbours from one text joined again."""
+        apart = np.flatnonzero(self.opens[1:] | self.sequels[1:] | (self.starts[1:] != self.ends[:-1]))
         starts, ends = (np.append(self.starts[:1], self.starts[apart + 1]), np.append(self.ends[apart], self.ends[-1:]))
         return [self.data[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
@@ -161,7 +162,8 @@ def _cut(
     stretches = np.cumsum(is_new & (places % STRETCH < PASSAGE), dtype=np.int64)
     chats = np.isin(starts, [start for start, _ in layout.chats])
     ends, opens = bounds[1 : found + 1], is_new & (places == 0)
-    return Batch(data, starts, ends, opens, stretches, chats, np.zeros(found, np.int64)), int(bounds[found])
+    no_names = np.zeros(found, np.int64)
+    return Batch(data, starts, ends, opens, stretches, chats, no_names, ~is_new), int(bounds[found])
 
 
 @kernel

@@ -82,8 +82,8 @@ class Records:
                 raise no_such_field(name, _paths(record))
         self.notes.fields.update(dict.fromkeys(fields))
         self._is_noted = fields == (self._only,) and bool(self.fields or not self.chat)
-        if self.chat and (turns := turns_in(fields, values)):
-            return self.chat.render(Dialogue.of(turns, record, self._lose_from_chat), errors=errors)
+        if self.chat and (turns := turns_in(fields, values)) and (rendered := self._rendered(turns, record, errors)):
+            return rendered
         if len(fields) > 1 and any(value is not None for value in values):  # one of several may be empty
             values = ["" if value is None else value for value in values]
         return b"\n".join(filter(None, map(partial(self.text, errors=errors), values, fields)))
@@ -93,8 +93,9 @@ class Records:
         if isinstance(value, bytes):
             return value
         if isinstance(value, list | tuple):
-            if self.chat and not name and is_conversation(value):  # it is the whole record
-                return self.chat.render(Dialogue.of(value, {}, self._lose_from_chat), errors=errors)
+            is_whole_record = not name and is_conversation(value)
+            if self.chat and is_whole_record and (rendered := self._rendered(value, {}, errors)):
+                return rendered
             self.notes.has_flattened |= is_conversation(value)
             value = flat_text(value, self._lose)
         if isinstance(value, str):
@@ -105,6 +106,18 @@ class Records:
             )
         kind = "null" if value is None else f"of type {type(value).__name__}"
         raise Error(f"the field {name!r} is {kind}, not text or a list of messages")
+
+    def _rendered(self, turns: Iterable[Any], record: Mapping[str, Any], errors: str) -> bytes | None:
+        """A conversation in the chat format. What another model's template refuses is still text to measure: None."""
+        assert self.chat
+        try:
+            return self.chat.render(Dialogue.of(turns, record, self._lose_from_chat), errors=errors)
+        except Error as error:
+            if not self.chat.is_foreign:
+                raise
+            note = "{files}: read {count} conversations as plain text, without the model's template ({example})"
+            self.notes.add(note, self.file.name, 1, str(error))
+            return None
 
     def _lose(self, what: str, _: bool) -> None:
         self.notes.add(f"{{files}}: left out {what} from chat messages, {{count}} times", self.file.name)

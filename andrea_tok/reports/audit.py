@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from .. import progress
 from ..files import PathLike
-from ..measure.audit import AuditResult, measure_audits
+from ..measure.audit import AuditResult, Request, measure_audits
 from ..measure.figures import Figures, Model, Ratio
+from ..measure.fit import Fit
 from ..measure.loading import several
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
@@ -17,7 +18,7 @@ from . import beside
 from .drawing import Drawing, Table, percent, quoted, short_names
 from .meanings import notes_on
 from .report import Report
-from .verdict import JUNK_NAMES, sentences
+from .verdict import JUNK_NAMES, details, opening
 
 _SCRIPTS_SHOWN, _EXAMPLES_SHOWN, _GROUPS_SHOWN = 6, 6, 10
 
@@ -29,7 +30,8 @@ class AuditReport(AuditResult, Report):
     @property
     def verdict(self) -> str:
         (name, _), *others = self._all().items()
-        return " ".join([*(beside.standing(name, self, *other) for other in others), *sentences(self)])
+        standings = [beside.standing(name, self, *other) for other in others]
+        return " ".join([*opening(self), *standings, *details(self)])
 
     def _all(self) -> dict[str, "AuditReport"]:
         named = {self.name: self, **self.against}
@@ -37,7 +39,8 @@ class AuditReport(AuditResult, Report):
 
     def _drawing(self) -> Drawing:
         named = self._all()
-        tables = [self._segments(), self._examples(), self._junk(), *self._sources(), self._text(), self._missing()]
+        tables = [self._fit(), self._segments(), self._examples(), self._junk()]
+        tables += [*self._sources(), self._text(), self._missing()]
         if self.against:
             tables = [*self._beside(), *tables]
         return Drawing("Audit", tables, beside.charts(named) if self.against else [], dict[str, Figures](named))
@@ -45,6 +48,9 @@ class AuditReport(AuditResult, Report):
     def _beside(self) -> list[Table]:
         named = self._all()
         rows: dict[str, Callable[[Any], str]] = {**beside.ROWS, "junk": lambda audit: f"{audit.junk_segments:,}"}
+        if self.fit:
+            rows["fitting saves"] = lambda audit: f"{audit.fit.tokens_saved:.1%}"
+            rows["equivalent segments"] = lambda audit: _equivalent(audit.fit)
         if self.forecast:
             rows["never seen"] = lambda audit: f"{audit.forecast.never:,}"
             rows["seldom seen"] = lambda audit: f"{audit.forecast.seldom:,}"
@@ -58,6 +64,16 @@ class AuditReport(AuditResult, Report):
             beside.side_by_side("Side by side", named, rows),
             Table("Bytes per token, by source", ["", *named], sources if len(sources) > 1 else []),
         ]
+
+    def _fit(self) -> Table:
+        rows = []
+        if fit := self.fit:
+            sizes = f"{format_size(fit.training_bytes)} to fit, {format_size(fit.heldout_bytes)} held out"
+            rows = [
+                ["fitting saves", f"{fit.tokens_saved:.1%}", sizes],
+                ["equivalent segments", _equivalent(fit), f"{fit.fitted_segments:,} fitted, {self.segments:,} audited"],
+            ]
+        return Table("Beside a fitted vocabulary", ["", "value", "from"], rows, notes_on(row[0] for row in rows))
 
     def _segments(self) -> Table:
         counts = {
@@ -104,6 +120,10 @@ class AuditReport(AuditResult, Report):
             ]
             for source in self.by_source
         ]  # fmt: skip
+        if self.fit:
+            header.insert(2, "fitting saves")
+            for row in rows:
+                row.insert(2, f"{self.fit.by_source[row[0]]:.1%}" if row[0] in self.fit.by_source else "")
         own = [[s.name, quoted(s.only_here_examples[:_EXAMPLES_SHOWN])] for s in self.by_source if s.only_here]
         return [
             Table("By source", header, rows, notes_on(header[-1:])),
@@ -138,6 +158,23 @@ class AuditReport(AuditResult, Report):
         return Table("Missing strings that would save most", header, rows, notes_on(header))
 
 
+def _equivalent(fit: Fit) -> str:
+    return f"over {fit.fitted_segments:,}" if fit.equivalent_segments is None else f"{fit.equivalent_segments:,}"
+
+
+class _Assumed(int):
+    """A default that equals and prints as its value, yet can be told from the same value when a caller gives it."""
+
+    def __init__(self, value: int) -> None:
+        self._shown = repr(value)
+
+    def __repr__(self) -> str:
+        return self._shown
+
+
+_ASSUMED_WIDTH, _ASSUMED_TIED = _Assumed(Model.d_model), cast(bool, _Assumed(Model.tied))
+
+
 @progress.reported
 def audit(
     vocabulary: Tokenizer | PathLike,
@@ -145,18 +182,29 @@ def audit(
     *,
     against: Tokenizer | PathLike | Iterable[Tokenizer | PathLike] = (),
     token_budget: int | str | None = None,
-    d_model: int = 768,
-    tied: bool = True,
+    d_model: int = _ASSUMED_WIDTH,
+    tied: bool = _ASSUMED_TIED,
     rare_below: int = 10,
     overlap: bool = False,
+    fit: bool = True,
     **options: Unpack[ReadOptions],
 ) -> AuditReport:
     """Measure a tokenizer on the text that a model will read: ours, a tokenizer.json, a model's folder or a hub name.
 
+    >>> audit("andrea-8449-v2", "books/").fit.tokens_saved  # the share of tokens that a fitted vocabulary would save
+
+    `fit=False` skips that fitting. Unless `d_model` and `tied` are given, a model's config.json decides them.
     Those in `against` are measured beside it. `token_budget`, such as "2B", adds a forecast for a run of that length.
     `overlap` also trains a vocabulary on this text, to see how many segments the two share.
     """
-    budget = None if token_budget is None else parse_count("the token budget", token_budget)
     model = Model(d_model, tied, rare_below)
-    first, *others = measure_audits([vocabulary, *several(against)], inputs, model, overlap, budget, options)
+    request = Request(
+        d_model=None if d_model is _ASSUMED_WIDTH else model.d_model,
+        tied=None if tied is _ASSUMED_TIED else model.tied,
+        rare_below=model.rare_below,
+        fit=bool(fit),
+        overlap=bool(overlap),
+        token_budget=None if token_budget is None else parse_count("the token budget", token_budget),
+    )
+    first, *others = measure_audits([vocabulary, *several(against)], inputs, request, options)
     return AuditReport(**vars(first), against={other.name: AuditReport(**vars(other)) for other in others})

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 _MEANINGS = {
+    "fitting saves": "tokens, with a vocabulary of this size fitted to the text",
+    "equivalent segments": "so many fitted ones do as well as the audited ones",
     "segments": "learned entries: all but single bytes and special tokens",
     "unused": "segments that the encoder never gives on this text",
     "unreachable": "unused segments that no text at all can give",

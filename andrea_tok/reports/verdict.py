@@ -1,30 +1,72 @@
-"""An audit in plain words: the judgement, the figures behind it, and what to do next."""
+"""An audit in plain words: the judgement, what to do next, and the figures behind it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..measure.audit import AuditResult
 from ..measure.figures import GOOD_PERCENT, POOR_PERCENT
+from ..measure.fit import GOOD_SAVING, POOR_SAVING
 from ..measure.forecast import TESTED_STRETCH
 from ..sizes import format_size
 from .drawing import percent
+from .price import SMALLER, cure_for_mismatch, cure_for_size, price, roughly, shortage
 
 JUNK_NAMES = {"encoded": "encoded data", "ruled": "ruled lines", "few_documents": "a handful of documents"}
 _NOTABLE_LOSS = 0.05
 _NOTABLE_GAP = 0.8  # of bytes per token, between two sources
 
 
-def sentences(audit: AuditResult) -> Iterator[str]:
-    judgement, advice = _judged(audit)
+class _Finding(NamedTuple):
+    judgement: str
+    advice: str = ""
+
+
+_LOSSY = _Finding("The tokenizer loses some of this text.", "Use one that keeps all of it, as ours do.")
+_TOO_LITTLE = _Finding("This is too little text to judge the waste.", "Audit more, or give the run's --token-budget.")
+_LITTLE_WASTED, _LITTLE_IN_THE_RUN = _Finding("Little is wasted."), _Finding("Little will be wasted in the run.")
+_NOT_PRICED = _Finding(
+    "Few segments go unused, but that does not show that the vocabulary fits.", "Without --no-fit, audit finds out."
+)
+_TOO_LARGE = "The vocabulary's size does not suit this text."
+
+
+def opening(audit: AuditResult) -> list[str]:
+    """What a mismatch costs, then what else is wrong; each with its cure."""
+    fit, slots = audit.fit, _judged(audit)
+    is_sound = slots in (_LITTLE_WASTED, _LITTLE_IN_THE_RUN)
+    if fit is None:
+        return [sentence for sentence in (_NOT_PRICED if is_sound else slots) if sentence]
+    cost = price(fit, audit.segments)
+    caveat = shortage(fit, audit.segments) if fit.is_lower_bound else ""
+    cure = cure_for_mismatch(audit) if fit.tokens_saved >= GOOD_SAVING else ""
+    if slots == _LOSSY:
+        found = [slots.judgement, f"For the text that it keeps, {cost}.", caveat, slots.advice, cure]
+    elif slots.judgement == _TOO_LARGE:
+        subject = "The vocabulary" if fit.tokens_saved >= POOR_SAVING else "The vocabulary's size"
+        found = [f"{subject} does not suit this text: {cost}.", cure, slots.advice, caveat]
+    elif fit.tokens_saved >= GOOD_SAVING:
+        how = "does not suit this text" if fit.tokens_saved >= POOR_SAVING else "suits this text fairly well"
+        found = [f"The vocabulary {how}: {cost}.", cure, caveat, *([] if is_sound or slots == _TOO_LITTLE else slots)]
+    elif fit.is_lower_bound:  # a small saving on so little text says little, so it does not lead
+        found = [slots.judgement, f"As far as this text shows, {cost}.", caveat, slots.advice]
+    else:
+        found = [f"The vocabulary fits this text: {cost}.", *slots]
+    return [sentence for sentence in found if sentence]
+
+
+def details(audit: AuditResult) -> Iterator[str]:
     cost = audit.costs["unused"]
-    yield judgement
     yield (
         f"{audit.unused_segments:,} of {audit.segments:,} segments ({audit.unused_percent:.1f}%) are never used on "
         f"this text: {cost.parameters:,} parameters, or {cost.megabytes:.1f} MB, at d_model {audit.model.d_model}."
     )
     if audit.unused_by_chance:
         yield f"On {format_size(audit.bytes)}, chance alone would leave about {audit.unused_by_chance:,} unused."
+    if (unseen := audit.unseen) and unseen.tokens:
+        where = "" if unseen.passages is None else f", in about {unseen.passages:.0%} of its passages"
+        yield f"New text like this would still need them for about 1 token in {roughly(1 / unseen.tokens):,}{where}."
     if _share(audit, audit.rare_segments) >= 1:
-        yield f"{audit.rare_segments:,} more are used fewer than {audit.model.rare_below:,} times."
+        yield f"{audit.rare_segments:,} more segments are used fewer than {audit.model.rare_below:,} times."
     if _share(audit, audit.junk_segments) >= 1:
         groups = [
             f"{g.segments:,} from {JUNK_NAMES[g.kind]}{f' in {g.source}' if g.source else ''}" for g in audit.junk
@@ -32,47 +74,45 @@ def sentences(audit: AuditResult) -> Iterator[str]:
         yield f"{audit.junk_segments:,} are junk: {', '.join(groups[:3])}{', and others' * (len(groups) > 3)}."
     yield from _on_the_text(audit)
     yield from _on_the_run(audit)
-    if advice:
-        yield advice
 
 
 def _share(audit: AuditResult, segments: int) -> float:
     return 100 * segments / max(1, audit.segments)
 
 
-def _judged(audit: AuditResult) -> tuple[str, str]:
+def _judged(audit: AuditResult) -> _Finding:
+    """By how much the segments are used."""
     excess, junk = audit.excess_percent, _share(audit, audit.junk_segments)
     rare, run = _share(audit, audit.rare_segments - audit.rare_by_chance), audit.forecast
-    retrain, smaller = "Train one on what the model will read.", "Train a smaller one: `sweep` finds a size."
     if audit.lost_text.value >= _NOTABLE_LOSS:
-        return "The tokenizer loses some of this text.", "Use one that keeps all of it, as ours do."
+        return _LOSSY
     if junk >= max(GOOD_PERCENT, excess):
         amount = "Much" if junk >= POOR_PERCENT else "Some"
-        return f"{amount} of this vocabulary is junk.", "Remove that text, or --exclude its files, and train again."
+        advice = "Remove that text, or --exclude its files, and train again."
+        return _Finding(f"{amount} of this vocabulary is junk.", advice)
     if run and run.tokens > audit.tokens:  # it knows better than the sample what the model will meet
         waste = _share(audit, run.never + run.seldom)
-        if waste >= POOR_PERCENT:
-            return (
-                "Much of this vocabulary will be wasted in the run.",
-                "Train a smaller one, on what the model will read.",
-            )
         if waste + junk < GOOD_PERCENT:
-            return "Little will be wasted in the run.", ""
-        return "Some of this vocabulary will be wasted in the run.", smaller
+            return _LITTLE_IN_THE_RUN
+        amount = "Much" if waste >= POOR_PERCENT else "Some"
+        return _Finding(f"{amount} of this vocabulary will be wasted in the run.", SMALLER)
+    is_little_text = _share(audit, audit.unused_by_chance) > GOOD_PERCENT
+    if is_little_text and (excess < POOR_PERCENT or (audit.fit and audit.fit.is_lower_bound)):
+        return _TOO_LITTLE
+    if excess >= POOR_PERCENT and audit.fit:
+        return _Finding(_TOO_LARGE, cure_for_size(audit))
     if excess >= POOR_PERCENT:
-        return "The vocabulary does not suit this text.", retrain
-    if _share(audit, audit.unused_by_chance) > GOOD_PERCENT:
-        return "This is too little text to judge the waste.", "Audit more, or give the run's --token-budget."
+        return _Finding("The vocabulary does not suit this text.", cure_for_mismatch(audit))
     if _share(audit, audit.rare_segments) >= POOR_PERCENT:
-        return (
+        return _Finding(
             "Many segments are too rare in this text to be learnt.",
             "If the model will read more, give the run's --token-budget. If not, train a smaller vocabulary.",
         )
     if excess + junk + rare >= GOOD_PERCENT:
-        return "There is some waste.", "A vocabulary trained on this text, or a smaller one, would have less."
+        return _Finding("There is some waste in segments that are seldom or never used.")
     if run and _share(audit, run.never + run.seldom) >= GOOD_PERCENT:
-        return "The run is too short for this vocabulary.", smaller
-    return "Little is wasted.", ""
+        return _Finding("The run is too short for this vocabulary.", SMALLER)
+    return _LITTLE_WASTED
 
 
 def _on_the_text(audit: AuditResult) -> Iterator[str]:

@@ -97,9 +97,10 @@ def training_summary(vocabulary: Vocabulary, counted: CorpusCounts, weighted: We
 class Trainer:
     """Makes vocabularies of any size from one set of counts, doing the shared work once."""
 
-    def __init__(self, counted: CorpusCounts, recipe: TrainingOptions) -> None:
+    def __init__(self, counted: CorpusCounts, recipe: TrainingOptions, largest: int | None = None) -> None:
+        """`largest` bounds the time, as in `weigh_chunks`."""
         self._counted, self._recipe = counted, recipe
-        self.weighted: WeightedChunks = weigh_chunks(counted)
+        self.weighted: WeightedChunks = weigh_chunks(counted, largest)
 
     @cached_property
     def _assembler(self) -> Assembler:

@@ -36,6 +36,7 @@ class ChatFormat:
     eos: str
     pad: str  # where the vocabulary has no PAD_NAME; the model is never trained to give it
     lay_out: Callable[[Dialogue, bool], Iterable[Piece]]
+    is_foreign: bool = False  # another model's template, which is only for measuring
 
     def render(
         self, dialogue: Dialogue, add_generation_prompt: bool = False, errors: str = "surrogatepass"

@@ -1,0 +1,113 @@
+"""A bounded random sample of a text's passages, drawn while the text is counted.
+
+Each passage gets a key, a hash of its text, and the sample is the passages with the lowest keys. So it depends on
+neither threads nor workers nor the order of files, and a passage that repeats is in it once.
+"""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from ..native.arrays import Ints, running_total
+from ..native.keys import MIX_1, hash_spans
+from ..native.strings import Strings
+from ..reading.batches import Batch
+
+_TEXT_OVERHEAD = 8  # bytes that each text counts for beside its own, so that tiny texts too make a bounded sample
+_HIGHEST_KEY = np.iinfo(np.int64).max
+
+
+class Passages(NamedTuple):
+    """Passage i is texts bounds[i] to bounds[i + 1] - 1: one text, or the messages of a conversation."""
+
+    texts: Strings
+    bounds: Ints
+    keys: Ints
+
+    @staticmethod
+    def apart(texts: list[bytes]) -> "Passages":
+        """Each text as a passage of its own."""
+        return Passages(Strings.of(texts), np.arange(len(texts) + 1), np.arange(len(texts)))
+
+    @staticmethod
+    def join(parts: list["Passages"]) -> "Passages":
+        sizes = np.concatenate([np.diff(part.bounds) for part in parts])
+        keys = np.concatenate([part.keys for part in parts])
+        return Passages(Strings.join([part.texts for part in parts]), running_total(sizes), keys)
+
+    @property
+    def size(self) -> int:
+        return len(self.keys)
+
+    @property
+    def owners(self) -> Ints:
+        """The passage that each text belongs to."""
+        return np.repeat(np.arange(self.size), np.diff(self.bounds))
+
+    def take(self, rows: Ints) -> "Passages":
+        texts, bounds = _texts_of(rows, self.bounds)
+        return Passages(self.texts.take(texts), bounds, self.keys[rows])
+
+    def lowest(self, limit: int) -> "Passages":
+        """Distinct passages in the order of their keys, up to the one that reaches `limit` bytes."""
+        rows = np.unique(self.keys, return_index=True)[1]
+        sizes = np.diff(self.texts.bounds[self.bounds] + _TEXT_OVERHEAD * self.bounds)
+        return self.take(rows[running_total(sizes[rows])[:-1] < limit])
+
+    def as_batch(self) -> Batch:
+        """For a counter. Each passage is a stretch of its own."""
+        starts, ends = self.texts.bounds[:-1], self.texts.bounds[1:]
+        no_flags, no_names = np.zeros(len(starts), np.bool_), np.zeros(len(starts), np.int64)
+        return Batch(self.texts.data, starts, ends, no_flags, self.owners, no_flags, no_names, no_flags)
+
+
+def _texts_of(rows: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+    """The numbers of some passages' texts, and the bounds of the passages among those."""
+    sizes = bounds[rows + 1] - bounds[rows]
+    new_bounds = running_total(sizes)
+    return np.arange(new_bounds[-1]) + np.repeat(bounds[rows] - new_bounds[:-1], sizes), new_bounds
+
+
+class Sampling(NamedTuple):
+    limit: int  # in bytes
+    seed: int
+
+
+class Sampler:
+    """Any number of threads may add to it."""
+
+    def __init__(self, sampling: Sampling) -> None:
+        self.sampling = sampling
+        self._parts = [Passages.apart([])]
+        self._bytes = 0
+        self._highest = _HIGHEST_KEY  # no passage with a higher key can be in the sample
+        self._lock = threading.Lock()
+
+    def add_batch(self, batch: Batch) -> None:
+        firsts = np.flatnonzero(batch.opens | ~batch.sequels)
+        if not len(firsts):
+            return
+        hashes = np.add.reduceat(hash_spans(batch.data, batch.starts, batch.ends), firsts)
+        keys = (hashes ^ self.sampling.seed * MIX_1 % _HIGHEST_KEY) * MIX_1
+        rows = np.flatnonzero(keys <= self._highest)
+        texts, bounds = _texts_of(rows, np.append(firsts, len(batch.starts)))
+        starts, ends = batch.starts[texts], batch.ends[texts]
+        self.add(Passages(Strings.gather(batch.data, starts, ends - starts), bounds, keys[rows]))
+
+    def add(self, passages: Passages) -> None:
+        with self._lock:
+            self._parts.append(passages)
+            self._bytes += _memory(passages)
+            if self._bytes > 2 * self.sampling.limit:
+                lowest = self.result()
+                self._parts, self._bytes = [lowest], _memory(lowest)
+                if self._bytes >= self.sampling.limit:
+                    self._highest = int(lowest.keys[-1])
+
+    def result(self) -> Passages:
+        return Passages.join(self._parts).lowest(self.sampling.limit)
+
+
+def _memory(passages: Passages) -> int:
+    return len(passages.texts.data) + _TEXT_OVERHEAD * passages.texts.size

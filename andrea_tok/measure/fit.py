@@ -1,0 +1,151 @@
+"""What a mismatch costs: a tokenizer beside vocabularies fitted to the text, on passages that they never saw."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import progress
+from ..counting.corpus_counts import CorpusCounts, TextSize
+from ..counting.counts import OCCURRENCES
+from ..training.assembly import SaturationError
+from ..training.train import Trainer, TrainingOptions, training_rule
+from .adapter import Adapter, OwnAdapter
+from .figures import bytes_per_token
+from .forecast import Reals
+from .hugging_face import HuggingFaceAdapter
+from .running_text import usage_in_texts
+from .trial import Trial, bytes_in, trials
+
+# The share of tokens that fitting saves: under the first a vocabulary fits, and from the second it does not suit.
+GOOD_SAVING, POOR_SAVING = 0.05, 0.10
+ENOUGH_PER_SEGMENT = 100  # bytes of training text; with less, a fitted vocabulary is far from the best that could be
+_SAMPLE_PER_SEGMENT, _LEAST_SAMPLE = 1000, 1_000_000  # bytes
+_SAMPLE_SHARE_OF_MEMORY = 32
+# The distinct chunks decide how long a fit takes, so the rarest are thinned to so many bytes. `portable` is slower.
+_CHUNK_BYTES_PER_SEGMENT, _FOR_PORTABLE, _LEAST_CHUNK_BYTES = 240, 130, 1_000_000
+_NOTHING_KEPT = 1e-6  # in place of 0 bytes per token, for a tokenizer that loses all the text
+_SMALLER_FITS = 2
+_NEAR = 1.1  # a size within this ratio of one that was tried need not be
+_LOG_OFFSET = 32  # puts a size of 0 on the log scale
+
+
+@dataclass(frozen=True)
+class Fit:
+    """docs/measuring.md defines each."""
+
+    tokens_saved: float
+    equivalent_segments: int | None  # None if the text ran out of segments before they did as well
+    by_source: dict[str, float]  # the tokens saved; below 0 where a source would need more
+    fitted_segments: int  # fewer than the audited tokenizer has, if the text cannot fill that size
+    is_lower_bound: bool  # whether the text was too short for that size, so that more of it might save more
+    training_bytes: int
+    heldout_bytes: int
+
+
+def sample_size(segments: int, memory: int) -> int:
+    """The bytes of text that fitting so many segments takes."""
+    return min(max(_LEAST_SAMPLE, _SAMPLE_PER_SEGMENT * segments), memory // _SAMPLE_SHARE_OF_MEMORY)
+
+
+def measure_fit(adapter: Adapter, counted: CorpusCounts, seed: int) -> Fit:
+    segments = adapter.segments
+    with progress.stage(f"Fitting {segments} segments, to compare"), progress.hidden():
+        parts = trials(counted, sample_size(segments, counted.budget.working), seed)
+        fitter = _Fitter(adapter, counted, parts, segments)
+        audited = np.array([_audited_rate(adapter, part, counted) for part in parts])
+        fitted_segments, fitted = fitter.rates(segments)
+        shares = np.array([float(part.share) for part in parts])
+        target, best = float(shares @ audited), float(shares @ fitted)
+        equivalent: int | None = segments if fitted_segments == segments else None
+        if best < target:
+            equivalent = size_that_reaches(target, fitted_segments, best, lambda size: shares @ fitter.rates(size)[1])
+    training_bytes = sum(bytes_in(part.training) for part in parts)
+    return Fit(
+        tokens_saved=max(0.0, _saving(target, best)),
+        equivalent_segments=equivalent,
+        by_source={part.name: _saving(*rates) for part, *rates in zip(parts, audited, fitted, strict=True)},
+        fitted_segments=fitted_segments,
+        is_lower_bound=fitted_segments < segments or training_bytes < ENOUGH_PER_SEGMENT * segments,
+        training_bytes=training_bytes,
+        heldout_bytes=sum(bytes_in(part.heldout) for part in parts),
+    )
+
+
+def _saving(before: float, after: float) -> float:
+    return round(float(1 - after / before), 6)
+
+
+def size_that_reaches(target: float, size: int, rate: float, rate_at: Callable[[int], float]) -> int:
+    """The number of segments that gives `target` tokens per byte, where `size` of them give the lower `rate`.
+
+    Bytes per token grow about evenly with the log of the size, so each try interpolates on that scale.
+    """
+    if target >= 1:
+        return 0
+    short, enough = _Point(0, 1.0), _Point(size, rate)
+    for _ in range(_SMALLER_FITS):
+        guess = min(_interpolated(target, short, enough), size // 2)  # a larger one is slow, and adds little
+        if not short.size * _NEAR < guess < enough.size / _NEAR:
+            break
+        tried = _Point(guess, rate_at(guess))
+        if tried.rate <= target:
+            enough = tried
+        else:
+            short = tried
+    return _interpolated(target, short, enough)
+
+
+class _Point(NamedTuple):
+    size: int
+    rate: float
+
+
+def _interpolated(target: float, short: _Point, enough: _Point) -> int:
+    bytes_per_tokens = 1 / short.rate, 1 / enough.rate
+    logs = math.log(_LOG_OFFSET + short.size), math.log(_LOG_OFFSET + enough.size)
+    return round(math.exp(np.interp(1 / target, bytes_per_tokens, logs))) - _LOG_OFFSET
+
+
+def _audited_rate(adapter: Adapter, part: Trial, counted: CorpusCounts) -> float:
+    """Tokens per byte of the held-out text. Text that a tokenizer loses does not count."""
+    if adapter.follows_split_rule:
+        return _rate(adapter, part)
+    assert isinstance(adapter, HuggingFaceAdapter)
+    return 1 / max(bytes_per_token(usage_in_texts(adapter, part.heldout_texts, counted.rule)), _NOTHING_KEPT)
+
+
+def _rate(adapter: Adapter, part: Trial) -> float:
+    tokens = np.diff(adapter.encode_chunks(part.heldout.chunks)[1]) @ part.heldout.sums[:, OCCURRENCES]
+    return int(tokens) / bytes_in(part.heldout)
+
+
+class _Fitter:
+    """Trains as the audited vocabulary was trained, or by default if that is not known."""
+
+    def __init__(self, adapter: Adapter, counted: CorpusCounts, parts: list[Trial], segments: int) -> None:
+        self._parts = parts
+        training = CorpusCounts(training_rule(counted.rule, adapter.trained_with), counted.budget)
+        for part in parts:
+            if part.training.size:
+                pool = training.pool(part.name, part.share, len(parts))
+                pool.store.add(part.training)
+                pool.note(part.name, TextSize(bytes_in(part.training)))
+        stored = TrainingOptions.stored(adapter.trained_with)
+        recipe = TrainingOptions(stored.method, stored.morphology)  # a least count was meant for the whole corpus
+        per_segment = _FOR_PORTABLE if recipe.method == "portable" else _CHUNK_BYTES_PER_SEGMENT
+        largest = max(_LEAST_CHUNK_BYTES, per_segment * segments)
+        self._trainer = Trainer(training, recipe, largest) if training.pools else None
+
+    def rates(self, segments: int) -> tuple[int, Reals]:
+        """How many of the segments the text can fill, and the tokens per held-out byte of each source with those."""
+        only_bytes = 0, np.ones(len(self._parts))
+        if not (self._trainer and segments):
+            return only_bytes
+        try:
+            fitted = OwnAdapter(self._trainer.train_up_to(segments))
+        except SaturationError:
+            return only_bytes
+        return fitted.segments, np.array([_rate(fitted, part) for part in self._parts])

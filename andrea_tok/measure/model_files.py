@@ -1,0 +1,85 @@
+"""What a Hugging Face model's small files say about it, in its folder or on the hub."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import Error, is_whole, require, warn
+
+CONFIG, TOKENIZER, TOKENIZER_CONFIG = "config.json", "tokenizer.json", "tokenizer_config.json"
+SPECIAL_TOKENS_MAP, TEMPLATE = "special_tokens_map.json", "chat_template.jinja"
+# What models call the width of an embedding. The first two are for those where it is not that of the layers.
+_WIDTH_KEYS = ("word_embed_proj_dim", "embedding_size", "hidden_size", "n_embd", "n_embed", "d_model", "dim")
+_ROLE_KEY = re.compile(r"\w+_token")
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str  # a folder, or a name on the hub
+    is_local: bool
+
+    def path(self, file: str) -> Path | None:
+        """Where one of its files is, once it is downloaded; None if it has no such file."""
+        path = Path(self.name, file) if self.is_local else _downloaded(self.name, file)
+        return path if path and path.is_file() else None
+
+    def settings(self, file: str) -> dict[str, Any]:
+        """One of its JSON files; empty if it has no such file."""
+        if not (path := self.path(file)):
+            return {}
+        try:
+            document = json.loads(path.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise Error(f"{os.path.join(self.name, file)} is not whole JSON ({error})") from error
+        if not isinstance(document, dict):
+            raise Error(f"{os.path.join(self.name, file)} holds no JSON object")
+        return document
+
+    def embeddings(self) -> tuple[int, bool] | None:
+        """Their width, and whether the output layer shares them. None if the folder holds only a tokenizer."""
+        if not (config := self.settings(CONFIG)):
+            return None
+        if isinstance(config.get("text_config"), dict):  # of a model that also sees or hears
+            config = {**config, **config["text_config"]}
+        widths = [config[key] for key in _WIDTH_KEYS if is_whole(config.get(key)) and config[key] > 0]
+        if not widths:
+            raise Error(f"{os.path.join(self.name, CONFIG)} names no width, such as hidden_size")
+        return widths[0], bool(config.get("tie_word_embeddings", True))
+
+    def chat_template(self) -> str | None:
+        if path := self.path(TEMPLATE):
+            return path.read_text("utf-8-sig", "replace")
+        template = self.settings(TOKENIZER_CONFIG).get("chat_template")
+        if isinstance(template, list):  # several, each with a name
+            named = {item.get("name"): item.get("template") for item in template if isinstance(item, dict)}
+            template = named.get("default")
+            if not template:
+                warn(f"{self.name} has several chat templates and no default, so none is used")
+        return template if isinstance(template, str) and template else None
+
+    def token_roles(self) -> dict[str, str]:
+        """The token that each of bos_token, eos_token and so on stands for."""
+        settings = {**self.settings(SPECIAL_TOKENS_MAP), **self.settings(TOKENIZER_CONFIG)}
+        names = {key: value.get("content") if isinstance(value, dict) else value for key, value in settings.items()}
+        return {key: name for key, name in names.items() if _ROLE_KEY.fullmatch(key) and isinstance(name, str)}
+
+
+def hub_library(name: str) -> Any:
+    return require("huggingface_hub", "compare", f"there is no file {name}, and looking for it on the hub")
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def _downloaded(name: str, file: str) -> Path | None:
+    hub = hub_library(name)
+    try:
+        return Path(hub.hf_hub_download(name, file))
+    except hub.errors.EntryNotFoundError:  # offline, also for a file that was never fetched
+        return None
+    except Exception as error:  # its errors share no class
+        raise Error(f"the Hugging Face hub did not give {file} of {name}: {first_line(error)}") from error
