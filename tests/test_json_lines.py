@@ -13,6 +13,7 @@ from andrea_tok.native.arrays import as_text
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading import streams
 from andrea_tok.reading.batches import one_by_one
+from andrea_tok.reading.forms import json_lines
 from andrea_tok.reading.forms.json_lines import scan_lines
 
 KEYS = Strings.of([b"text", b"messages"])
@@ -86,3 +87,10 @@ def test_a_chat_vocabulary_prefers_the_conversation_beside_a_text(chat_toks, tmp
     written(tmp_path / "d.jsonl", "\n".join(map(json.dumps, [{"text": "one"}, {"text": "two", "messages": messages}])))
     andrea_tok.pack(tok, tmp_path / "d.jsonl", tmp_path / "out")
     assert nanogpt(tmp_path / "out", "train") == tok.encode("one", bos=True) + tok.encode_chat(messages)[0]
+
+
+def test_a_profiler_may_hold_the_kernels_arguments(monkeypatch):
+    held, scan = [], json_lines._scan
+    monkeypatch.setattr(json_lines, "_scan", lambda *arguments: held.append(arguments) or scan(*arguments))
+    documents = scan_lines(as_text(b'{"text": "one"}\n{"text": "two"}\n'), KEYS).documents
+    assert (documents, documents.ends.tolist()) == (b"onetwo", [3, 6])

@@ -32,7 +32,10 @@ def scan_lines(lines: Bytes, keys: Strings) -> Scanned:
     text, bounds = Documents(len(lines) + _WINDOW), np.append(0, find_all(lines, b"\n") + 1)
     text.ends, is_unsure = np.empty(len(bounds) - 1, np.int64), np.empty(len(bounds) - 1, np.bool_)
     _scan(lines, bounds, keys, np.frombuffer(text, np.uint8), text.ends, is_unsure)
-    del text[text.ends[-1] :]
+    try:
+        del text[text.ends[-1] :]
+    except BufferError:  # a profiler, as on every Dask worker, can keep the kernel's view of it alive
+        text = text.between(0, len(text.ends))
     return Scanned(text, bounds, np.flatnonzero(is_unsure).tolist())
 
 
