@@ -41,6 +41,7 @@ _NAMES = {
     "training.extend": ("Extension", "extend"),
     "training.refit": ("Refit", "refit"),
     "training.train": ("train", "train_from_iterator"),
+    "trimming.trim": ("Trim", "trim"),
     "vocabulary.summary": ("SourceSummary", "TextSummary", "TrainingSummary"),
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names}
@@ -98,6 +99,8 @@ if TYPE_CHECKING:
     from .training.refit import refit as refit
     from .training.train import train as train
     from .training.train import train_from_iterator as train_from_iterator
+    from .trimming.trim import Trim as Trim
+    from .trimming.trim import trim as trim
     from .vocabulary.entries import AllowedSpecial as AllowedSpecial
     from .vocabulary.summary import SourceSummary as SourceSummary
     from .vocabulary.summary import TextSummary as TextSummary

@@ -4,7 +4,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -68,6 +68,21 @@ def atomic(path: PathLike) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Rename each file in turn. A failure, or Ctrl-C, undoes all."""
+    begun = []
+    try:
+        for source, target in moves:
+            begun.append((source, target))
+            os.replace(source, target)
+    except BaseException:
+        for source, target in reversed(begun):
+            with suppress(OSError):
+                if not source.exists():
+                    os.replace(target, source)
+        raise
 
 
 def write_atomic(path: PathLike, data: bytes) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from .encoding.codec import Codec
 from .encoding.stream import IdsLike, StreamDecoder
 from .errors import Error, check_whole
-from .files import PathLike, write_atomic
+from .files import PathLike, check_replaceable, write_atomic
 from .native.arrays import Ids, Ints, running_total
 from .text.unicode import utf8
 from .vocabulary import file as vocabulary_file
@@ -28,7 +28,7 @@ SHIPPED = ("andrea-4353", "andrea-8449", "andrea-4353-v2", "andrea-8449-v2", "an
 class Tokenizer:
     """Turns any text into ids and back. It can be pickled, forked and shared between threads.
 
-    Get one from `train`, `load` or `extend`.
+    Get one from `train`, `load`, `extend`, `refit` or `trim`.
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -216,11 +216,22 @@ def _unpickle(data: bytes) -> Tokenizer:
 
 def load(path: PathLike) -> Tokenizer:
     """Load a vocabulary file, or a shipped one by name: "andrea-4353-v2", "andrea-8449-v2", "andrea-chat-8192", ..."""
-    if path in SHIPPED:
-        package = Path(__file__).parent
-        folder = package / "vocabs"  # a wheel has them in the package, a checkout at its root
-        path = (folder if folder.is_dir() else package.parent / "vocabs") / f"{os.fspath(path)}.json"
-    return Tokenizer(vocabulary_file.read(path))
+    return Tokenizer(vocabulary_file.read(_file_of(path)))
+
+
+def _file_of(vocabulary: PathLike) -> PathLike:
+    if vocabulary not in SHIPPED:
+        return vocabulary
+    package = Path(__file__).parent
+    folder = package / "vocabs"  # a wheel has them in the package, a checkout at its root
+    return (folder if folder.is_dir() else package.parent / "vocabs") / f"{os.fspath(vocabulary)}.json"
+
+
+def check_new_vocabulary(output: PathLike, old: Tokenizer | PathLike, overwrite: bool) -> None:
+    """For a command that changes what ids mean. Models and token files still need the old file, so it must stay."""
+    if not isinstance(old, Tokenizer) and os.path.realpath(output) == os.path.realpath(_file_of(old)):
+        raise Error(f"{output} is the old vocabulary, which its models and token files need: choose another output")
+    check_replaceable(output, "a vocabulary", vocabulary_file.is_vocabulary, overwrite)
 
 
 def as_tokenizer(vocabulary: Tokenizer | PathLike) -> Tokenizer:

@@ -17,11 +17,13 @@ from ..reading.exclusions import excluding
 from ..reading.options import ReadOptions
 from ..sizes import format_size
 from ..splitting.rules import LLAMA3
-from ..text.unicode import visible
 from ..tokenizer import as_codec
 from ..vocabulary.file import has_our_head, is_vocabulary
 from ..vocabulary.runtimes import obstacle, where_it_runs
 from . import display
+from .changes import extend as extend
+from .changes import refit as refit
+from .changes import trim as trim
 
 if TYPE_CHECKING:
     from ..reports.report import Report
@@ -191,28 +193,6 @@ def export(vocabulary: str, **options: Any) -> None:
         progress.say("For transformers.js, export this vocabulary with --format hf-js")
     if options["format"] == "llmc":
         display.line(f"{path.with_name('gpt2_tokenizer.bin')}, the same under the name that llm.c opens")
-
-
-def extend(vocabulary: str, output: str, overwrite: bool = False, **options: Any) -> None:
-    check_replaceable(output, "a vocabulary", is_vocabulary, overwrite)
-    old = api.load(vocabulary)
-    result = api.extend(old, **excluding(excluding(options, vocabulary), output, is_replaced=not overwrite))
-    new = result.tokenizer
-    new.save(output)
-    display.line(f"entries    {old.vocab_size} -> {new.vocab_size}; every old id is kept")
-    if result.segments:
-        shown = " ".join(f'"{visible(segment)}"' for segment in result.segments[:12])
-        display.line(f"segments   {len(result.segments):,} from id {old.vocab_size}: {shown}")
-    for name, token in list(new.special_tokens.items())[len(old.special_tokens) :]:
-        display.line(f"special    {name} is id {token}")
-    for label, change in (("new text", result.new_text), ("old text", result.old_text)):
-        if change:
-            before, after = change.bytes / change.tokens_before, change.bytes / change.tokens_after
-            display.line(
-                f"{label}   {before:.3f} -> {after:.3f} bytes per token, {1 - before / after:.1%} fewer tokens; "
-                f"{change.recut_bytes / change.bytes:.1%} of it is cut differently"
-            )
-    display.line(f"saved to   {output}")
 
 
 def _before_report(options: Any, html: str | None) -> Any:

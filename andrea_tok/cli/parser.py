@@ -13,6 +13,11 @@ from ..version import __version__
 _INPUT_FORMATS = ("text", "jsonl", "json", "csv", "parquet", "arrow", "table")
 _METHODS = ("guided", "portable", "classic")
 _ANY_TOKENIZER = "a tokenizer.json, a model's folder or a name on the Hugging Face hub"
+_OTHER_VOCABULARIES = {
+    "audit": _ANY_TOKENIZER,
+    "vocab": _ANY_TOKENIZER,
+    "trim": "a Hugging Face model with a byte-level BPE, by its folder or hub name",
+}
 _INPUT_HELP = "files, folders, globs, URLs, - for standard input, a mix (.toml), counts files or word-count tables"
 
 
@@ -33,7 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, *, vocabulary: bool = False, inputs: str = "", output: str = "") -> Any:
         sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if vocabulary:
-            others = f"; or {_ANY_TOKENIZER}" if name in ("audit", "vocab") else ""
+            others = f"; or {_OTHER_VOCABULARIES[name]}" if name in _OTHER_VOCABULARIES else ""
             sub.add_argument(
                 "vocabulary", metavar="VOCAB", help=f"a file, or a shipped one such as andrea-8449-v2{others}"
             )
@@ -140,6 +145,15 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_training(sub, "special", "chat")
     sub.add_argument("--old-text", action="append", metavar="PATH", help="report how much of this text is recut")
+
+    summary = "swap a vocabulary's least useful segments for those that a text needs"
+    sub = command("refit", summary, vocabulary=True, inputs="+", output="NEW")
+    sub.add_argument("--replace", type=int, metavar="K", help="swap at most K; default: as many as help")
+
+    summary = "drop what a text does not need from a vocabulary, or from a model"
+    sub = command("trim", summary, vocabulary=True, inputs="+", output="OUT")
+    sub.add_argument("--min-count", type=int, metavar="K", help="also drop entries that are needed fewer than K times")
+    sub.add_argument("--vocab-size", type=int, metavar="V", help="keep just V entries, the most useful")
     return parser
 
 

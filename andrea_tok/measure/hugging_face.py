@@ -47,6 +47,7 @@ class HuggingFaceAdapter(Adapter):
         self._has_byte_fallback = bool(model.get("byte_fallback"))
         has_marks = self._prefix or self._suffix or self._has_byte_fallback
         self.is_byte_level_bpe = model["type"] == "BPE" and self._is_byte_level and not has_marks
+        self.kind = "a BPE over characters or with word marks" if model["type"] == "BPE" else f"a {model['type']}"
         unknown = model.get("unk_token")
         self.unknown_id = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
 

@@ -40,8 +40,11 @@ class ModelFiles:
 
     def embeddings(self) -> tuple[int, bool] | None:
         """Their width, and whether the output layer shares them. None if the folder holds only a tokenizer."""
-        if not (config := self.settings(CONFIG)):
+        config = self.settings(CONFIG)
+        if not config and self.is_local:
             return None
+        if not config:
+            raise Error(f"found no {CONFIG} for {self.name}")
         if isinstance(config.get("text_config"), dict):  # of a model that also sees or hears
             config = {**config, **config["text_config"]}
         widths = [config[key] for key in _WIDTH_KEYS if is_whole(config.get(key)) and config[key] > 0]
@@ -79,7 +82,9 @@ def _downloaded(name: str, file: str) -> Path | None:
     hub = hub_library(name)
     try:
         return Path(hub.hf_hub_download(name, file))
-    except hub.errors.EntryNotFoundError:  # offline, also for a file that was never fetched
+    except hub.errors.RemoteEntryNotFoundError:
         return None
     except Exception as error:  # its errors share no class
+        if hub.constants.HF_HUB_OFFLINE:  # the cache is then all that there is of the model
+            return None
         raise Error(f"the Hugging Face hub did not give {file} of {name}: {first_line(error)}") from error

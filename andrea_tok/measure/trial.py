@@ -70,7 +70,8 @@ def _drawn(pool: Pool, limit: int, seed: int) -> tuple[Counts, Counts]:
     """Counts have no passages, so each occurrence goes to one side by lot."""
     draw = np.random.default_rng(seed)
     rate = min(1.0, limit / pool.extent.bytes)
-    training, heldout = [], []
+    training: list[Counts] = []
+    heldout: list[Counts] = []
     for partition in range(PARTITIONS):
         counts = pool.store.partitions(partition, partition + 1)
         sampled = draw.binomial(counts.sums[:, OCCURRENCES], rate)

@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
 from ..errors import Error
-from ..files import PathLike, make_folder, write_atomic
+from ..files import PathLike, make_folder, move_all, write_atomic
 from ..reading.input_file import is_url
 from ..reading.locations import file_system, shown
 from .layouts import Layout
@@ -92,17 +92,7 @@ class _DiskStage(Stage):
         # Renames take microseconds. Deleting the old files can take seconds, so that comes afterwards.
         moves = [(path, stage / f"old-{path.name}") for path in map(Path, self.doomed) if path.exists()]
         moves += [(stage / file, stage.parent / Path(file).name) for file in [*files, NAME]]
-        begun = []
-        try:
-            for source, target in moves:
-                begun.append((source, target))
-                os.replace(source, target)
-        except BaseException:
-            for source, target in reversed(begun):
-                with suppress(OSError):
-                    if not source.exists():
-                        os.replace(target, source)
-            raise
+        move_all(moves)
 
 
 @contextmanager

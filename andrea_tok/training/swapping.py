@@ -35,11 +35,11 @@ class Contest(NamedTuple):
 
     @property
     def is_old(self) -> Flags:
-        return self.slots != NEW
+        return np.not_equal(self.slots, NEW)
 
     @property
     def is_new(self) -> Flags:
-        return (self.slots == NEW) & (np.arange(len(self.slots)) >= BYTES)
+        return ~self.is_old & (np.arange(len(self.slots)) >= BYTES)
 
     def only(self, kept: Flags) -> "Contest":
         return Contest(self.slots[kept], self.chosen[kept])

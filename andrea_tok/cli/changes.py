@@ -1,0 +1,79 @@
+"""The commands that make one vocabulary from another."""
+
+from typing import TYPE_CHECKING, Any
+
+import andrea_tok as api
+
+from ..files import check_replaceable
+from ..reading.exclusions import excluding
+from ..text.unicode import visible
+from ..tokenizer import check_new_vocabulary
+from ..vocabulary.file import is_vocabulary
+from . import display
+
+if TYPE_CHECKING:
+    from ..training.change import Change
+
+_CARRY_OVER = "pack your text again; andrea_tok.move_embeddings carries a model's rows over"
+
+
+def extend(vocabulary: str, output: str, overwrite: bool = False, **options: Any) -> None:
+    check_replaceable(output, "a vocabulary", is_vocabulary, overwrite)
+    old = api.load(vocabulary)
+    result = api.extend(old, **excluding(excluding(options, vocabulary), output, is_replaced=not overwrite))
+    new = result.tokenizer
+    new.save(output)
+    display.line(f"entries    {old.vocab_size} -> {new.vocab_size}; every old id is kept")
+    if result.segments:
+        display.line(f"segments   {len(result.segments):,} from id {old.vocab_size}: {_some(result.segments, 12)}")
+    for name, token in list(new.special_tokens.items())[len(old.special_tokens) :]:
+        display.line(f"special    {name} is id {token}")
+    for label, change in (("new text", result.new_text), ("old text", result.old_text)):
+        if change:
+            display.line(f"{label}   {_gain(change)}")
+    display.line(f"saved to   {output}")
+
+
+def refit(vocabulary: str, output: str, overwrite: bool = False, **options: Any) -> None:
+    check_new_vocabulary(output, vocabulary, overwrite)
+    result = api.refit(vocabulary, **excluding(options, output, is_replaced=not overwrite))
+    result.tokenizer.save(output)
+    size, swapped = result.tokenizer.vocab_size, len(result.added)
+    display.line(f"entries    {size:,} as before: {swapped:,} segments swapped, and every other id kept")
+    if swapped:
+        display.line(f"dropped    {_some(result.dropped[::-1])}")
+        display.line(f"added      {_some(result.added)}")
+        display.line(f"this text  {_gain(result.text)}")
+    display.line(f"saved to   {output}")
+    if swapped:
+        display.line(f"next       {_CARRY_OVER}")
+
+
+def trim(output: str, **options: Any) -> None:
+    result = api.trim(output=output, **options)
+    unused = f", with {result.unused_kept:,} that this text never gives, such as merge steps" * bool(result.unused_kept)
+    display.line(f"entries     {result.old_size:,} -> {len(result.kept_ids):,}{unused}")
+    if result.parameters_before and result.parameters_after:
+        fewer = 1 - result.parameters_after / result.parameters_before
+        display.line(f"parameters  {result.parameters_before:,} -> {result.parameters_after:,}, {fewer:.1%} fewer")
+    if result.tokens_after == result.tokens_before:
+        display.line(f"this text   {result.tokens_after:,} tokens, as before")
+    else:
+        more = result.tokens_after / result.tokens_before - 1
+        display.line(f"this text   {result.tokens_before:,} -> {result.tokens_after:,} tokens, {more:+.1%}")
+    display.line(f"saved to    {output}")
+    if len(result.kept_ids) < result.old_size:
+        display.line("other text  still encodes, but some of it in smaller pieces than a trained model knows")
+        display.line(f"next        {_CARRY_OVER if result.tokenizer else 'the ids are new, so encode your text again'}")
+
+
+def _some(segments: list[bytes], shown: int = 8) -> str:
+    return " ".join(f'"{visible(segment)}"' for segment in segments[:shown])
+
+
+def _gain(change: "Change") -> str:
+    before, after = change.bytes / change.tokens_before, change.bytes / change.tokens_after
+    return (
+        f"{before:.3f} -> {after:.3f} bytes per token, {1 - before / after:.1%} fewer tokens; "
+        f"{change.recut_bytes / change.bytes:.1%} of it is cut differently"
+    )

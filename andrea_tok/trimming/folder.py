@@ -1,0 +1,80 @@
+"""The folder of a trimmed model. An earlier one there stays whole until the new one is written and checked."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ..errors import Error
+from ..files import PathLike, make_folder, move_all
+from ..packing.manifest import describe, seal
+
+RECORD = "trimmed_from.json"
+FORMAT = "andrea-tok trimmed model"
+VERSION = 1
+# What `transformers` would read beside the new files, or in their place.
+_MODEL_FILES = re.compile(
+    r"(generation_|tokenizer_|adapter_)?config\.json|tokenizer\.(json|model)|vocab\.json|merges\.txt"
+    r"|special_tokens_map\.json|added_tokens\.json|chat_template\.(jinja|json)|additional_chat_templates"
+    r"|(pytorch_)?model(-\d+-of-\d+)?\.(safetensors|bin)(\.index\.json)?|trimmed_from\.json"
+)
+
+
+def check_output(output: PathLike, model: Path, overwrite: bool) -> None:
+    """Unless `overwrite`, any model that is there must be an earlier trim's, and unchanged."""
+    folder = Path(output)
+    if folder.resolve().is_relative_to(model.resolve()):
+        raise Error(f"{output} is in the model's own folder, and trim never changes its input: choose another output")
+    if folder.exists() and not folder.is_dir():
+        raise Error(f"cannot write a model in {output}: it is not a folder")
+    if overwrite:
+        return
+    recorded = {}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        recorded = {RECORD: describe(folder / RECORD), **json.loads((folder / RECORD).read_bytes())["files"]}
+    for name, path in _files_in(folder, _replaced_in(folder)).items():
+        if name not in recorded or describe(path) != recorded[name]:
+            raise Error(f"{path} exists, and is not as andrea-tok wrote it: choose another output, or add --overwrite")
+
+
+@contextmanager
+def drafting(output: PathLike, record: dict[str, Any]) -> Iterator[Path]:
+    """A hidden folder to write in. Its files then move into the output together, with a record of their origin."""
+    is_new = not os.path.exists(output)
+    folder = make_folder(output)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".andrea-tok-partial-", dir=folder) as stage:
+            draft = Path(stage, "new")
+            draft.mkdir()
+            yield draft
+            files = {name: seal(path) for name, path in _files_in(draft, list(draft.iterdir())).items()}
+            write_json(draft / RECORD, {"format": FORMAT, "version": VERSION, "files": files, **record}, indent=None)
+            moves = [(path, Path(stage, path.name)) for path in _replaced_in(folder)]
+            # What is left under a new file's name is no part of a model, such as a licence. It stays the user's.
+            new = [path for path in draft.iterdir() if _is_model_file(path) or not (folder / path.name).exists()]
+            move_all(moves + [(path, folder / path.name) for path in new])
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def write_json(path: Path, document: Any, indent: int | None = 2) -> None:
+    path.write_bytes(json.dumps(document, indent=indent, ensure_ascii=False).encode() + b"\n")
+
+
+def _is_model_file(path: Path) -> bool:
+    return bool(_MODEL_FILES.fullmatch(path.name))
+
+
+def _replaced_in(folder: Path) -> list[Path]:
+    return sorted(filter(_is_model_file, folder.iterdir())) if folder.is_dir() else []
+
+
+def _files_in(folder: Path, paths: list[Path]) -> dict[str, Path]:
+    """These files and those below these folders, by their names within `folder`."""
+    found = (file for path in sorted(paths) for file in ([path] if path.is_file() else sorted(path.rglob("*"))))
+    return {file.relative_to(folder).as_posix(): file for file in found if file.is_file()}

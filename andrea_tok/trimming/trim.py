@@ -1,0 +1,172 @@
+"""`trim`: from a vocabulary or a model, and a text, to a smaller one."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+
+from .. import progress
+from ..errors import Error, InputWarning, warn
+from ..files import PathLike
+from ..measure.adapter import Adapter, OwnAdapter
+from ..measure.hugging_face import HuggingFaceAdapter
+from ..measure.loading import model_cutting, model_files, open_tokenizer
+from ..measure.model_files import ModelFiles
+from ..native.arrays import Flags, Ints
+from ..reading.corpus import Corpus, open_corpus
+from ..reading.exclusions import excluding
+from ..reading.notes import Notes
+from ..reading.options import ReadOptions, check_options
+from ..reading.sources import Inputs
+from ..reading.units import Cutting
+from ..tokenizer import Tokenizer, as_codec, as_tokenizer, check_new_vocabulary
+from .folder import check_output, drafting
+from .keeping import Target, kept_entries
+from .model import LoadedModel
+from .uses import count_uses, frame_texts, uses_in
+from .vocabulary import kept_in_vocabulary, trimmed_vocabulary
+from .weights import checked_folder, quiet_transformers
+
+
+@dataclass(frozen=True)
+class Trim:
+    tokenizer: Tokenizer | None  # None for a Hugging Face model, which is in the output folder
+    kept_ids: list[int]  # the old id of each new id
+    old_size: int
+    unused_kept: int  # segments that stay though the text never gives them, such as merge steps
+    tokens_before: int
+    tokens_after: int
+    parameters_before: int | None = None  # of a model
+    parameters_after: int | None = None
+
+
+@progress.reported
+def trim(
+    vocabulary: Tokenizer | PathLike,
+    inputs: Inputs,
+    output: PathLike | None = None,
+    *,
+    min_count: int = 1,
+    vocab_size: int | None = None,
+    overwrite: bool = False,
+    **options: Unpack[ReadOptions],
+) -> Trim:
+    """Drop the entries that `inputs` do not need, from one of our vocabularies or from a Hugging Face model.
+
+    >>> trim("andrea-8449-v2", "books/").tokenizer
+    >>> trim("distilbert/distilgpt2", "chats.jsonl", "small-model/")
+
+    By default the text is cut into the same pieces as before. `min_count` also drops the entries that it needs fewer
+    times than that, and `vocab_size` keeps just so many. `output` is a file for a vocabulary, and a folder for a model.
+    """
+    check_options(options)
+    target = Target(min_count, vocab_size)
+    if not isinstance(vocabulary, Tokenizer):
+        options = excluding(options, vocabulary)
+    options = excluding(options, output, is_replaced=not overwrite)
+    adapter, files = open_tokenizer(vocabulary), model_files(vocabulary)
+    if not isinstance(adapter, HuggingFaceAdapter):
+        if output is not None:
+            check_new_vocabulary(output, vocabulary, overwrite)
+        return _trim_vocabulary(as_tokenizer(vocabulary), inputs, output, target, options)
+    if not adapter.is_byte_level_bpe:
+        raise Error(f"the tokenizer of {vocabulary} is {adapter.kind}, and trim takes only a byte-level BPE")
+    if files is None:
+        raise Error(f"{vocabulary} is only a tokenizer: give its model's folder, so that the model's rows follow it")
+    if output is None:
+        raise Error("trimming a model needs an output folder")
+    return _trim_model(adapter, files, inputs, output, target, overwrite, options)
+
+
+def _trim_vocabulary(
+    old: Tokenizer, inputs: Inputs, output: PathLike | None, target: Target, options: ReadOptions
+) -> Trim:
+    adapter = OwnAdapter(old)
+    with _opened(inputs, options, Cutting.of(as_codec(old).vocabulary), target.may_recut) as corpus:
+        uses = _first_reading(adapter, corpus)
+        with _read_again():
+            is_kept = kept_in_vocabulary(old, uses, target, corpus)
+        new = trimmed_vocabulary(old, is_kept)
+        tokens = _tokens(uses, is_kept, OwnAdapter(new), corpus)
+    if is_kept.all():
+        warn("no entry was dropped, so the new vocabulary is the old one")
+    if output is not None:
+        new.save(output)
+    return Trim(new, *_kept(adapter, uses, is_kept), *tokens)
+
+
+def _trim_model(
+    stored: HuggingFaceAdapter,
+    files: ModelFiles,
+    inputs: Inputs,
+    output: PathLike,
+    target: Target,
+    overwrite: bool,
+    options: ReadOptions,
+) -> Trim:
+    folder, cutting = checked_folder(files), model_cutting(stored, files)
+    check_output(output, folder, overwrite)
+    with _opened(inputs, options, cutting, rereads=True) as corpus, quiet_transformers() as transformers:
+        corpus.need_text("trimming a model")
+        with progress.stage("Loading the model"):
+            model = LoadedModel(transformers, files, folder, stored)
+        size, parameters = model.bpe.size, model.parameters
+        uses = _sized(_first_reading(stored, corpus), size)
+        most_uses, is_required = uses, model.required()
+        for adapter in model.adapters:
+            is_required |= _sized(uses_in(adapter, frame_texts(cutting.chat)), size) > 0
+            if adapter is not stored:
+                most_uses = np.maximum(uses, _sized(count_uses(adapter, corpus, Notes()), size))
+        is_kept = kept_entries(most_uses, is_required, _sized(stored.lengths, size), model.bpe.steps, target)
+        kept = _kept(stored, uses, is_kept)
+        name = os.path.basename(folder.resolve()) if files.is_local else files.name
+        with drafting(output, {"model": name, "vocab_size": size, "kept_ids": kept[0]}) as draft:
+            with progress.stage("Writing the model"):
+                trimmed = model.write_trimmed(is_kept, draft)
+            tokens = _tokens(uses, is_kept, trimmed, corpus)
+    return Trim(None, *kept, *tokens, parameters, model.parameters)
+
+
+@contextmanager
+def _opened(inputs: Inputs, options: ReadOptions, cutting: Cutting, rereads: bool) -> Iterator[Corpus]:
+    if options.get("scheduler") is not None:
+        warn("--scheduler does not apply to trim, which reads the text on this machine")
+    with open_corpus(inputs, {**options, "scheduler": None}, cutting, rereads=rereads) as corpus:
+        yield corpus
+
+
+def _first_reading(adapter: Adapter, corpus: Corpus) -> Ints:
+    notes = Notes()
+    uses = count_uses(adapter, corpus, notes)
+    notes.warn()
+    return uses
+
+
+@contextmanager
+def _read_again() -> Iterator[None]:
+    """The first reading has given the warnings."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InputWarning)
+        yield
+
+
+def _tokens(uses: Ints, is_kept: Flags, trimmed: Adapter, corpus: Corpus) -> tuple[int, int]:
+    """In the text, before and after."""
+    if is_kept[uses > 0].all():
+        return int(uses.sum()), int(uses.sum())
+    with _read_again():
+        return int(uses.sum()), int(count_uses(trimmed, corpus, Notes()).sum())
+
+
+def _kept(adapter: Adapter, uses: Ints, is_kept: Flags) -> tuple[list[int], int, int]:
+    is_segment = _sized(adapter.lengths, len(uses)) > 1
+    return np.flatnonzero(is_kept).tolist(), len(uses), int((is_kept & is_segment & (uses == 0)).sum())
+
+
+def _sized(values: Ints, size: int) -> Ints:
+    """The ways to load a model's tokenizer can differ by a few added tokens at the end."""
+    return np.pad(values[:size], (0, max(0, size - len(values))))

@@ -1,0 +1,55 @@
+"""Trimming one of our own vocabularies."""
+
+from functools import partial
+
+import numpy as np
+
+from ..counting.count import count_corpus
+from ..counting.weights import weigh_chunks
+from ..measure.adapter import OwnAdapter
+from ..native.arrays import Flags, Ints
+from ..native.strings import Strings
+from ..reading.corpus import Corpus
+from ..tokenizer import Tokenizer, as_codec
+from ..training.guided import Guided
+from ..training.swapping import Swapping
+from ..training.train import TrainingOptions
+from ..vocabulary.entries import BOS_NAME, BYTES, Vocabulary
+from ..vocabulary.merges import joins
+from .keeping import Target, kept_entries
+from .uses import frame_texts, uses_in
+
+
+def kept_in_vocabulary(old: Tokenizer, uses: Ints, target: Target, corpus: Corpus) -> Flags:
+    base, adapter = as_codec(old).vocabulary, OwnAdapter(old)
+    is_required = (adapter.lengths <= 1) | (uses_in(adapter, frame_texts(base.chat)) > 0)
+    if base.is_portable:
+        return kept_entries(uses, is_required, adapter.lengths, partial(_steps, base, base.ranks), target)
+    is_kept = kept_entries(uses, is_required, adapter.lengths, lambda _: (), target)
+    is_open = (adapter.lengths > 1) & (uses > 0)
+    if target.vocab_size is not None and (is_open & ~is_kept).any() and (is_open & is_kept).any():
+        is_kept[is_open] = _most_useful(base, is_open, int((is_open & is_kept).sum()), corpus)
+    return is_kept
+
+
+def trimmed_vocabulary(old: Tokenizer, is_kept: Flags) -> Tokenizer:
+    """The entries keep their order and their costs, so a text that needs no other is cut as before."""
+    base = as_codec(old).vocabulary
+    entries = [base.entries[token] for token in np.flatnonzero(is_kept).tolist()]
+    segments = [entry.name for entry in entries].index(BOS_NAME) - BYTES
+    return Tokenizer(base.remade("trim", entries, options={**base.options, "segments": segments}))
+
+
+def _steps(base: Vocabulary, ranks: dict[bytes, int], token: int) -> list[int]:
+    """Merging a token's bytes alone takes the same steps as it does inside any text."""
+    steps = [join.rank for join in joins(base.entries[token].data, ranks)]
+    return steps[:-1] if steps and steps[-1] == token else []  # one that merging misses is only ever a whole chunk
+
+
+def _most_useful(base: Vocabulary, among: Flags, size: int, corpus: Corpus) -> Flags:
+    """The most used segments are not the best few: a short one can stand in for many rare long ones."""
+    segments = [base.entries[token].data for token in np.flatnonzero(among).tolist()]
+    morphology = TrainingOptions.stored(base.options).morphology
+    assembler = Guided(weigh_chunks(count_corpus(corpus)), morphology, corpus.budget.threads)
+    chosen = set(assembler.swapped(Strings.of(segments), Swapping(len(segments), size, most_new=0)).pieces)
+    return np.array([segment in chosen for segment in segments])
