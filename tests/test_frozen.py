@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,13 @@ from surface import result_keys, surface
 from texts import json_lines, prose, varied, written
 
 import andrea_tok
+from andrea_tok.trimming.folder import check_output
 
 FROZEN = Path(__file__).parent / "frozen"
 TEXT = (FROZEN / "text.bin").read_bytes()
 EXPECTED = json.loads((FROZEN / "expected.json").read_bytes())
 EXPECTED |= json.loads((FROZEN / "expected-shipped-2.json").read_bytes())
+EXPECTED |= json.loads((FROZEN / "expected-remade.json").read_bytes())
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -42,6 +45,23 @@ def test_a_portable_vocabulary():
         andrea_tok.load(FROZEN / "portable-2.json"),
     )
     assert (tok.fingerprint, tok.encode(TEXT, bos=True)) == (expected["fingerprint"], expected["ids"])
+
+
+def test_a_vocabulary_remembers_what_it_was_made_from(tmp_path):
+    stored = FROZEN / "refitted-and-trimmed-1.json"
+    andrea_tok.load(stored).save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_bytes() == stored.read_bytes()
+    with pytest.raises(andrea_tok.Error, match="from which `refit` made"):
+        andrea_tok.TokenDataset(FROZEN / "nanogpt-1", stored, 8)
+
+
+def test_the_record_of_a_trimmed_model_version_1(tmp_path):
+    """It shows that the folder's files are ours to replace. The sample has only the config beside it."""
+    folder = shutil.copytree(FROZEN / "trimmed-1", tmp_path / "trimmed")
+    check_output(folder, tmp_path / "model", overwrite=False)
+    written(folder / "config.json", "{}")
+    with pytest.raises(andrea_tok.Error, match="not as andrea-tok wrote it"):
+        check_output(folder, tmp_path / "model", overwrite=False)
 
 
 def test_counts_version_1(tmp_path):
@@ -91,5 +111,6 @@ def test_a_pickled_tokenizer():
 
 def test_every_released_name_argument_flag_and_key_is_still_there(books, tmp_path):
     today = surface() | {f"{name} (JSON)": keys for name, keys in result_keys(books, tmp_path).items()}
-    for name, parts in json.loads((FROZEN / "surface-0.1.json").read_bytes()).items():
-        assert not set(parts) - set(today[name]), name
+    for release in ("0.1", "0.3"):
+        for name, parts in json.loads((FROZEN / f"surface-{release}.json").read_bytes()).items():
+            assert not set(parts) - set(today[name]), name

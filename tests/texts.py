@@ -102,3 +102,15 @@ def dialogues(count):
     return [
         said(*(prose(10 * seed + turn, 30 + seed % 50) for turn in range(2 + seed % 3 * 2))) for seed in range(count)
     ]
+
+
+_GREEK = str.maketrans("abcdefghijklmnopqrstuvwy", "αβγδεζηθικλμνξοπρστυφχψω")
+
+
+def foreign(seed, size):
+    """`varied` in other letters: a language that a vocabulary of `prose` does not know."""
+    return varied(seed, size).translate(_GREEK)
+
+
+def pieces_of(tok, text):
+    return [tok.token_bytes(token) for token in tok.encode(text)]

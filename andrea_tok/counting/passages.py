@@ -26,9 +26,8 @@ class Passages(NamedTuple):
     keys: Ints
 
     @staticmethod
-    def apart(texts: list[bytes]) -> "Passages":
-        """Each text as a passage of its own."""
-        return Passages(Strings.of(texts), np.arange(len(texts) + 1), np.arange(len(texts)))
+    def none() -> "Passages":
+        return Passages(Strings.of([]), np.zeros(1, np.int64), np.empty(0, np.int64))
 
     @staticmethod
     def join(parts: list["Passages"]) -> "Passages":
@@ -79,7 +78,7 @@ class Sampler:
 
     def __init__(self, sampling: Sampling) -> None:
         self.sampling = sampling
-        self._parts = [Passages.apart([])]
+        self._parts = [Passages.none()]
         self._bytes = 0
         self._highest = _HIGHEST_KEY  # no passage with a higher key can be in the sample
         self._lock = threading.Lock()

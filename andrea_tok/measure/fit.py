@@ -27,7 +27,7 @@ _SAMPLE_SHARE_OF_MEMORY = 32
 # The distinct chunks decide how long a fit takes, so the rarest are thinned to so many bytes. `portable` is slower.
 _CHUNK_BYTES_PER_SEGMENT, _FOR_PORTABLE, _LEAST_CHUNK_BYTES = 240, 130, 1_000_000
 _NOTHING_KEPT = 1e-6  # in place of 0 bytes per token, for a tokenizer that loses all the text
-_SMALLER_FITS = 2
+_SMALLER_FITS = 3
 _NEAR = 1.1  # a size within this ratio of one that was tried need not be
 _LOG_OFFSET = 32  # puts a size of 0 on the log scale
 

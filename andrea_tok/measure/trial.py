@@ -10,10 +10,11 @@ from ..counting.counter import Counter
 from ..counting.counts import OCCURRENCES, PARTITIONS, PASSAGES, Counts
 from ..counting.passages import Passages
 from ..native.arrays import as_text
+from ..native.strings import Strings
 from ..splitting.rules import SplitRule
 
 HELD_OUT_ONE_IN = 10
-_FEWEST_PASSAGES = 20  # a source with fewer is cut into shorter ones
+_FEWEST_PASSAGES = 20  # with fewer, the last tenth of each is held out in place of one in ten
 
 
 class Trial(NamedTuple):
@@ -34,11 +35,9 @@ def trials(counted: CorpusCounts, limit: int, seed: int) -> list[Trial]:
         if pool.sample is None:
             found.append(Trial(name, counted.share(pool), *_drawn(pool, own_limit, seed), []))
             continue
-        passages = _enough(pool.sample.lowest(own_limit), counted.rule)
-        is_held = np.arange(passages.size) % HELD_OUT_ONE_IN == 0
-        training, heldout = passages.take(np.flatnonzero(~is_held)), passages.take(np.flatnonzero(is_held))
+        training, heldout = _parted(pool.sample.lowest(own_limit), counted.rule)
         counts = _counted(training, counted), _counted(heldout, counted)
-        found.append(Trial(name, counted.share(pool), *counts, heldout.texts.tolist()))
+        found.append(Trial(name, counted.share(pool), *counts, list(filter(None, heldout.texts.tolist()))))
     return found
 
 
@@ -46,18 +45,22 @@ def bytes_in(counts: Counts) -> int:
     return int(counts.chunks.lengths @ counts.sums[:, OCCURRENCES])
 
 
-def _enough(passages: Passages, rule: SplitRule) -> Passages:
+def _parted(passages: Passages, rule: SplitRule) -> tuple[Passages, Passages]:
+    """Those to train on, and those to hold out. They come in a random order."""
     if passages.size >= _FEWEST_PASSAGES:
-        return passages
-    step = 1 + len(passages.texts.data) // _FEWEST_PASSAGES
-    parts = []
-    for text in passages.texts.tolist():
-        start = 0
-        while start < len(text):
-            stop = rule.capped.find_cut(as_text(text), start, start + step) if start + step < len(text) else len(text)
-            parts.append(text[start:stop])
-            start = stop
-    return Passages.apart(parts)
+        is_held = np.arange(passages.size) % HELD_OUT_ONE_IN == 0
+        return passages.take(np.flatnonzero(~is_held)), passages.take(np.flatnonzero(is_held))
+    ends = passages.texts.bounds[passages.bounds]
+    marks = ends[1:] - np.diff(ends) // HELD_OUT_ONE_IN  # where the last tenth of each passage starts
+    targets = marks[passages.owners] - passages.texts.bounds[:-1]
+    heads, tails = [], []
+    for text, target in zip(passages.texts.tolist(), targets.tolist(), strict=True):
+        cut = rule.capped.find_cut(as_text(text), 0, target) if 0 < target < len(text) else max(0, target)
+        heads.append(text[:cut])
+        tails.append(text[cut:])
+    if not any(tails):  # a handful of words, which are better scored than learnt
+        heads, tails = tails, heads
+    return passages._replace(texts=Strings.of(heads)), passages._replace(texts=Strings.of(tails))
 
 
 def _counted(passages: Passages, counted: CorpusCounts) -> Counts:

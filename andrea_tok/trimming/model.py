@@ -36,8 +36,8 @@ class LoadedModel:
     def __init__(self, transformers: Any, files: ModelFiles, folder: Path, stored: HuggingFaceAdapter) -> None:
         """`stored` is the tokenizer as its file has it."""
         self._transformers, self._files, self._folder = transformers, files, folder
-        for name in (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, _ADDED_TOKENS, _GENERATION_CONFIG):
-            files.path(name)  # from the hub, into the folder
+        for name in (TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, _ADDED_TOKENS, _GENERATION_CONFIG):
+            files.settings(name)  # this fetches it from the hub, and names it if it is damaged
         self._model = load_model(transformers, folder, files.name)
         self._rows = len(self._model.get_input_embeddings().weight)
         document = json.loads(stored.original.to_str())
