@@ -83,10 +83,10 @@ def calls(texts, folder, rounds, ours, gigatoken, tiktoken):
     race("decode the English novels from lists", "tiktoken", *interleaved(rounds, *lists))
     arrays = each(ours.decode_bytes, ids), each(gigatoken.decode, theirs)
     race("the same, from arrays", "gigatoken", *interleaved(rounds, *arrays))
-    audit = timed(andrea_tok.audit, ours, folder, threads=THREADS)
+    audit = timed(andrea_tok.audit, ours, folder, fit=False, threads=THREADS)
     audit()
     encode = timed(lambda: pickle.loads(pickle.dumps(ours)).encode_batch(documents(folder), threads=THREADS))
-    race("audit them", "loading, reading and encoding", *interleaved(rounds, audit, encode))
+    race("audit them, with `--no-fit`", "loading, reading and encoding", *interleaved(rounds, audit, encode))
 
 
 def main():

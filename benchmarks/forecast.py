@@ -28,8 +28,10 @@ def main():
             continue
         text = folder / "train"
         for name, tok in (("`andrea-8449`", "andrea-8449"), ("its own, 32768", andrea_tok.train(text, 32768))):
-            whole = andrea_tok.audit(tok, text)
-            part = andrea_tok.audit(tok, text, sample=whole.bytes // 20, seed=SEED, token_budget=whole.tokens)
+            whole = andrea_tok.audit(tok, text, fit=False)
+            part = andrea_tok.audit(
+                tok, text, sample=whole.bytes // 20, seed=SEED, token_budget=whole.tokens, fit=False
+            )
             counts = (
                 part.unused_segments,
                 part.forecast.never,

@@ -57,7 +57,7 @@ def audits(args):
         for language in ("wiki", "zh"):
             if not (folder := dataset(args, language)):
                 continue
-            report = andrea_tok.audit(name, folder / "heldout")
+            report = andrea_tok.audit(name, folder / "heldout", fit=False)
             texts = [text.decode() for text in documents(folder / "heldout")]
             ids = np.concatenate([each.ids for each in direct.encode_batch_fast(texts, add_special_tokens=False)])
             unused = len(np.setdiff1d(report.segment_ids, ids))

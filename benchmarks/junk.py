@@ -40,7 +40,7 @@ def main():
         for noises in ([], *cases.values()):
             each = size * 8 // 92 // max(1, len(noises))
             tok = andrea_tok.train_from_iterator([*clean, *(noise(draw, each)[:each] for noise in noises)])
-            shares.append(f"{andrea_tok.audit(tok, folder / 'heldout').unused_percent:.1f}%")
+            shares.append(f"{andrea_tok.audit(tok, folder / 'heldout', fit=False).unused_percent:.1f}%")
         row(language, *shares)
 
 

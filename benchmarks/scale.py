@@ -171,7 +171,7 @@ def failures(args, scratch):
     heading("problem", "result")
     thai = "ภาษาไทย เขียน ติดกัน\n".encode() * 20_000
     (scratch / "both.txt").write_bytes(b"".join(documents(english(args) / "train"))[:9_000_000] + thai[:1_000_000])
-    audit = [*CLI, "audit", "andrea-8449", scratch / "both.txt", "--sample", "2MB", "--json", "-q"]
+    audit = [*CLI, "audit", "andrea-8449", scratch / "both.txt", "--sample", "2MB", "--no-fit", "--json", "-q"]
     report = json.loads(subprocess.run(audit, capture_output=True, check=True).stdout)
     share = report["single_bytes_by_script"]["Thai"]["whole"] / report["bytes"]
     row("9 MB of English, then 1 MB of Thai; a 2 MB sample", f"{share:.1%} of the sample is Thai")

@@ -41,7 +41,7 @@ def refit(vocabulary: str, output: str, overwrite: bool = False, **options: Any)
     size, swapped = result.tokenizer.vocab_size, len(result.added)
     display.line(f"entries    {size:,} as before: {swapped:,} segments swapped, and every other id kept")
     if swapped:
-        display.line(f"dropped    {_some(result.dropped[::-1])}")
+        display.line(f"dropped    {_some(result.dropped)}")
         display.line(f"added      {_some(result.added)}")
         display.line(f"this text  {_gain(result.text)}")
     display.line(f"saved to   {output}")

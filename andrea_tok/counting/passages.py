@@ -88,7 +88,8 @@ class Sampler:
         if not len(firsts):
             return
         hashes = np.add.reduceat(hash_spans(batch.data, batch.starts, batch.ends), firsts)
-        keys = (hashes ^ self.sampling.seed * MIX_1 % _HIGHEST_KEY) * MIX_1
+        salt = self.sampling.seed * MIX_1 % _HIGHEST_KEY
+        keys = (hashes ^ salt) * MIX_1
         rows = np.flatnonzero(keys <= self._highest)
         texts, bounds = _texts_of(rows, np.append(firsts, len(batch.starts)))
         starts, ends = batch.starts[texts], batch.ends[texts]

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cache, partial
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from ..reading.sources import Inputs
 from ..reading.units import Cutting
 from ..tokenizer import Tokenizer
 from ..training.assembly import SaturationError
+from ..training.rehearsal import rehearsal
 from ..training.train import Trainer, TrainingOptions, training_rule
 from ..vocabulary.summary import TextSummary
 from .adapter import Adapter, OwnAdapter
@@ -74,7 +76,11 @@ def measure_audits(
     needs_text = not all(subject.adapter.follows_split_rule for subject in subjects)
     rereads = needs_text or request.overlap or len(subjects) > 1
     cutting = dataclasses.replace(subjects[0].cutting(), is_traced=True)
-    with open_corpus(inputs, options, cutting, rereads=rereads) as corpus:
+    method = TrainingOptions.stored(subjects[0].adapter.trained_with).method
+    with (
+        open_corpus(inputs, options, cutting, rereads=rereads) as corpus,
+        rehearsal(method, cutting.rule, corpus.budget.threads) if request.fit else nullcontext(),
+    ):
         if needs_text:
             corpus.need_text("auditing a Hugging Face tokenizer")
         most_segments = max(subject.adapter.segments for subject in subjects)

@@ -10,6 +10,7 @@ import numpy as np
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts, TextSize
 from ..counting.counts import OCCURRENCES
+from ..reading.batches import BATCH
 from ..training.assembly import SaturationError
 from ..training.train import Trainer, TrainingOptions, training_rule
 from .adapter import Adapter, OwnAdapter
@@ -17,6 +18,7 @@ from .figures import bytes_per_token
 from .forecast import Reals
 from .hugging_face import HuggingFaceAdapter
 from .running_text import usage_in_texts
+from .tally import Usage
 from .trial import Trial, bytes_in, trials
 
 # The share of tokens that fitting saves: under the first a vocabulary fits, and from the second it does not suit.
@@ -114,7 +116,10 @@ def _audited_rate(adapter: Adapter, part: Trial, counted: CorpusCounts) -> float
     if adapter.follows_split_rule:
         return _rate(adapter, part)
     assert isinstance(adapter, HuggingFaceAdapter)
-    return 1 / max(bytes_per_token(usage_in_texts(adapter, part.heldout_texts, counted.rule)), _NOTHING_KEPT)
+    usage, groups = Usage.empty(adapter), 1 + bytes_in(part.heldout) // BATCH  # offsets take much memory
+    for first in range(min(groups, len(part.heldout_texts))):
+        usage.add(usage_in_texts(adapter, part.heldout_texts[first::groups], counted.rule))
+    return 1 / max(bytes_per_token(usage), _NOTHING_KEPT)
 
 
 def _rate(adapter: Adapter, part: Trial) -> float:

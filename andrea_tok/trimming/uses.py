@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,51 +23,61 @@ from ..reading.units import batches_of
 from ..vocabulary.chat import ChatFormat
 from ..vocabulary.messages import Dialogue, Message
 
-_LAST_WORD_GAP = re.compile(rb".*[A-Za-z\x80-\xff](?= [A-Za-z\xc3-\xe0\xe4-\xed])", re.DOTALL)  # every rule cuts there
+# Up to the last single space between two words, where every split rule cuts. No other space starts with these bytes.
+_TO_LAST_GAP = re.compile(rb".*[A-Za-z\x80-\xff](?= [A-Za-z\xc3-\xe0\xe4-\xed])", re.DOTALL)
 _MOST_UNCUT = 8 * BATCH  # bytes of a document that are held while waiting for such a gap
 _TURNS = (["user"], ["user", "assistant", "user"], ["system", "user", "assistant"], ["user", "assistant", "tool"])
 
 
+class _SourceUses(NamedTuple):
+    uses: Ints
+    share: Fraction | None  # its weight, in a mix
+    bytes: int
+
+
 def count_uses(adapter: Adapter, corpus: Corpus, notes: Notes) -> Ints:
     """Scaled by a mix's weights, but never down to 0."""
-    if any(source.counted for source in corpus.sources):
-        by_source = _in_counts(adapter, corpus)
-    else:
-        by_source = _in_text(adapter, corpus, notes)
-    total = sum(size for _, _, size in by_source)
-    if not total:
+    has_counts = any(source.counted for source in corpus.sources)
+    sources = _in_counts(adapter, corpus) if has_counts else _in_text(adapter, corpus, notes)
+    all_bytes = sum(source.bytes for source in sources)
+    if not all_bytes:
         notes.warn()
         raise corpus.no_text()
-    scaled = (np.ceil(uses * (share * total / size if share else 1)) for uses, share, size in by_source)
-    return np.sum(list(scaled), axis=0).astype(np.int64)  # type: ignore[no-any-return]
+    total = np.zeros(len(adapter.pieces), np.int64)
+    for source in sources:
+        scale = float(source.share * all_bytes / source.bytes) if source.share else 1
+        total += np.ceil(source.uses * scale).astype(np.int64)
+    return total
 
 
-def _in_counts(adapter: Adapter, corpus: Corpus) -> list[tuple[Ints, float, int]]:
-    counted = count_corpus(corpus)
-    uses = {id(pool): np.zeros(len(adapter.pieces), np.int64) for pool in counted.pools.values()}
+def _in_counts(adapter: Adapter, corpus: Corpus) -> list[_SourceUses]:
+    counted, entries = count_corpus(corpus), len(adapter.pieces)
+    found = [_SourceUses(np.zeros(entries, np.int64), pool.share, pool.extent.bytes) for pool in counted.pools.values()]
     for pools in counted.parts():
-        for pool, counts in pools:
+        for source, (_, counts) in zip(found, pools, strict=True):
             ids, bounds = adapter.encode_chunks(counts.chunks)
-            np.add.at(uses[id(pool)], ids, np.repeat(counts.sums[:, OCCURRENCES], np.diff(bounds)))
-    return [(uses[id(pool)], float(pool.share or 0), pool.extent.bytes) for pool in counted.pools.values()]
+            np.add.at(source.uses, ids, np.repeat(counts.sums[:, OCCURRENCES], np.diff(bounds)))
+    return found
 
 
-def _in_text(adapter: Adapter, corpus: Corpus, notes: Notes) -> list[tuple[Ints, float, int]]:
+def _in_text(adapter: Adapter, corpus: Corpus, notes: Notes) -> list[_SourceUses]:
     def encoded(texts: list[bytes]) -> tuple[Ints, int]:
         return uses_in(adapter, texts), sum(map(len, texts))
 
+    # Hugging Face has threads of its own.
+    threads = corpus.budget.threads if adapter.follows_split_rule else 1
     found = []
     with progress.stage("Encoding", corpus.size, "B") as advance:
         for source in corpus.sources:
             uses, size = np.zeros(len(adapter.pieces), np.int64), 0
-            for more, read in thread_map(encoded, whole_texts(batches_of(source.units, notes)), corpus.budget.threads):
+            for more, read in thread_map(encoded, whole_texts(batches_of(source.units, notes)), threads):
                 uses += more
                 size += read
                 advance(read)
             if source.share and not size:
                 notes.warn()
                 raise corpus.no_text(f"the source {source.name!r}")
-            found.append((uses, float(source.share or 0), size))
+            found.append(_SourceUses(uses, source.share, size))
     return found
 
 
@@ -85,8 +97,10 @@ def whole_texts(batches: Iterable[Batch]) -> Iterator[list[bytes]]:
         else:
             texts[0] = held + texts[0]
         last = texts.pop()
-        gap = _LAST_WORD_GAP.match(last)
-        cut = gap.end() if gap else 0 if len(last) < _MOST_UNCUT else len(last)
+        if before_gap := _TO_LAST_GAP.match(last):
+            cut = before_gap.end()
+        else:
+            cut = 0 if len(last) < _MOST_UNCUT else len(last)
         held = last[cut:]
         yield [*texts, last[:cut]]
     yield [held]
@@ -94,9 +108,10 @@ def whole_texts(batches: Iterable[Batch]) -> Iterator[list[bytes]]:
 
 def frame_texts(chat: ChatFormat | None) -> list[bytes]:
     """What a chat format itself writes around messages: the roles, and any default system message."""
-    texts: list[bytes] = []
-    for roles in _TURNS if chat else ():
-        assert chat
+    if chat is None:
+        return []
+    texts = []
+    for roles in _TURNS:
         with suppress(Error):  # not every format has every role
             texts += chat.render(Dialogue([Message(role, "1") for role in roles], []), True).texts()
     return texts
