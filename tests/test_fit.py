@@ -164,3 +164,10 @@ def test_the_unused_ids_and_the_new_text_that_needs_them(cli, tmp_path):
     assert andrea_tok.audit(by_hand(" cat", " dog", " emu"), {"cat": 3, "dog": 1}).unseen == andrea_tok.Unseen(
         0.25, None
     )
+
+
+def test_unused_segments_are_no_waste_while_new_text_needs_them(tok, books):
+    report = dataclasses.replace(andrea_tok.audit(tok, books), unused_segments=100)
+    assert "size does not suit" in report.verdict and "andrea-tok trim VOCAB" in report.verdict
+    verdict = dataclasses.replace(report, unseen=andrea_tok.Unseen(0.01, 0.9)).verdict
+    assert verdict.startswith("The vocabulary fits") and "too little text to judge" in verdict

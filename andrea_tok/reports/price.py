@@ -17,10 +17,10 @@ def roughly(number: float) -> int:
 
 
 def price(fit: Fit, segments: int) -> str:
-    """A clause such as "one fitted to it would need 25.0% fewer tokens, and about 1,700 ...", with no full stop."""
+    """A clause such as "a fitted vocabulary would need 25.0% fewer tokens, and about ...", with no full stop."""
     if fit.tokens_saved < _NOTHING_SAVED or fit.equivalent_segments is None:
-        return "one fitted to it would save no tokens"
-    saving = f"one fitted to it would need {fit.tokens_saved:.1%} fewer tokens"
+        return "a fitted vocabulary would save no tokens"
+    saving = f"a fitted vocabulary would need {fit.tokens_saved:.1%} fewer tokens"
     if not fit.equivalent_segments:
         return f"{saving}, and plain bytes do about as well as these {segments:,} segments"
     about = min(segments, roughly(fit.equivalent_segments))
@@ -37,8 +37,11 @@ def shortage(fit: Fit, segments: int) -> str:
     return f"{why}. More of it may show a larger saving."
 
 
-def cure_for_mismatch(audit: AuditResult) -> str:
-    return _REFIT if "refit" in audit.cures else _TRAIN
+def cures_for_mismatch(audit: AuditResult) -> list[str]:
+    """Another tool's model cannot be refitted, but it may at least shed the entries that it has no use for."""
+    if "refit" in audit.cures:
+        return [_REFIT]
+    return [_TRAIN, cure_for_size(audit)] if "trim" in audit.cures else [_TRAIN]
 
 
 def cure_for_size(audit: AuditResult) -> str:

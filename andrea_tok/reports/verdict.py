@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 from ..measure.audit import AuditResult
 from ..measure.figures import GOOD_PERCENT, POOR_PERCENT
-from ..measure.fit import GOOD_SAVING, POOR_SAVING
+from ..measure.fit import GOOD_SAVING, POOR_SAVING, Fit
 from ..measure.forecast import TESTED_STRETCH
 from ..sizes import format_size
 from .drawing import percent
-from .price import SMALLER, cure_for_mismatch, cure_for_size, price, roughly, shortage
+from .price import SMALLER, cure_for_size, cures_for_mismatch, price, roughly, shortage
 
 JUNK_NAMES = {"encoded": "encoded data", "ruled": "ruled lines", "few_documents": "a handful of documents"}
 _NOTABLE_LOSS = 0.05
+_STILL_NEEDED = 0.005  # of the tokens in new text; from there, more text would use many of the unused segments
 _NOTABLE_GAP = 0.8  # of bytes per token, between two sources
 
 
@@ -27,31 +28,34 @@ _LITTLE_WASTED, _LITTLE_IN_THE_RUN = _Finding("Little is wasted."), _Finding("Li
 _NOT_PRICED = _Finding(
     "Few segments go unused, but that does not show that the vocabulary fits.", "Without --no-fit, audit finds out."
 )
-_TOO_LARGE = "The vocabulary's size does not suit this text."
+_SOUND = _LITTLE_WASTED, _LITTLE_IN_THE_RUN
+_TOO_LARGE = "The vocabulary is too large for this text."
 
 
 def opening(audit: AuditResult) -> list[str]:
     """What a mismatch costs, then what else is wrong; each with its cure."""
-    fit, slots = audit.fit, _judged(audit)
-    is_sound = slots in (_LITTLE_WASTED, _LITTLE_IN_THE_RUN)
-    if fit is None:
-        return [sentence for sentence in (_NOT_PRICED if is_sound else slots) if sentence]
+    slots = _judged(audit)
+    unpriced = _NOT_PRICED if slots in _SOUND else slots
+    sentences = _priced(audit, audit.fit, slots) if audit.fit else unpriced
+    return list(dict.fromkeys(filter(None, sentences)))  # two findings may have one cure
+
+
+def _priced(audit: AuditResult, fit: Fit, slots: _Finding) -> list[str]:
     cost = price(fit, audit.segments)
     caveat = shortage(fit, audit.segments) if fit.is_lower_bound else ""
-    cure = cure_for_mismatch(audit) if fit.tokens_saved >= GOOD_SAVING else ""
+    cures = cures_for_mismatch(audit) if fit.tokens_saved >= GOOD_SAVING else []
+    is_too_large = slots.judgement == _TOO_LARGE
     if slots == _LOSSY:
-        found = [slots.judgement, f"For the text that it keeps, {cost}.", caveat, slots.advice, cure]
-    elif slots.judgement == _TOO_LARGE:
-        subject = "The vocabulary" if fit.tokens_saved >= POOR_SAVING else "The vocabulary's size"
-        found = [f"{subject} does not suit this text: {cost}.", cure, slots.advice, caveat]
-    elif fit.tokens_saved >= GOOD_SAVING:
+        return [slots.judgement, f"For the text that it keeps, {cost}.", slots.advice, *cures, caveat]
+    if is_too_large and fit.tokens_saved < POOR_SAVING:
+        return [f"The vocabulary's size does not suit this text: {cost}.", slots.advice, *cures, caveat]
+    if cures:
         how = "does not suit this text" if fit.tokens_saved >= POOR_SAVING else "suits this text fairly well"
-        found = [f"The vocabulary {how}: {cost}.", cure, caveat, *([] if is_sound or slots == _TOO_LITTLE else slots)]
-    elif fit.is_lower_bound:  # a small saving on so little text says little, so it does not lead
-        found = [slots.judgement, f"As far as this text shows, {cost}.", caveat, slots.advice]
-    else:
-        found = [f"The vocabulary fits this text: {cost}.", *slots]
-    return [sentence for sentence in found if sentence]
+        is_covered = is_too_large or slots in (*_SOUND, _TOO_LITTLE)
+        return [f"The vocabulary {how}: {cost}.", *cures, caveat, *([] if is_covered else slots)]
+    if fit.is_lower_bound:  # a small saving on so little text says little, so it does not lead
+        return [slots.judgement, f"As far as this text shows, {cost}.", caveat, slots.advice]
+    return [f"The vocabulary fits this text: {cost}.", *slots]
 
 
 def details(audit: AuditResult) -> Iterator[str]:
@@ -97,16 +101,19 @@ def _judged(audit: AuditResult) -> _Finding:
         amount = "Much" if waste >= POOR_PERCENT else "Some"
         return _Finding(f"{amount} of this vocabulary will be wasted in the run.", SMALLER)
     is_little_text = _share(audit, audit.unused_by_chance) > GOOD_PERCENT
-    if is_little_text and (excess < POOR_PERCENT or (audit.fit and audit.fit.is_lower_bound)):
+    if is_little_text and excess < POOR_PERCENT:
         return _TOO_LITTLE
-    if excess >= POOR_PERCENT and audit.fit:
+    if audit.fit and excess >= POOR_PERCENT:
+        is_still_needed = audit.unseen is not None and audit.unseen.tokens >= _STILL_NEEDED
+        if is_still_needed or (is_little_text and audit.fit.is_lower_bound):
+            return _TOO_LITTLE
         return _Finding(_TOO_LARGE, cure_for_size(audit))
     if excess >= POOR_PERCENT:
-        return _Finding("The vocabulary does not suit this text.", cure_for_mismatch(audit))
+        return _Finding("The vocabulary does not suit this text.", " ".join(cures_for_mismatch(audit)))
     if _share(audit, audit.rare_segments) >= POOR_PERCENT:
         return _Finding(
-            "Many segments are too rare in this text to be learnt.",
-            "If the model will read more, give the run's --token-budget. If not, train a smaller vocabulary.",
+            "Many segments are too rare in this text to be learnt, which matters only if the model reads no more.",
+            "If it will read more, give the run's --token-budget.",
         )
     if excess + junk + rare >= GOOD_PERCENT:
         return _Finding("There is some waste in segments that are seldom or never used.")
