@@ -1,4 +1,4 @@
-"""The recipes in docs/training-models.md, run as they are written."""
+"""The recipes in the manual, run as they are written."""
 
 import re
 import shlex
@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 from readers import nanogpt
-from texts import prose
+from texts import foreign, prose, written
 
 from andrea_tok.cli import run
 
-PAGE = (Path(__file__).parent.parent / "docs/training-models.md").read_text("utf-8")
+ROOT = Path(__file__).parent.parent
+PAGE = (ROOT / "docs/training-models.md").read_text("utf-8")
 NANOGPT, PYTORCH, TRANSFORMERS, GROWING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
@@ -51,3 +52,20 @@ def test_transformers():
 
 def test_growing():
     assert executed(GROWING)["matrix"].shape == (457 + 50 + 2 + 1, 64)
+
+
+def test_the_page_on_refitting_and_the_readmes_path(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("czech").mkdir()
+    Path("czech/text.txt").write_text(foreign(0, 300_000) + prose(0, 5000), "utf-8")
+    assert cli("train", written(tmp_path / "english.txt", prose(0, 100_000)), "-o", "old.json", "-n", 200)[0] == 0
+    page = (ROOT / "docs/refitting.md").read_text("utf-8")
+    for command in re.findall(r"^andrea-tok (.*)", page, re.MULTILINE):
+        assert cli(*shlex.split(command))[0] == 0
+    assert executed(*re.findall(r"```python\n(.*?)```", page, re.DOTALL))["matrix"].shape == (512, 64)
+
+    shown = re.findall(r"^\$ andrea-tok (.*)\n(\D*)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
+    assert [command.split()[0] for command, _ in shown] == ["audit", "refit", "audit"]
+    for command, first_words in shown:
+        printed = cli(*shlex.split(command.replace("andrea-4353-v2", "old.json")))[1].decode()
+        assert printed.startswith(first_words.partition(":")[0].strip())

@@ -75,7 +75,7 @@ def test_no_alarm_for_a_vocabulary_that_fits(books, options):
 
 @pytest.mark.parametrize(
     ("saved", "words", "is_little"),
-    [(0.049, "fits this", True), (0.05, "fairly well", False), (0.099, "fairly well", False), (0.1, "not suit", False)],
+    [(0.059, "fits this", True), (0.06, "fairly well", False), (0.099, "fairly well", False), (0.1, "not suit", False)],
 )
 @pytest.mark.parametrize("budget", [None, "1B"])
 def test_the_thresholds_of_the_saving(tok, books, saved, words, is_little, budget):

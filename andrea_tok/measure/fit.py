@@ -22,7 +22,8 @@ from .tally import Usage
 from .trial import Trial, bytes_in, trials
 
 # The share of tokens that fitting saves: under the first a vocabulary fits, and from the second it does not suit.
-GOOD_SAVING, POOR_SAVING = 0.05, 0.10
+# One that was trained on other novels of the same kind shows up to 5%, since the fitted one learns their names.
+GOOD_SAVING, POOR_SAVING = 0.06, 0.10
 ENOUGH_PER_SEGMENT = 100  # bytes of training text; with less, a fitted vocabulary is far from the best that could be
 _SAMPLE_PER_SEGMENT, _LEAST_SAMPLE = 1000, 1_000_000  # bytes
 _SAMPLE_SHARE_OF_MEMORY = 32
