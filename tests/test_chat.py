@@ -172,6 +172,14 @@ def test_training_sees_conversations_as_the_model_will(tmp_path):
     assert (report.tokens, report.unused_segments, report.text["documents"]) == (40 * (len(ids) - 5), 0, 40)
 
 
+def test_another_tools_tokenizer_gets_each_message_apart(tmp_path):
+    tok = andrea_tok.extend(by_hand("?\n", ".\n"), chat="chatml").tokenizer
+    path = written(tmp_path / "c.jsonl", json_lines([said("Well?", "Yes.")], "messages"))
+    exported = andrea_tok.export(tok, tmp_path / "hf")[0]
+    report = andrea_tok.audit(tok, path, against=exported, fit=False)
+    assert report.against[str(exported)].unused_ids == report.unused_ids == [256, 257]
+
+
 @pytest.mark.parametrize("digits", [1, 2, 5])
 def test_digits(tmp_path, digits):
     from transformers import AutoTokenizer

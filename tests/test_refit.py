@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from texts import by_hand, foreign, json_lines, prose, ranked, written
+from texts import by_hand, foreign, json_lines, prose, ranked, varied, written
 
 import andrea_tok
 from andrea_tok import Error, InputWarning, Texts
@@ -36,6 +36,14 @@ def test_refitting_to_another_language(method, documents, greek):
         assert andrea_tok.refit(old, Texts(greek), replace=most, threads=1).tokenizer.fingerprint == new.fingerprint
     if method == "portable":
         assert new.to_tiktoken().encode(unseen) == new.encode(unseen)
+
+
+def test_new_segments_are_chosen_for_the_ranks_that_are_free(documents):
+    """Choosing them as if they could have any rank gets only 80% of a fresh vocabulary's saving."""
+    texts = [varied(seed, 4000) for seed in range(50)]
+    change = andrea_tok.refit(andrea_tok.train(Texts(documents), 300, "portable"), Texts(texts), replace=75).text
+    afresh = sum(map(len, andrea_tok.train(Texts(texts), 300, "portable").encode_batch(texts)))
+    assert change.tokens_before - change.tokens_after > 0.85 * (change.tokens_before - afresh)
 
 
 @pytest.mark.parametrize("make", [by_hand, ranked])

@@ -108,11 +108,12 @@ def _trim_model(
     overwrite: bool,
     options: ReadOptions,
 ) -> Trim:
-    folder, cutting = checked_folder(files), model_cutting(stored, files)
-    check_output(output, folder, overwrite)
+    cutting = model_cutting(stored, files)
     with _opened(inputs, options, cutting, rereads=True) as corpus, quiet_transformers() as transformers:
         corpus.need_text("trimming a model")
         with progress.stage("Loading the model"):
+            folder = checked_folder(files)
+            check_output(output, folder, overwrite)
             model = LoadedModel(transformers, files, folder, stored)
         size, parameters = model.bpe.size, model.parameters
         uses = _sized(_first_reading(stored, corpus), size)
