@@ -4,11 +4,11 @@ A flag that is not given is left out of the arguments: the defaults live in the 
 """
 
 import argparse
-import codecs
 import os
 from typing import Any, NoReturn
 
 from ..version import __version__
+from . import values
 
 _INPUT_FORMATS = ("text", "jsonl", "json", "csv", "parquet", "arrow", "table")
 _METHODS = ("guided", "portable", "classic")
@@ -76,7 +76,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("-s", "--search", metavar="TEXT", help="only those that hold TEXT, in any case")
     sub.add_argument("--regex", metavar="PATTERN", help="only those in which PATTERN is found")
     sub.add_argument("--kind", choices=["byte", "segment", "special"])
-    sub.add_argument("--ids", type=_ids, action="extend", metavar="LIST", help="such as 300,1000-1020")
+    sub.add_argument("--ids", type=values.ids, action="extend", metavar="LIST", help="such as 300,1000-1020")
     sub.add_argument("--sort", choices=["id", "length", "text"], help="default: id; by length, the longest first")
     sub.add_argument("--limit", type=int, metavar="K", help="show only the first K")
     sub.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
@@ -93,7 +93,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_report(sub, width="that in a model's config.json, or 768")
     sub.add_argument("--no-fit", dest="fit", action="store_false", help="skip fitting a vocabulary to compare with")
     sub.add_argument("--overlap", action="store_true", help="also train on this text, and count the shared segments")
-    sub.add_argument("--max-unused", type=_percent, metavar="PERCENT", help="fail if more segments are unused")
+    sub.add_argument("--max-unused", type=values.percent, metavar="PERCENT", help="fail if more segments are unused")
 
     sub = command("compare", "train ours and BPE on the same text, and score them", inputs="*")
     _add_training(sub, "demo", "segments", "method", "split", "morphology", "heldout")
@@ -104,7 +104,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("sweep", "try several sizes and recommend one", inputs="+")
     _add_training(sub, "method", "split", "morphology", "heldout")
-    sub.add_argument("--sizes", type=_sizes, metavar="LIST", help="default: 1024,2048,4096,8192,16384,32768")
+    sub.add_argument("--sizes", type=values.sizes, metavar="LIST", help="default: 1024,2048,4096,8192,16384,32768")
     sub.add_argument("--layers", type=int, metavar="L", help="of the model; default: d_model / 64")
     _add_report(sub)
 
@@ -158,7 +158,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _add_against(parser: argparse.ArgumentParser, help: str) -> None:
-    parser.add_argument("--against", type=_tokenizers, action="extend", metavar="NAMES", help=help)
+    parser.add_argument("--against", type=values.tokenizers, action="extend", metavar="NAMES", help=help)
 
 
 def _add_allowed(parser: argparse.ArgumentParser) -> None:
@@ -176,7 +176,7 @@ def _add_reading(parser: argparse.ArgumentParser, is_job: bool) -> None:
     add = parser.add_argument_group("reading INPUT").add_argument
     add("--input-format", choices=_INPUT_FORMATS, help="default: by each file's name and first bytes")
     add("--field", action="append", help="a field or column of text, such as body or translation.en; can be repeated")
-    add("--separator", type=_unescaped, metavar="TEXT", help=r"ends a document; \n, \r and \xHH work")
+    add("--separator", type=values.unescaped, metavar="TEXT", help=r"ends a document; \n, \r and \xHH work")
     add("--encoding", help="decode files with this codec; default: take the bytes as they are")
     add("--skip-bad-records", action="store_true", help="pass over records that cannot be read, and count them")
     add("--exclude", action="append", metavar="PATH", help="leave out this file, folder, name or glob")
@@ -213,45 +213,3 @@ def _add_report(parser: argparse.ArgumentParser, width: str = "768") -> None:
     add("--d-model", type=int, metavar="D", help=f"the model's width; default: {width}")
     add("--untied", dest="tied", action="store_false", help="the model has a separate output matrix")
     add("--rare", dest="rare_below", type=int, metavar="K", help="a segment is rare under K uses; default: 10")
-
-
-def _unescaped(text: str) -> bytes:
-    try:
-        return codecs.decode(os.fsencode(text), "unicode_escape").encode("latin-1")
-    except UnicodeError as error:
-        raise argparse.ArgumentTypeError(rf"{text!r} has a bad escape: use \n, \r, \t, \xHH or \\") from error
-
-
-def _names(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
-def _tokenizers(text: str) -> list[str]:
-    """Names between commas or spaces, where a path that exists may hold either."""
-    if os.path.exists(text):
-        return [text]
-    return [
-        os.path.expanduser(name)
-        for part in text.split(",")
-        for name in ([part] if os.path.exists(part) else part.split())
-    ]
-
-
-def _ids(text: str) -> list[range]:
-    spans = [name.split("-", 1) for name in _names(text)]
-    if not all(end.isdecimal() for span in spans for end in span):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list of ids, such as 300,1000-1020")
-    return [range(int(span[0]), int(span[-1]) + 1) for span in spans]
-
-
-def _sizes(text: str) -> list[int]:
-    if not all(name.isdecimal() for name in _names(text)):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list of whole numbers, such as 2048,4096")
-    return [int(name) for name in _names(text)]
-
-
-def _percent(text: str) -> float:
-    number = text.removesuffix("%")
-    if not number.replace(".", "", 1).isdecimal() or float(number) > 100:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage from 0 to 100")
-    return float(number)

@@ -1,5 +1,6 @@
 """`trim`: from a vocabulary or a model, and a text, to a smaller one."""
 
+import dataclasses
 import os
 import warnings
 from collections.abc import Iterator
@@ -91,12 +92,12 @@ def _trim_vocabulary(
         with _read_again():
             is_kept = kept_in_vocabulary(old, uses, target, corpus)
         new = trimmed_vocabulary(old, is_kept)
-        tokens = _tokens(uses, is_kept, OwnAdapter(new), corpus)
+        result = _result(adapter, OwnAdapter(new), uses, is_kept, corpus)
     if is_kept.all():
         warn("no entry was dropped, so the new vocabulary is the old one")
     if output is not None:
         new.save(output)
-    return Trim(new, *_kept(adapter, uses, is_kept), *tokens)
+    return dataclasses.replace(result, tokenizer=new)
 
 
 def _trim_model(
@@ -123,13 +124,13 @@ def _trim_model(
             if adapter is not stored:
                 most_uses = np.maximum(uses, _sized(count_uses(adapter, corpus, Notes()), size))
         is_kept = kept_entries(most_uses, is_required, _sized(stored.lengths, size), model.bpe.steps, target)
-        kept = _kept(stored, uses, is_kept)
         name = os.path.basename(folder.resolve()) if files.is_local else files.name
-        with drafting(output, {"model": name, "vocab_size": size, "kept_ids": kept[0]}) as draft:
+        record = {"model": name, "vocab_size": size, "kept_ids": np.flatnonzero(is_kept).tolist()}
+        with drafting(output, record) as draft:
             with progress.stage("Writing the model"):
                 trimmed = model.write_trimmed(is_kept, draft)
-            tokens = _tokens(uses, is_kept, trimmed, corpus)
-    return Trim(None, *kept, *tokens, parameters, model.parameters)
+            result = _result(stored, trimmed, uses, is_kept, corpus)
+    return dataclasses.replace(result, parameters_before=parameters, parameters_after=model.parameters)
 
 
 @contextmanager
@@ -155,17 +156,18 @@ def _read_again() -> Iterator[None]:
         yield
 
 
-def _tokens(uses: Ints, is_kept: Flags, trimmed: Adapter, corpus: Corpus) -> tuple[int, int]:
-    """In the text, before and after."""
-    if is_kept[uses > 0].all():
-        return int(uses.sum()), int(uses.sum())
+def _result(old: Adapter, new: Adapter, uses: Ints, is_kept: Flags, corpus: Corpus) -> Trim:
+    is_segment, is_recut = _sized(old.lengths, len(uses)) > 1, not is_kept[uses > 0].all()
     with _read_again():
-        return int(uses.sum()), int(count_uses(trimmed, corpus, Notes()).sum())
-
-
-def _kept(adapter: Adapter, uses: Ints, is_kept: Flags) -> tuple[list[int], int, int]:
-    is_segment = _sized(adapter.lengths, len(uses)) > 1
-    return np.flatnonzero(is_kept).tolist(), len(uses), int((is_kept & is_segment & (uses == 0)).sum())
+        new_uses = count_uses(new, corpus, Notes()) if is_recut else uses[is_kept]
+    return Trim(
+        tokenizer=None,
+        kept_ids=np.flatnonzero(is_kept).tolist(),
+        old_size=len(uses),
+        unused_kept=int((is_segment[is_kept] & (new_uses == 0)).sum()),
+        tokens_before=int(uses.sum()),
+        tokens_after=int(new_uses.sum()),
+    )
 
 
 def _sized(values: Ints, size: int) -> Ints:

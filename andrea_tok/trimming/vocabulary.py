@@ -25,11 +25,14 @@ def kept_in_vocabulary(old: Tokenizer, uses: Ints, target: Target, corpus: Corpu
     is_required = (adapter.lengths <= 1) | (uses_in(adapter, frame_texts(base.chat)) > 0)
     if base.is_portable:
         return kept_entries(uses, is_required, adapter.lengths, partial(_steps, base, base.ranks), target)
-    is_kept = kept_entries(uses, is_required, adapter.lengths, lambda _: (), target)
-    is_open = (adapter.lengths > 1) & (uses > 0)
-    if target.vocab_size is not None and (is_open & ~is_kept).any() and (is_open & is_kept).any():
-        is_kept[is_open] = _most_useful(base, is_open, int((is_open & is_kept).sum()), corpus)
-    return is_kept
+    most_used = partial(kept_entries, is_required=is_required, lengths=adapter.lengths, steps=_no_steps, target=target)
+    is_kept, is_used = most_used(uses), (adapter.lengths > 1) & (uses > 0)
+    room = int((is_used & is_kept).sum())
+    if target.vocab_size is None or room in (0, is_used.sum()):
+        return is_kept
+    useful_uses = uses.copy()
+    useful_uses[is_used] *= _most_useful(base, is_used, room, corpus)
+    return most_used(useful_uses)
 
 
 def trimmed_vocabulary(old: Tokenizer, is_kept: Flags) -> Tokenizer:
@@ -44,6 +47,10 @@ def _steps(base: Vocabulary, ranks: dict[bytes, int], token: int) -> list[int]:
     """Merging a token's bytes alone takes the same steps as it does inside any text."""
     steps = [join.rank for join in joins(base.entries[token].data, ranks)]
     return steps[:-1] if steps and steps[-1] == token else []  # one that merging misses is only ever a whole chunk
+
+
+def _no_steps(_: int) -> list[int]:
+    return []
 
 
 def _most_useful(base: Vocabulary, among: Flags, size: int, corpus: Corpus) -> Flags:
