@@ -92,7 +92,7 @@ def test_a_chat_format_keeps_its_roles(tmp_path):
     old = andrea_tok.extend(by_hand("user", "system", "assistant", "Hello", ".\n", " yak"), chat="chatml").tokenizer
     chats = written(tmp_path / "chats.jsonl", json_lines([said("Hello.", "Hello.")], "messages"))
     assert segments(andrea_tok.trim(old, chats).tokenizer) == ["user", "system", "assistant", "Hello"]
-    text = Texts(["Hello yak\n" * 50 + "user"])
+    text = Texts(["Hello yak\n" * 50 + "user\nHello"])
     assert segments(andrea_tok.trim(old, text, vocab_size=264).tokenizer) == ["user", "system", "assistant", "Hello"]
 
 
