@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
@@ -171,9 +172,14 @@ def test_a_name_on_the_hub(llama, chats, tmp_path, monkeypatch):
     """Only the files that are asked for arrive."""
     cache, loader = tmp_path / "cache", transformers.AutoTokenizer.from_pretrained
     cache.mkdir()
+    status = 404
 
     def download(name, file):
-        return shutil.copy(llama / file, cache) if (llama / file).exists() else cache / file
+        if (llama / file).exists():
+            return shutil.copy(llama / file, cache)
+        answer = OSError()
+        answer.response = SimpleNamespace(status_code=status)
+        raise huggingface_hub.errors.LocalEntryNotFoundError("not in the cache") from answer
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setattr(
@@ -183,6 +189,9 @@ def test_a_name_on_the_hub(llama, chats, tmp_path, monkeypatch):
     andrea_tok.trim("a/b", chats, tmp_path / "from hub"), andrea_tok.trim(llama, chats, tmp_path / "from folder")
     from_hub, from_folder = contents(tmp_path / "from hub"), contents(tmp_path / "from folder")
     assert [name for name in from_folder if from_hub[name] != from_folder[name]] == ["trimmed_from.json"]
+    status = 503  # the file may well exist, so it must not be passed over
+    with pytest.raises(Error, match="the Hugging Face hub did not give"):
+        andrea_tok.trim("a/b", chats, tmp_path / "from hub")
 
 
 def as_pickle(folder):

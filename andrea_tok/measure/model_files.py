@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -78,13 +79,17 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 
 
+def _is_not_found(error: BaseException) -> bool:
+    """Whether the hub has no such file. A mirror's plain 404 is only the cause of the library's error."""
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    return any(getattr(response, "status_code", None) == HTTPStatus.NOT_FOUND for response in responses)
+
+
 def _downloaded(name: str, file: str) -> Path | None:
     hub = hub_library(name)
     try:
         return Path(hub.hf_hub_download(name, file))
-    except hub.errors.RemoteEntryNotFoundError:
-        return None
     except Exception as error:  # its errors share no class
-        if hub.constants.HF_HUB_OFFLINE:  # the cache is then all that there is of the model
+        if _is_not_found(error) or hub.constants.HF_HUB_OFFLINE:  # offline, the cache is all that there is of a model
             return None
         raise Error(f"the Hugging Face hub did not give {file} of {name}: {first_line(error)}") from error
