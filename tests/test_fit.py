@@ -13,7 +13,7 @@ from texts import by_hand, foreign, json_lines, prose, said, varied, written
 import andrea_tok
 from andrea_tok import Texts
 from andrea_tok.counting.passages import Sampler, Sampling
-from andrea_tok.measure.fit import size_that_reaches
+from andrea_tok.measure.curve import Curve, Point
 from andrea_tok.reading.batches import batches
 from andrea_tok.splitting.rules import ANDREA
 
@@ -139,11 +139,15 @@ def test_a_conversation_is_one_passage(chat_toks):
 
 
 @pytest.mark.parametrize("size", [3, 80, 1800, 5000, 8000])
-def test_the_search_for_the_equivalent_size(size):
+@pytest.mark.parametrize("shape", ["keeps growing", "saturates"])
+def test_the_search_for_the_equivalent_size(size, shape):
     def rate(segments):
-        return 1 / (1 + 0.25 * math.log(1 + segments / 20) ** 1.3)  # about as on real text
+        if shape == "saturates":  # as the dialogues do
+            return 0.24 + 0.76 / (1 + segments / 80) ** 1.1
+        return 1 / (1 + 0.25 * math.log(1 + segments / 20) ** 1.3)
 
-    assert size_that_reaches(rate(size), 8192, rate(8192), rate) == pytest.approx(size, rel=0.1, abs=4)
+    curve = Curve(rate, floor=0.24 if shape == "saturates" else 0.18)
+    assert curve.size_that_reaches(rate(size), Point(30_000, rate(30_000))) == pytest.approx(size, rel=0.05, abs=4)
 
 
 def test_the_unused_ids_and_the_new_text_that_needs_them(cli, tmp_path):

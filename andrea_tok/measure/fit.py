@@ -1,9 +1,6 @@
 """What a mismatch costs: a tokenizer beside vocabularies fitted to the text, on passages that they never saw."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +11,7 @@ from ..reading.batches import BATCH
 from ..training.assembly import SaturationError
 from ..training.train import Trainer, TrainingOptions, training_rule
 from .adapter import Adapter, OwnAdapter
+from .curve import Curve, Point
 from .figures import bytes_per_token
 from .forecast import Reals
 from .hugging_face import HuggingFaceAdapter
@@ -30,9 +28,6 @@ _SAMPLE_SHARE_OF_MEMORY = 32
 # The distinct chunks decide how long a fit takes, so the rarest are thinned to so many bytes. `portable` is slower.
 _CHUNK_BYTES_PER_SEGMENT, _FOR_PORTABLE, _LEAST_CHUNK_BYTES = 240, 130, 1_000_000
 _NOTHING_KEPT = 1e-6  # in place of 0 bytes per token, for a tokenizer that loses all the text
-_SMALLER_FITS = 3
-_NEAR = 1.1  # a size within this ratio of one that was tried need not be
-_LOG_OFFSET = 32  # puts a size of 0 on the log scale
 
 
 @dataclass(frozen=True)
@@ -64,7 +59,9 @@ def measure_fit(adapter: Adapter, counted: CorpusCounts, seed: int) -> Fit:
         target, best = float(shares @ audited), float(shares @ fitted)
         equivalent: int | None = segments if fitted_segments == segments else None
         if best < target:
-            equivalent = size_that_reaches(target, fitted_segments, best, lambda size: shares @ fitter.rates(size)[1])
+            floor = float(shares @ [_chunks_per_byte(part) for part in parts])
+            curve = Curve(lambda size: shares @ fitter.rates(size)[1], floor)
+            equivalent = curve.size_that_reaches(target, Point(fitted_segments, best))
     training_bytes = sum(bytes_in(part.training) for part in parts)
     return Fit(
         tokens_saved=max(0.0, _saving(target, best)),
@@ -81,35 +78,8 @@ def _saving(before: float, after: float) -> float:
     return round(float(1 - after / before), 6)
 
 
-def size_that_reaches(target: float, size: int, rate: float, rate_at: Callable[[int], float]) -> int:
-    """The number of segments that gives `target` tokens per byte, where `size` of them give the lower `rate`.
-
-    Bytes per token grow about evenly with the log of the size, so each try interpolates on that scale.
-    """
-    if target >= 1:
-        return 0
-    short, enough = _Point(0, 1.0), _Point(size, rate)
-    for _ in range(_SMALLER_FITS):
-        guess = min(_interpolated(target, short, enough), size // 2)  # a larger one is slow, and adds little
-        if not short.size * _NEAR < guess < enough.size / _NEAR:
-            break
-        tried = _Point(guess, rate_at(guess))
-        if tried.rate <= target:
-            enough = tried
-        else:
-            short = tried
-    return _interpolated(target, short, enough)
-
-
-class _Point(NamedTuple):
-    size: int
-    rate: float
-
-
-def _interpolated(target: float, short: _Point, enough: _Point) -> int:
-    bytes_per_tokens = 1 / short.rate, 1 / enough.rate
-    logs = math.log(_LOG_OFFSET + short.size), math.log(_LOG_OFFSET + enough.size)
-    return round(math.exp(np.interp(1 / target, bytes_per_tokens, logs))) - _LOG_OFFSET
+def _chunks_per_byte(part: Trial) -> float:
+    return int(part.heldout.sums[:, OCCURRENCES].sum()) / bytes_in(part.heldout)
 
 
 def _audited_rate(adapter: Adapter, part: Trial, counted: CorpusCounts) -> float:
