@@ -15,9 +15,9 @@ from .encoding.stream import IdsLike, StreamDecoder
 from .errors import Error, check_whole
 from .files import PathLike, check_replaceable, write_atomic
 from .native.arrays import Ids, Ints, running_total
+from .records.record import given_dialogue
 from .text.unicode import utf8
 from .vocabulary import file as vocabulary_file
-from .vocabulary.chat import given_dialogue
 from .vocabulary.entries import NO_BOS, AllowedSpecial, Entry, Vocabulary
 from .vocabulary.runtimes import as_tiktoken
 from .vocabulary.summary import TrainingSummary
@@ -159,15 +159,19 @@ class Tokenizer:
         *,
         add_generation_prompt: bool = False,
         tools: Sequence[Mapping[str, Any]] | None = None,
+        allowed_special: AllowedSpecial = (),
     ) -> tuple[list[int], list[int]]:
         """The ids of a conversation, BOS first, and a mask that is 1 on what the assistant must learn to say.
+
+        A message may spell a token of `allowed_special`, such as <think>, but never one that marks a turn.
 
         >>> ids, mask = tok.encode_chat([{"role": "user", "content": "Hi"}], add_generation_prompt=True)
         """
         chat = self._vocabulary.chat
         if not chat:
             raise Error("this vocabulary has no chat format: train or extend it with --chat chatml")
-        ids, mask = self._codec.encode_conversation(chat.render(given_dialogue(messages, tools), add_generation_prompt))
+        rendered = chat.render(given_dialogue(messages, tools), add_generation_prompt)
+        ids, mask = self._codec.encode_conversation(rendered, self._vocabulary.allowed(allowed_special))
         return ids.tolist(), mask.tolist()
 
     def decode(

@@ -170,6 +170,8 @@ def pack(output: str, **options: Any) -> None:
     manifest = api.pack(output=output, **options)
     for name, split in manifest["splits"].items():
         text = f"{format_size(split['bytes'])} of text in {split['documents']:,} documents"
+        if "learnt" in split:
+            text += f"; {split['learnt']:,} tokens to be learnt"
         display.line(f"{name:<6} {split['tokens']:,} tokens from {text}" if split["tokens"] else f"{name:<6} none")
     display.line(f"saved to {output}, for {manifest['layout']} with vocab_size {manifest['vocab_size']}")
     if masks := [name for name in manifest["files"] if name.endswith(".mask")]:

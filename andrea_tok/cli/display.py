@@ -133,6 +133,7 @@ def inspection(found: "Inspection") -> None:
         rows = [
             ("form", ", ".join(item.forms)),
             ("field", ", ".join(item.fields)),
+            ("not read", ", ".join(item.unread)),
             (
                 "files",
                 f"{item.files:,}" + (f", {format_size(item.bytes_on_disk)} as stored" if item.bytes_on_disk else ""),

@@ -17,7 +17,8 @@ from ..native.arrays import Ids
 from ..native.threads import thread_count, thread_map
 from ..reading.locations import open_binary
 from ..tokenizer import Tokenizer, as_codec
-from ..vocabulary.entries import NO_BOS, marker_pattern
+from ..vocabulary.entries import NO_BOS
+from ..vocabulary.markers import marker_pattern
 
 _PUNCTUATION = bytes.maketrans(b"[],", b"   ")  # so that a JSON or Python list is read too
 _LONGEST_ID = 100
@@ -61,7 +62,7 @@ def encode(
 
 
 def _in_batches(
-    codec: Codec, blocks: Iterator[bytes], allowed: dict[str, int], then: Callable[[int, Ids], memoryview], threads: int
+    codec: Codec, blocks: Iterator[bytes], allowed: frozenset[str], then: Callable[[int, Ids], memoryview], threads: int
 ) -> Iterator[memoryview]:
     from ..reading.batches import Batch, batches
 
@@ -70,7 +71,8 @@ def _in_batches(
     def work(job: tuple[int, Batch]) -> memoryview:
         number, batch = job
         data, starts, ends, chats = batch.data, batch.starts, batch.ends, batch.chats
-        marks, leads = Marks.of_names(batch.text, markers, allowed).within(starts, ends), np.full(len(starts), NO_BOS)
+        marks = Marks.of_names(batch.text, markers, codec.vocabulary.specials).within(starts, ends)
+        leads = np.full(len(starts), NO_BOS)
         return then(number, encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids)
 
     text = itertools.chain(((block, False) for block in blocks), [(b"", True)])

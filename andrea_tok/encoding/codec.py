@@ -1,7 +1,7 @@
 """A vocabulary with its encoder and decoder: what the package's own code uses of a Tokenizer."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,8 @@ from ..native.arrays import Bytes, Ids, Ints, as_text, id_type
 from ..native.threads import thread_count
 from ..text.unicode import utf8
 from ..vocabulary.chat import Conversation
-from ..vocabulary.entries import NO_BOS, Vocabulary, marker_pattern
+from ..vocabulary.entries import NO_BOS, Vocabulary
+from ..vocabulary.markers import marker_pattern
 from .decoder import Decoder
 from .interpreted import Allowance, InterpretedEncoder
 from .marked import Marks, encode_marked
@@ -92,7 +93,7 @@ class Codec:
         return encode_all(self.encoder, self.vocabulary.rule, texts, bos, workers)
 
     def encode_allowing(
-        self, texts: Sequence[str | bytes], bos: int, allowed: Mapping[str, int], threads: int | None
+        self, texts: Sequence[str | bytes], bos: int, allowed: frozenset[str], threads: int | None
     ) -> list[Ids]:
         """Like `encode_all`, where the names in `allowed` give their ids."""
         pattern = marker_pattern(allowed)
@@ -100,19 +101,22 @@ class Codec:
             return self.encode_all(texts, bos, threads)
         data, dtype = list(map(utf8, texts)), id_type(len(self.vocabulary.entries))
         between = iter(self.encode_all([part for text in data for part in pattern.split(text)], NO_BOS, threads))
-        ids = {name.encode(): np.array([token], dtype) for name, token in allowed.items()}
-        start = np.array([] if bos == NO_BOS else [bos], dtype)
-        return [
-            np.concatenate(
-                [start, next(between), *(p for name in pattern.findall(text) for p in (ids[name], next(between)))]
-            )
-            for text in data
-        ]
+        encoded = []
+        for text in data:
+            tokens = np.array([self.vocabulary.specials[name.decode()] for name in pattern.findall(text)], dtype)
+            parts = [np.array([] if bos == NO_BOS else [bos], dtype), next(between)]
+            for place in range(len(tokens)):
+                parts += tokens[place : place + 1], next(between)
+            encoded.append(np.concatenate(parts))
+        return encoded
 
-    def encode_conversation(self, conversation: Conversation) -> tuple[Ids, Bytes]:
+    def encode_conversation(self, conversation: Conversation, allowed: frozenset[str]) -> tuple[Ids, Bytes]:
         data = as_text(conversation)
         start, end, lead = np.array([[0], [len(data)], [self.vocabulary.bos_id]])
         marks = Marks.of_controls(data, self.vocabulary)
+        if allowed:
+            names = Marks.of_names(conversation, marker_pattern(allowed), self.vocabulary.specials)
+            marks = marks.merged(names.in_messages(marks, self.vocabulary))
         encoder = self._encoder_for(len(data))
         ids, _, mask = encode_marked(encoder, data, start, end, lead, np.ones(1, np.bool_), marks, self.lengths)
         return ids, mask

@@ -36,7 +36,7 @@ class Marks(NamedTuple):
     def of_controls(data: Bytes, vocabulary: Vocabulary) -> "Marks":
         assert vocabulary.chat
         ids = np.full(NO_TOKEN + 1, NO_BOS)
-        ids[: len(vocabulary.chat.specials)] = [vocabulary.specials[name] for name in vocabulary.chat.specials]
+        ids[: len(vocabulary.chat.names)] = [vocabulary.specials.get(name, NO_BOS) for name in vocabulary.chat.names]
         starts = np.flatnonzero(data[:-1] == CONTROL)
         codes = data[starts + 1].astype(np.int64)
         return Marks(starts, starts + 2, ids[codes & NO_TOKEN], codes)
@@ -45,6 +45,14 @@ class Marks(NamedTuple):
         """Those that lie inside one of some texts, which are in order."""
         inside = self.ends <= np.append(ends, 0)[np.searchsorted(starts, self.starts, "right") - 1]
         return Marks(*(column[inside] for column in self))
+
+    def in_messages(self, controls: "Marks", vocabulary: Vocabulary) -> "Marks":
+        """Of names in conversations, those that cannot forge a turn. Each is trained on if the text around it is."""
+        before = np.searchsorted(controls.starts, self.starts, "right") - 1
+        turns = [vocabulary.specials[name] for name in vocabulary.turn_names]
+        is_kept = ~np.isin(self.ids, turns) & (self.starts >= controls.ends[before])
+        codes = np.where(controls.codes[before] & TEXT_TRAINED, _ALL_TRAINED, 0)
+        return Marks(*(column[is_kept] for column in self._replace(codes=codes)))
 
     def merged(self, other: "Marks") -> "Marks":
         order = np.argsort(np.concatenate([self.starts, other.starts]), kind="stable")

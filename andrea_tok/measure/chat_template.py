@@ -9,8 +9,9 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from ..errors import Error, require
+from ..records.dialogue import Dialogue
+from ..records.messages import Message
 from ..vocabulary.chat import NO_TOKEN, ChatFormat, Piece
-from ..vocabulary.messages import Dialogue, Message
 from .model_files import first_line
 
 _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*(?:end)?)generation(\s*[-+]?%\})")  # it only marks what is trained on
@@ -65,5 +66,5 @@ def _as_json(message: Message) -> dict[str, Any]:
     if message.reasoning:
         fields["reasoning_content"] = message.reasoning
     if message.calls:
-        fields["tool_calls"] = [{"type": "function", "function": json.loads(call)} for call in message.calls]
+        fields["tool_calls"] = [{"type": "function", "function": json.loads(call.json)} for call in message.calls]
     return fields

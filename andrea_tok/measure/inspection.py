@@ -39,6 +39,7 @@ class InputSummary:
     first_document: str  # its start
     warnings: list[str]
     errors: list[str]  # what would stop a command
+    unread: list[str]  # keys such as ids, which draw no warning
 
 
 @dataclass
@@ -97,6 +98,7 @@ def _summary(group: Group, longest: int, seconds: float) -> InputSummary:
         first_document=next((look.first for look in looks if look.first), b"").decode("utf-8", "backslashreplace"),
         warnings=notes.messages(),
         errors=errors[:3],
+        unread=notes.labels(),
     )
 
 

@@ -1,7 +1,6 @@
 """A batch of text as the ids of a token file."""
 
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,11 @@ from ..native.arrays import Bytes, Flags, Ids, Ints
 from ..native.keys import hash_spans
 from ..native.strings import find_all
 from ..reading.batches import Batch
-from ..vocabulary.entries import NO_BOS, marker_pattern
+from ..vocabulary.entries import NO_BOS
+from ..vocabulary.markers import marker_pattern
+
+_BEGINNING = 3  # bytes of a name
+_MOST_BEGINNINGS = 32
 
 
 class Encoded(NamedTuple):
@@ -23,33 +26,43 @@ class Encoded(NamedTuple):
     opens: Flags
     sizes: Ints  # bytes of text
     hashes: Ints  # of the text; empty unless they were asked for
-    spelt: Ints  # the special tokens whose names stand in plain text as text
+    spelt: Ints  # the special tokens whose names stay text, and would not if they were allowed
     mask: Bytes  # of the ids; empty if the batch has no conversation
 
 
 class BatchEncoder:
-    def __init__(self, codec: Codec, allowed: Collection[str], with_hashes: bool) -> None:
+    def __init__(self, codec: Codec, allowed: frozenset[str], with_hashes: bool) -> None:
         self._codec, self._with_hashes = codec, with_hashes
-        others = codec.vocabulary.specials.keys() - set(allowed)
+        others = codec.vocabulary.special_names - allowed
         self._allowed, self._others = marker_pattern(allowed), marker_pattern(others)
-        self._beginnings = {name[:3].encode() for name in others}
+        self._beginnings = {name[:_BEGINNING].encode() for name in others}
 
     def __call__(self, batch: Batch) -> Encoded:
         codec = self._codec
         data, starts, ends, opens, chats = batch.data, batch.starts, batch.ends, batch.opens, batch.chats
-        bos, plain = codec.vocabulary.bos_id, (starts[~chats], ends[~chats])
-        marks, sizes = self._names(batch, self._allowed).within(*plain), ends - starts
+        controls = Marks.of_controls(data, codec.vocabulary).within(starts[chats], ends[chats]) if chats.any() else None
+        marks, sizes = self._names(batch, self._allowed, controls), ends - starts
+        bos = codec.vocabulary.bos_id
         has_bos = np.isin(starts, marks.starts[marks.ids == bos])  # ready-formatted text may bring its own
-        if chats.any():
-            controls = Marks.of_controls(data, codec.vocabulary).within(starts[chats], ends[chats])
+        if controls:
             sizes -= 2 * (np.searchsorted(controls.starts, ends) - np.searchsorted(controls.starts, starts))
             marks = marks.merged(controls)
         leads = np.where(opens & ~has_bos, bos, NO_BOS)
         ids, bounds, mask = encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths)
         hashes = hash_spans(data, starts, ends) if self._with_hashes else np.empty(0, np.int64)
-        may_spell = any(len(find_all(data, beginning)) for beginning in self._beginnings)
-        spelt = np.unique(self._names(batch, self._others if may_spell else None).within(*plain).ids)
+        spelt = np.unique(self._names(batch, self._others if self._may_spell(data) else None, controls).ids)
         return Encoded(ids, bounds, opens, sizes, hashes, spelt, mask)
 
-    def _names(self, batch: Batch, pattern: re.Pattern[bytes] | None) -> Marks:
-        return Marks.of_names(batch.text, pattern, self._codec.vocabulary.specials)
+    def _may_spell(self, data: Bytes) -> bool:
+        """A kernel finds a few beginnings much faster than the pattern finds the names."""
+        beginnings = self._beginnings
+        return len(beginnings) > _MOST_BEGINNINGS or any(len(find_all(data, start)) for start in beginnings)
+
+    def _names(self, batch: Batch, pattern: re.Pattern[bytes] | None, controls: Marks | None) -> Marks:
+        """Those of the pattern's names that could be special tokens where they stand."""
+        vocabulary, chats = self._codec.vocabulary, batch.chats
+        names = Marks.of_names(batch.text, pattern, vocabulary.specials)
+        in_plain = names.within(batch.starts[~chats], batch.ends[~chats])
+        if not controls:
+            return in_plain
+        return in_plain.merged(names.within(batch.starts[chats], batch.ends[chats]).in_messages(controls, vocabulary))

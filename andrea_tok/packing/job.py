@@ -25,7 +25,7 @@ class Job(NamedTuple):
     stage: Stage
     layout: Layout
     selection: Selection  # of the validation passages
-    allowed: tuple[str, ...]  # special tokens
+    allowed: frozenset[str]  # special tokens
 
     def encoder(self, codec: Codec) -> BatchEncoder:
         return BatchEncoder(codec, self.allowed, with_hashes=bool(self.selection.rate))
@@ -36,6 +36,7 @@ class Packed(NamedTuple):
     files: dict[str, ManifestFile]  # by their paths in the stage
     spelt: set[int]  # as in `Encoded`
     leak: Leak | None
+    masked_out: list[int]  # the tokens of each split that are not to be learnt
 
 
 def pack_here(job: Job, codec: Codec, corpus: Corpus, notes: Notes) -> Packed:
@@ -54,7 +55,7 @@ def pack_here(job: Job, codec: Codec, corpus: Corpus, notes: Notes) -> Packed:
         {"tokens": writer.tokens, "documents": writer.documents, "bytes": size, "parts": writer.parts}
         for writer, size in zip(dealer.writers, dealer.sizes, strict=True)
     ]
-    return Packed(splits, files, dealer.spelt, found)
+    return Packed(splits, files, dealer.spelt, found, [mask.zeros for mask in dealer.masks])
 
 
 def finished(

@@ -29,6 +29,7 @@ class ManifestSplit(TypedDict):
     documents: int
     bytes: int  # of text
     parts: list[ManifestPart]
+    learnt: NotRequired[int]  # with masks: the tokens on which they are 1
 
 
 class ManifestFile(TypedDict):

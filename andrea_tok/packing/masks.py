@@ -17,6 +17,7 @@ class MaskWriter:
     def __init__(self, folder: Path, split: str) -> None:
         self._folder, self.path = folder, folder / f".{split}.mask"
         self.written = 0
+        self.zeros = 0
 
     @property
     def is_used(self) -> bool:
@@ -29,6 +30,7 @@ class MaskWriter:
                 file.write(b"\1" * min(_BLOCK, at - first))
             file.write(mask.data)
         self.written = at + len(mask)
+        self.zeros += len(mask) - int(np.count_nonzero(mask))
 
     def finish(self, parts: list[ManifestPart]) -> None:
         """Cut it up as the ids are, from the end so that it takes little more room, and name it in the parts."""

@@ -18,7 +18,8 @@ from ..reading.selection import Selection
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
 from ..tokenizer import Tokenizer, as_codec
-from ..vocabulary.entries import AllowedSpecial, Vocabulary, marker_pattern
+from ..vocabulary.entries import AllowedSpecial, Vocabulary
+from ..vocabulary.markers import marker_pattern
 from . import manifest
 from .job import Job, Packed, pack_here
 from .layouts import LEAST_BATCH, LLMC_SHARD, WRITERS, Layout
@@ -54,7 +55,7 @@ def pack(
     layout = _checked_layout(format, len(codec.lengths), name, shard_size)
     if not 0 <= val < 1:
         raise Error(f"the validation fraction must be at least 0 and under 1, not {val}")
-    allowed = tuple(codec.vocabulary.allowed(allowed_special))
+    allowed = codec.vocabulary.allowed(allowed_special)
     doomed = doomed_in(output, layout, overwrite)
     options = excluding(options, None if isinstance(vocabulary, Tokenizer) else vocabulary)
     if not is_url(os.fspath(output)):
@@ -62,7 +63,7 @@ def pack(
 
     cutting = Cutting(codec.vocabulary.rule, marker_pattern(allowed), codec.vocabulary.chat, is_for_encoding=True)
     with open_corpus(inputs, options, cutting) as weighted, ExitStack() as stack:
-        corpus, cluster, notes = weighted.unweighted("pack"), weighted.cluster, Notes()
+        corpus, cluster, notes = weighted.unweighted("pack"), weighted.cluster, Notes(is_packing=True)
         corpus.need_text("pack")
         job = Job(
             stack.enter_context(staging(output, doomed)), layout, Selection(Fraction(str(val)), corpus.seed), allowed
@@ -76,9 +77,13 @@ def pack(
         _warn_of_splits(packed, format, val)
         _warn_of_special_tokens(codec.vocabulary, packed.spelt, notes)
         paths = dict(sorted((path.partition("/")[2], path) for path in packed.files))
+        has_masks = any(name.endswith(".mask") for name in paths)
+        if has_masks:
+            for split, masked_out in zip(packed.splits, packed.masked_out, strict=True):
+                split["learnt"] = split["tokens"] - masked_out
         contents: manifest.Manifest = {
             "format": manifest.FORMAT,
-            "version": manifest.VERSION if any(name.endswith(".mask") for name in paths) else 1,
+            "version": manifest.VERSION if has_masks else 1,
             "layout": format,
             "fingerprint": codec.vocabulary.fingerprint,
             "vocab_size": layout.vocab_size,
@@ -135,6 +140,8 @@ def _warn_of_special_tokens(vocabulary: Vocabulary, spelt: set[int], notes: Note
         )
     if notes.has_flattened:
         advice = (
-            "name only the field of the messages" if vocabulary.chat else "train or extend the vocabulary with --chat"
+            "give each message a role, and name only their field"
+            if vocabulary.chat
+            else "train or extend the vocabulary with --chat"
         )
         warn(f"conversations were packed as plain text, with no roles, EOS or loss mask: for a chat model, {advice}")

@@ -48,6 +48,7 @@ class _Piece(NamedTuple):
     size: int  # bytes of text
     passages: int  # those with a hash
     masked: int  # tokens; all later ones are trained on
+    masked_out: int  # tokens that are not
     first: int = 0  # how many tokens the split has before it
 
 
@@ -98,7 +99,8 @@ def pack_on_cluster(cluster: Cluster, job: Job, codec: Codec, corpus: Corpus, no
             splits[shard.split]["parts"] += parts
             files.update(written)
             advance(1)
-    return Packed(list(splits.values()), files, spelt, _leak(cluster, *pieces) if all(pieces) else None)
+    masked_out = [sum(piece.masked_out for piece in some) for some in pieces]
+    return Packed(list(splits.values()), files, spelt, _leak(cluster, *pieces) if all(pieces) else None, masked_out)
 
 
 def _runs(corpus: Corpus, has_val: bool, slots: int) -> Iterator[_Run]:
@@ -141,7 +143,7 @@ def _encode(job: Job, vocabulary: str, run: _Run) -> tuple[list[_Piece], set[int
     path, passages = f"{job.stage.path}/{folder.name}", dealer.hashes.val_passages
     columns = zip(dealer.writers, dealer.sizes, dealer.masks, strict=True)
     return (
-        [_Piece(path, w.tokens, w.documents, size, passages, m.written) for w, size, m in columns],
+        [_Piece(path, w.tokens, w.documents, size, passages, m.written, m.zeros) for w, size, m in columns],
         dealer.spelt,
         notes,
     )

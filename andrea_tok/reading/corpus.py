@@ -18,7 +18,7 @@ from ..splitting.rules import SplitRule
 from .batches import Batch
 from .forms.memory import Replay
 from .input_file import COUNTED, InputFile, is_url
-from .listing import Listing
+from .listing import ASKED_FOR, HELD_OUT, Listing
 from .locations import open_binary
 from .notes import Notes, some_of
 from .options import Budget, ReadOptions, check_options
@@ -72,7 +72,7 @@ class Corpus:
                 raise Error(f"{purpose} needs text, and {file.name} holds only counts")
 
     def no_text(self, where: str = "the input") -> Error:
-        what = f"text in {where}" + (", apart from what is held out" if "held out" in self.skipped else "")
+        what = f"text in {where}" + (", apart from what is held out" if HELD_OUT in self.skipped else "")
         return Error(". ".join([f"there is no {what}", *skipped_lines(self.skipped)]))
 
     def measure(self) -> list[list[tuple[int, int]]]:
@@ -183,8 +183,8 @@ def open_corpus(
             tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped, is_traced=cutting.is_traced
         )
         if corpus.files:
-            for line in skipped_lines(listing.skipped):
-                progress.say(line)
+            for reason, line in zip(listing.skipped, skipped_lines(listing.skipped), strict=True):
+                (progress.say if reason in ASKED_FOR else warn)(line)
         yield corpus.sampled(sample) if sample else corpus
 
 

@@ -18,7 +18,7 @@ from .forms.plain import read_plain
 from .input_file import COUNTED, InputFile, Span
 from .notes import Notes
 from .records import Records
-from .streams import BLOCK, Stream, blocks, is_lfs_pointer, opened
+from .streams import Stream, blocks, is_lfs_pointer, opened
 
 _SIGNS = {  # of what is not plain text, whatever its name
     "parquet": re.compile(rb"PAR1\x15"),
@@ -61,7 +61,7 @@ def fragments(span: Span, notes: Notes, longest: int, chat: ChatFormat | None = 
     new_records = partial(Records, notes=notes, longest=longest, chat=chat)
     if span.file.form == "memory":
         notes.forms["memory"] = None
-        yield from _separated(read_items(new_records(span.file)), span, notes)
+        yield from _separated(read_items(new_records(span)), span, notes)
         return
     is_range = span != Span(span.file)  # its form was settled when it was cut
     with opened(Span(span.file) if span.file.form == "parquet" else span, notes) as stream:
@@ -69,7 +69,7 @@ def fragments(span: Span, notes: Notes, longest: int, chat: ChatFormat | None = 
 
 
 def _read(
-    stream: Stream, span: Span, form: str | None, notes: Notes, new_records: Callable[[InputFile], Records]
+    stream: Stream, span: Span, form: str | None, notes: Notes, new_records: Callable[[Span], Records]
 ) -> Iterator[Fragment]:
     file = span.file
     if not form and is_lfs_pointer(stream.head):
@@ -85,7 +85,7 @@ def _read(
             yield from _read(inner, Span(member), None, notes, new_records)
         return
     note_unused_flags(file, form, notes)
-    records = new_records(file)
+    records = new_records(span)
     text = blocks(stream, file, notes, not span.start)
     if form == "text":
         if not span.start and not file.parsing.input_format and _is_json_lines(stream.head):
@@ -94,23 +94,18 @@ def _read(
     elif form == "csv":
         documents = read_delimited(text, records)
     elif form == "parquet":
-        documents = read_parquet(stream, span, records)
+        documents = read_parquet(stream, records)
     elif form == "arrow":
         documents = read_arrow(stream, records)
     elif form == "table":
         raise Error(f"{file.name} is in an archive, from which word counts cannot be read: unpack it")
     else:
-        documents = read_json(text, records, partial(_lines_before, span) if span.start else None)
+        documents = read_json(text, records)
     yield from _separated(documents, span, notes)
 
 
 def _is_json_lines(head: bytes) -> bool:
     return b"{" in head[:8] and bool(first_record(head.partition(b"\n")[0])) and is_json_lines(head)
-
-
-def _lines_before(span: Span) -> int:
-    with opened(Span(span.file, 0, span.start), Notes()) as stream:
-        return sum(block.count(b"\n") for block in iter(partial(stream.read, BLOCK), b""))
 
 
 def note_unused_flags(file: InputFile, form: str, notes: Notes) -> None:

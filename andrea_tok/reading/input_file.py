@@ -19,6 +19,7 @@ _FORMS = {
     ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "csv",
     ".parquet": "parquet", ".arrow": "arrow", ".feather": "arrow", ".tar": "tar",
 }  # fmt: skip
+RECORD_SUFFIXES = _FORMS.keys() - {".tar"}
 _NOT_TEXT = (
     ".zip", ".7z", ".rar", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".ico", ".tif", ".tiff", ".svg",
     ".heic", ".mp3", ".mp4", ".wav", ".pdf", ".docx", ".xlsx", ".epub", ".pyc", ".bin", ".idx", ".mask", ".pkl",

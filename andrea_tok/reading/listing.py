@@ -1,15 +1,15 @@
 """Which files an INPUT names, and what is skipped."""
 
 import dataclasses
-import filecmp
 import glob
+import hashlib
 import os
 from collections.abc import Iterable
 from functools import cache, partial
 
 from ..errors import Error
 from . import locations
-from .data_sets import MIXED_SPLITS, not_for_training, split_by_name
+from .data_sets import MIXED_SPLITS, mixed_splits, not_for_training
 from .exclusions import Exclusions
 from .forms.sifting import reason_to_skip
 from .forms.word_counts import settled
@@ -18,6 +18,8 @@ from .locations import Found
 from .notes import Notes
 from .options import Parsing, ReadOptions
 from .streams import head_of_file
+
+HELD_OUT, _EXCLUDED, _OWN = ASKED_FOR = "held out", "excluded", "this job's own file"  # reasons that need no warning
 
 
 class Listing:
@@ -28,9 +30,10 @@ class Listing:
         self.skipped: dict[str, list[str]] = {}  # names, by reason
         self.notes = Notes()
         self._real_folder = cache(os.path.realpath)
-        self._held_out: dict[int | None, list[str]] = {}  # paths, by size
+        self._held_out: dict[int | None, set[str]] = {}  # paths, by size
         for file in held_out:
-            self._held_out.setdefault(file.size, []).append(file.path)
+            self._held_out.setdefault(file.size, set()).add(file.path)
+        self._held_out_digests = cache(lambda size: set(map(_digest, self._held_out[size])))
         self._seen: dict[str, object] = {}  # for each real path, the input that first reached it
 
     def files(self, name: str, parsing: Parsing, folder: str = "", *, may_repeat: bool = False) -> list[InputFile]:
@@ -79,12 +82,12 @@ class Listing:
 
     def _is_excluded(self, path: str) -> bool:
         if excluded := self.exclusions.excludes(path):
-            self._skip(path, "excluded")
+            self._skip(path, _EXCLUDED)
         return excluded
 
     def _is_closed(self, path: str) -> bool:
         if self._real(path) in self.exclusions.own:
-            self._skip(path, "this job's own file")
+            self._skip(path, _OWN)
             return True
         return self._is_excluded(path)
 
@@ -92,13 +95,12 @@ class Listing:
         found = list(locations.walk(folder, self._skip, self._is_closed))
         reasons = not_for_training([item.path for item in found if item.size is not None])
         for path, reason in reasons.items():
-            self.exclusions.excludes(path)  # it counts as a match
-            self._skip(path, reason)
+            if not self._is_excluded(path):
+                self._skip(path, reason)
         found = [item for item in found if item.path not in reasons]
-        kept = (item.path for item in found if not self.exclusions.excludes(item.path))
-        splits = {split_by_name(path.removeprefix(folder)): path for path in kept}
-        if "train" in splits and "test" in splits and not self._held_out:
-            self.notes.add(MIXED_SPLITS, splits["test"])
+        kept = [item.path.removeprefix(folder) for item in found if not self.exclusions.excludes(item.path)]
+        for path in [] if self._held_out else mixed_splits(kept):
+            self.notes.add(MIXED_SPLITS, locations.shown(folder + path))
         return found
 
     def _describe(self, found: Found, parsing: Parsing) -> InputFile:
@@ -132,11 +134,10 @@ class Listing:
 
     def _is_held_out(self, file: InputFile) -> bool:
         """The same file, by any name, or a copy of it."""
-        for path in self._held_out.get(file.size, ()):
-            is_local = file.size and not is_url(path) and not is_url(file.path)
-            if path == file.path or (is_local and filecmp.cmp(path, file.path, shallow=False)):
-                self._skip(file.name, "held out")
-                return True
+        paths = self._held_out.get(file.size, set())
+        if file.path in paths or (paths and file.size and _digest(file.path) in self._held_out_digests(file.size)):
+            self._skip(file.name, HELD_OUT)
+            return True
         return False
 
     def _is_wanted(self, file: InputFile, name: str, may_repeat: bool) -> bool:
@@ -148,6 +149,14 @@ class Listing:
         is_meant = may_repeat or self._seen[real] == way
         self.notes.add(f"{{files}} is reached twice, and is read {'each time' if is_meant else 'once'}", file.name)
         return is_meant
+
+
+def _digest(path: str) -> bytes | str:
+    """What tells a file from others of its size. Behind a URL, only the address does."""
+    if is_url(path):
+        return path
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def _raw_head(path: str) -> bytes:

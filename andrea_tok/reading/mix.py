@@ -1,6 +1,5 @@
 """The mix file: sources and their weights, in TOML."""
 
-import math
 import tomllib
 from fractions import Fraction
 from pathlib import Path
@@ -10,6 +9,7 @@ from ..errors import Error
 from .options import PARSING_KEYS, Parsing
 
 MOST_SOURCES = 256
+_HEAVIEST = 1e300
 _KEYS = ("path", "weight", "name", *PARSING_KEYS)
 _EXAMPLE = 'a [[source]] table for each source, with path = "books/" and weight = 0.6'
 
@@ -34,6 +34,8 @@ def read_mix(path: str, parsing: Parsing) -> list[MixSource]:
             f"{path} is not valid TOML: {error}. Numbers take a decimal point, quotes must be straight, "
             "and a path with backslashes needs 'single quotes'"
         ) from error
+    except ValueError as error:
+        raise Error(f"{path} has a number with too many digits") from error
     tables = document.get("source")
     if set(document) != {"source"} or not isinstance(tables, list) or not 1 <= len(tables) <= MOST_SOURCES:
         raise Error(f"{path} is not a mix, which has only {_EXAMPLE} (at most {MOST_SOURCES} of them)")
@@ -62,8 +64,8 @@ def _source(table: Any, parsing: Parsing) -> MixSource:
     paths = [paths] if isinstance(paths, str) else paths
     if not isinstance(paths, list) or not paths or not all(isinstance(item, str) for item in paths):
         raise Error("path must be a string or a list of strings")
-    if not isinstance(weight, int | float) or isinstance(weight, bool) or not 0 < weight < math.inf:
-        raise Error(f"weight must be a number above 0, not {weight!r}")
+    if not isinstance(weight, int | float) or isinstance(weight, bool) or not 0 < weight <= _HEAVIEST:
+        raise Error(f"weight must be a number above 0, and at most {_HEAVIEST:g}")
     paths = [item.replace("\\", "/") for item in paths]  # a mix written on Windows works everywhere
     name = table.get("name") or Path(paths[0]).name or paths[0]
     return MixSource(name, paths, Fraction(str(weight)), parsing.updated(table))

@@ -5,52 +5,85 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from .. import progress
 from ..errors import warn
+from ..records.keys import Gravity, Loss
 
-_NAMED = 3
+NO_REPLY = "{files}: {count} conversations have no reply to learn from, the first at {example}"  # only `pack` says so
+MOST_NAMED = 10  # of the files or keys that are left out
+_NAMED = 3  # of any others
+_MOST_KINDS = 100  # records whose keys are data would give a warning each
 
 
-def some_of(names: Collection[str]) -> str:
-    shown = ", ".join(itertools.islice(names, _NAMED))
-    return shown if len(names) <= _NAMED else f"{shown} and others"
+def some_of(names: Collection[str], most: int = _NAMED) -> str:
+    shown = ", ".join(itertools.islice(names, most))
+    return shown if len(names) <= most else f"{shown} and others"
 
 
 @dataclass
 class _Note:
+    example: object
     count: int = 0
+    gravity: Gravity = Gravity.LABEL
     files: dict[str, None] = field(default_factory=dict)  # the first few
-    example: str = ""
 
 
 class Notes:
-    def __init__(self) -> None:
-        self._notes: dict[str, _Note] = {}
+    def __init__(self, *, is_packing: bool = False) -> None:
+        self._notes: dict[tuple[str, str], _Note] = {}  # by template and subject
+        self._is_packing = is_packing
         self.has_flattened = False  # whether some conversation was read as plain text
         # These are for `inspect`: the forms and fields that were met, and how much of the last file is read.
         self.forms: dict[str, None] = {}
         self.fields: dict[str, None] = {}
         self.share_read = 0.0
 
-    def add(self, template: str, file: str, count: int = 1, example: str = "") -> None:
-        """In the template, {files}, {count} and {example} stand for the files, the sum and the first example."""
-        note = self._notes.get(template) or self._notes.setdefault(template, _Note(example=example))
+    def add(
+        self,
+        template: str,
+        file: str,
+        count: int = 1,
+        example: object = "",
+        subject: str = "",
+        gravity: Gravity = Gravity.DETAIL,
+    ) -> None:
+        """The template may have {subject}, {files}, the sum {count} and the first {example}."""
+        if subject and len(self._notes) >= _MOST_KINDS and (template, subject) not in self._notes:
+            subject = "other keys"
+        note = self._notes.get((template, subject)) or self._notes.setdefault((template, subject), _Note(example))
         note.count += count
+        note.gravity = max(note.gravity, gravity)
         if len(note.files) <= _NAMED:
             note.files[file] = None
 
+    def add_loss(self, loss: Loss, file: str, count: int, place: object) -> None:
+        template = f"{{files}}: {loss.action}, {{count}} times, the first at {{example}}"
+        self.add(template, file, count, place, loss.subject, loss.gravity)
+
     def merge(self, other: "Notes") -> None:
         self.has_flattened |= other.has_flattened
-        for template, note in other._notes.items():  # noqa: SLF001
+        for (template, subject), note in other._notes.items():  # noqa: SLF001
             for number, file in enumerate(note.files):
-                self.add(template, file, 0 if number else note.count, note.example)
+                self.add(template, file, 0 if number else note.count, note.example, subject, note.gravity)
 
     def messages(self) -> list[str]:
-        def filled(template: str, note: _Note) -> str:
-            values = {"files": some_of(note.files), "count": f"{note.count:,}", "example": note.example}
-            return re.sub(r"\{(files|count|example)\}", lambda match: values[match[1]], template)
+        return [
+            _filled(template, subject=subject, files=some_of(note.files), count=f"{note.count:,}", example=note.example)
+            for (template, subject), note in self._notes.items()
+            if note.gravity > Gravity.LABEL and (self._is_packing or template != NO_REPLY)
+        ]
 
-        return [filled(template, note) for template, note in self._notes.items()]
+    def labels(self) -> list[str]:
+        """The keys that were not read, and that are not worth a warning."""
+        subjects = (subject for (_, subject), note in self._notes.items() if note.gravity == Gravity.LABEL)
+        return list(dict.fromkeys(subject.removeprefix("the key ") for subject in subjects))
 
     def warn(self) -> None:
+        if labels := self.labels():
+            progress.say(f"Keys that are not read: {', '.join(labels)}")
         for message in self.messages():
             warn(message)
+
+
+def _filled(template: str, **values: object) -> str:
+    return re.sub(r"\{(subject|files|count|example)\}", lambda match: str(values[match[1]]), template)

@@ -1,141 +1,91 @@
-"""The text of a record: which fields hold it, and what happens to a record that has none."""
+"""The documents in a file's records, and what happens to a bad record."""
 
-import itertools
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import Error
+from ..records.fields import CHAT_NAMES, DEFAULT_FIELD, MESSAGE_FIELDS
+from ..records.keys import Gravity, Loss, holds
+from ..records.record import Record, refuse
 from ..vocabulary.chat import ChatFormat
-from ..vocabulary.messages import CHAT_FIELDS, Dialogue, first_present, flat_text, is_conversation, turns_in
-from .input_file import InputFile
-from .notes import Notes
+from .batches import Fragment
+from .input_file import Span
+from .notes import NO_REPLY, Notes
+from .streams import BLOCK, opened
 
-DEFAULT_FIELD = "text"
-_MISSING: Any = object()
-
-
-def usual_fields(names: Collection[str], is_chat: bool = False) -> tuple[str, ...]:
-    """The fields to read, among these, when the user names none. A job with a chat format prefers a conversation."""
-    return (is_chat and first_present(CHAT_FIELDS, names)) or first_present([(DEFAULT_FIELD,), *CHAT_FIELDS], names)
+MOST_BESIDE = 62  # keys beside a plain text, each of which takes a bit in the kernel for JSON Lines
 
 
-def no_such_field(name: str, names: Iterable[str]) -> Error:
-    there = ", ".join(map(repr, itertools.islice(names, 20))) or "none"
-    return Error(f"there is no field {name!r}; the fields are {there} (choose one or more with --field)")
+class Place(NamedTuple):
+    """Where a record stands. The lines before its span are counted only if it is shown."""
 
+    span: Span
+    unit: str  # such as "line"
+    number: int | str
+    problem: str = ""
 
-def value_at(record: Any, name: str) -> Any:
-    """A field by its name or its path, as in translation.en. A path runs through each item of a list."""
-    if isinstance(record, list):
-        first, _, rest = name.partition(".")
-        if first.isdecimal():
-            item = record[int(first)] if int(first) < len(record) else _MISSING
-            return value_at(item, rest) if rest else item
-        values = [value_at(item, name) for item in record]
-        return _MISSING if any(value is _MISSING for value in values) else values
-    if not isinstance(record, Mapping):
-        return _MISSING
-    if name in record:
-        return record[name]
-    first, _, rest = name.partition(".")
-    return value_at(record[first], rest) if rest and first in record else _MISSING
-
-
-def has_fields(record: Any, fields: Sequence[str]) -> bool:
-    if not isinstance(record, Mapping):
-        return False
-    return all(value_at(record, name) is not _MISSING for name in fields) if fields else bool(usual_fields(record))
-
-
-def _paths(record: Mapping[str, Any], depth: int = 2) -> Iterator[str]:
-    for name, value in record.items():
-        if depth and value and isinstance(value, Mapping):
-            yield from (f"{name}.{path}" for path in _paths(value, depth - 1))
-        else:
-            yield name
+    def __str__(self) -> str:
+        number = self.number
+        if self.unit == "line" and self.span.start:
+            with opened(Span(self.span.file, 0, self.span.start), Notes()) as stream:
+                number = int(number) + sum(block.count(b"\n") for block in iter(partial(stream.read, BLOCK), b""))
+        return f"{self.unit} {number}" + (f": {self.problem}" if self.problem else "")
 
 
 class Records:
-    """Turns the records of one file into documents."""
+    """Turns the records of one span into documents."""
 
-    def __init__(self, file: InputFile, notes: Notes, longest: int, chat: ChatFormat | None = None) -> None:
-        self.file, self.notes, self.longest, self.chat = file, notes, longest, chat
-        self.fields = file.parsing.fields
-        self._only = self.fields[0] if len(self.fields) == 1 else _MISSING if self.fields else DEFAULT_FIELD
-        self._is_noted = False
-        # Where a record has a string under the first of these keys, and none of the others, that is its document.
-        rivals = [name for names in CHAT_FIELDS for name in names] if chat and not self.fields else []
-        self.plain_keys = [] if self._only is _MISSING else [self._only, *rivals]
+    def __init__(self, span: Span, notes: Notes, longest: int, chat: ChatFormat | None = None) -> None:
+        self.span, self.file, self.notes, self.longest, self.chat = span, span.file, notes, longest, chat
+        self.fields = span.file.parsing.fields
+        self.unit = "line"
+        # Most records are a plain text under one key, beside keys that were met before. Those take a shortcut.
+        keys = self.fields or (DEFAULT_FIELD,)
+        self.plain_key = keys[0] if len(keys) == 1 and keys[0] not in MESSAGE_FIELDS else None
+        self.beside: dict[str, Loss] = {}
 
-    def fields_among(self, names: Collection[str]) -> tuple[str, ...]:
-        return self.fields or usual_fields(names, bool(self.chat))
-
-    def document(self, record: Mapping[str, Any], errors: str = "surrogatepass") -> bytes:
-        """The fields' texts, a line each. `errors` says how surrogates turn into bytes."""
-        if type(text := record.get(self._only)) is str and self._is_noted:
-            return text.encode("utf-8", errors)
-        fields = self.fields_among(record)
-        values = [value_at(record, name) for name in fields]
-        for name, value in zip(fields or [DEFAULT_FIELD], values or [_MISSING], strict=True):
-            if value is _MISSING:
-                raise no_such_field(name, _paths(record))
-        self.notes.fields.update(dict.fromkeys(fields))
-        self._is_noted = fields == (self._only,) and bool(self.fields or not self.chat)
-        if self.chat and (turns := turns_in(fields, values)) and (rendered := self._rendered(turns, record, errors)):
-            return rendered
-        if len(fields) > 1 and any(value is not None for value in values):  # one of several may be empty
-            values = ["" if value is None else value for value in values]
-        return b"\n".join(filter(None, map(partial(self.text, errors=errors), values, fields)))
-
-    def text(self, value: Any, name: str, errors: str = "surrogatepass") -> bytes:
-        """A string as it is; chat messages as their texts."""
-        if isinstance(value, bytes):
-            return value
-        if isinstance(value, list | tuple):
-            is_whole_record = not name and is_conversation(value)
-            if self.chat and is_whole_record and (rendered := self._rendered(value, {}, errors)):
-                return rendered
-            self.notes.has_flattened |= is_conversation(value)
-            value = flat_text(value, self._lose)
-        if isinstance(value, str):
-            return value.encode("utf-8", errors)
-        if isinstance(value, Mapping) and value:
-            raise Error(
-                f"the field {name!r} has fields of its own: name one, as in --field {next(_paths({name: value}))}"
-            )
-        kind = "null" if value is None else f"of type {type(value).__name__}"
-        raise Error(f"the field {name!r} is {kind}, not text or a list of messages")
-
-    def _rendered(self, turns: Iterable[Any], record: Mapping[str, Any], errors: str) -> bytes | None:
-        """A conversation in the chat format. What another model's template refuses is still text to measure: None."""
-        assert self.chat
+    def read(self, item: Any, number: int | str, errors: str = "surrogatepass") -> Iterator[Fragment]:
+        """The document of a record or of a list of messages. `errors` says how surrogates turn into bytes."""
         try:
-            return self.chat.render(Dialogue.of(turns, record, self._lose_from_chat), errors=errors)
+            record = Record(item, self.fields, bool(self.chat)) if isinstance(item, Mapping) else Record.of_list(item)
+            document = self._rendered(record, number, errors) or self._plain(record, item, errors)
+        except (ValueError, RecursionError) as error:
+            return self.reject(number, error)
+        self.notes.fields.update(dict.fromkeys(record.fields))
+        for loss in record.losses:
+            self.notes.add_loss(loss, self.file.name, 1, Place(self.span, self.unit, number))
+        yield document, True
+
+    def _rendered(self, record: Record, number: int | str, errors: str) -> bytes | None:
+        """A conversation in the chat format. What another model's template refuses is still text to measure."""
+        try:
+            if not (self.chat and (dialogue := record.dialogue())):
+                return None
+            refuse(record.losses, Gravity.CONTENT)
+            rendered = self.chat.render(dialogue, errors=errors)
         except Error as error:
-            if not self.chat.is_foreign:
+            if not (self.chat and self.chat.is_foreign):
                 raise
             note = "{files}: read {count} conversations as plain text, without the model's template ({example})"
             self.notes.add(note, self.file.name, 1, str(error))
             return None
+        if not dialogue.has_reply:
+            self.notes.add(NO_REPLY, self.file.name, 1, Place(self.span, self.unit, number))
+        return rendered
 
-    def _lose(self, what: str, _: bool) -> None:
-        self.notes.add(f"{{files}}: left out {what} from chat messages, {{count}} times", self.file.name)
+    def _plain(self, record: Record, item: Any, errors: str) -> bytes:
+        text = record.text(errors)
+        self.notes.has_flattened |= record.has_messages
+        for key in item if record.fields == (self.plain_key,) else ():
+            may_be_read = key == self.plain_key or (self.chat and key in CHAT_NAMES)
+            if not may_be_read and key not in self.beside and holds(item[key]) and len(self.beside) < MOST_BESIDE:
+                self.beside[key] = Loss.of_key(key, Gravity.LABEL)  # the notes keep its true gravity
+        return text
 
-    def _lose_from_chat(self, what: str, is_content: bool) -> None:
-        """A reply that speaks of an image that is not there would teach the wrong thing."""
-        if is_content:
-            raise Error(f"a message has {what}, which a chat format cannot represent")
-        self._lose(what, is_content)
-
-    @property
-    def skips(self) -> bool:
-        return self.file.parsing.skip_bad_records
-
-    def reject(self, place: str, problem: object) -> None:
+    def reject(self, number: int | str, problem: object) -> None:
         """Stop at a bad record, or count it."""
-        if not self.skips:
-            raise Error(f"{self.file.name}, {place}: {problem}. --skip-bad-records passes over such records")
-        self.notes.add(
-            "{files}: skipped {count} bad records, such as {example}", self.file.name, 1, f"{place}: {problem}"
-        )
+        place = Place(self.span, self.unit, number, str(problem))
+        if not self.file.parsing.skip_bad_records:
+            raise Error(f"{self.file.name}, {place}. --skip-bad-records passes over such records")
+        self.notes.add("{files}: skipped {count} bad records, such as {example}", self.file.name, 1, place)

@@ -13,11 +13,11 @@ from .input_file import STDIN, InputFile, Paths
 from .listing import Listing
 from .locations import shown
 from .mix import read_mix
-from .notes import some_of
+from .notes import MOST_NAMED, some_of
 from .options import Parsing, ReadOptions
 
 Inputs: TypeAlias = PathLike | Iterable[PathLike] | Texts | Iterable[Any]
-_MOST_NAMED = 32  # more inputs than this are reported as one source
+_MOST_SOURCES = 32  # more inputs than this are reported as one source
 
 
 class Group(NamedTuple):
@@ -49,7 +49,7 @@ def find_groups(inputs: Inputs, options: ReadOptions, listing: Listing) -> list[
         if isinstance(inputs, Paths) or not str(error).startswith("no file or folder"):
             raise
         raise Error(f"{error}. If these are documents and not paths, wrap them in andrea_tok.Texts") from error
-    if len(names) > _MOST_NAMED:
+    if len(names) > _MOST_SOURCES:
         return [Group(f"{len(names)} inputs", None, [file for group in groups for file in group.files])]
     return groups
 
@@ -69,7 +69,7 @@ def _source_name(name: str) -> str:
 
 
 def skipped_lines(skipped: dict[str, list[str]]) -> list[str]:
-    return [f"Skipped {len(names):,} as {reason}: {some_of(names)}" for reason, names in skipped.items()]
+    return [f"Skipped {len(names):,} as {reason}: {some_of(names, MOST_NAMED)}" for reason, names in skipped.items()]
 
 
 def note_unmatched(listing: Listing, groups: Iterable[Group]) -> None:

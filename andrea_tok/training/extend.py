@@ -16,6 +16,7 @@ from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..native.arrays import as_text
 from ..native.strings import Strings
+from ..reading.notes import some_of
 from ..reading.options import ReadOptions, check_options
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
@@ -24,6 +25,7 @@ from ..text.unicode import utf8, visible
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
 from ..vocabulary.chat import chat_format
 from ..vocabulary.entries import BASE_COST, LONGEST_SEGMENT, Entry, new_specials
+from ..vocabulary.merges import merged
 from .assembly import SaturationError, are_legal_segments
 from .change import Change, change_in
 from .guided import Guided
@@ -69,6 +71,7 @@ def extend(
     names = new_specials(specials, new_chat, base.specials, base.rule)
     known = [entry.data for entry in base.entries if entry.data]
     segments = _named_segments([tokens] if isinstance(tokens, str | bytes) else tokens, set(known), base.rule)
+    named = list(segments)
     if not (add or segments or names or chat):
         raise Error("there is nothing to add: give --add with a corpus, a new --token, a --special or --chat")
 
@@ -87,8 +90,19 @@ def extend(
     new = Tokenizer(
         dataclasses.replace(base, entries=entries, chat=new_chat, extended_from=(*base.extended_from, base.fingerprint))
     )
+    if base.is_portable:
+        _warn_of_whole_words(named, as_codec(new).vocabulary.ranks)
     changes = [change_in(old, new, counted) if counted else None for counted in (new_counted, old_counted)]
     return Extension(new, segments, *changes)
+
+
+def _warn_of_whole_words(tokens: list[bytes], ranks: dict[bytes, int]) -> None:
+    """Inside a longer chunk, rank merging reaches a token only by joining two others."""
+    if alone := [f'"{visible(token)}"' for token in tokens if len(merged(token, ranks)) > 1]:
+        warn(
+            f"{some_of(alone)} is used only as a whole word, and never inside a longer run of letters, since no two "
+            "tokens of this portable vocabulary join into it. Use --add with a text that has it"
+        )
 
 
 def _best_segments(

@@ -20,8 +20,9 @@ from ..reading.batches import BATCH, Batch
 from ..reading.corpus import Corpus
 from ..reading.notes import Notes
 from ..reading.units import batches_of
+from ..records.dialogue import Dialogue
+from ..records.messages import Message
 from ..vocabulary.chat import ChatFormat
-from ..vocabulary.messages import Dialogue, Message
 
 # Up to the last single space between two words, where every split rule cuts. No other space starts with these bytes.
 _TO_LAST_GAP = re.compile(rb".*[A-Za-z\x80-\xff](?= [A-Za-z\xc3-\xe0\xe4-\xed])", re.DOTALL)

@@ -5,17 +5,18 @@ UTF-8 never has that byte, so nothing inside a message can be taken for one. Eac
 in `exporting/templates`, must give the same.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from ..errors import Error
-from .messages import CHAT_FIELDS, Dialogue, Message, first_present, turns_in
+from ..records.dialogue import Dialogue
+from ..records.messages import Message
 
 PAD_NAME = "<|pad|>"
 CONTROL = 0xFF
-# A code is the token's place among the format's specials, and these flags.
-NO_TOKEN = 0x0F  # only the flags change
+# A code is the token's place among the format's specials and tags, and these flags.
+NO_TOKEN = 0x0F  # only the flags change. It is also the mask of a place
 TOKEN_TRAINED, TEXT_TRAINED = 0x10, 0x20  # the mask of the token, and of the text up to the next control
 AFTER_ROLE = 0x40  # the text's first line is the role, which is not trained on
 Piece: TypeAlias = tuple[int, str]  # a code, and the text after it
@@ -37,16 +38,34 @@ class ChatFormat:
     pad: str  # where the vocabulary has no PAD_NAME; the model is never trained to give it
     lay_out: Callable[[Dialogue, bool], Iterable[Piece]]
     is_foreign: bool = False  # another model's template, which is only for measuring
+    tags: tuple[str, ...] = ()  # such as <think>: text, unless a vocabulary has a special token of that name
+    tag_tokens: frozenset[str] = frozenset()  # those that it has
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the token at each place."""
+        return self.specials + self.tags
+
+    def among(self, specials: Collection[str]) -> "ChatFormat":
+        """The format for a vocabulary with these special tokens."""
+        return replace(self, tag_tokens=frozenset(tag for tag in self.tags if tag in specials))
 
     def render(
         self, dialogue: Dialogue, add_generation_prompt: bool = False, errors: str = "surrogatepass"
     ) -> Conversation:
         if not (dialogue.messages or add_generation_prompt):
             raise Error("the conversation has no messages")
-        laid_out = self.lay_out(dialogue, add_generation_prompt)
-        pieces = [b"\xff%c%b" % (code, text.encode("utf-8", errors)) for code, text in laid_out]
-        rendered = Conversation(b"".join(pieces))
-        if errors != "surrogatepass" and rendered.count(CONTROL) > len(pieces):
+        parts, controls = [], 0
+        for code, text in self.lay_out(dialogue, add_generation_prompt):
+            place = code & NO_TOKEN
+            if len(self.specials) <= place < NO_TOKEN and self.names[place] not in self.tag_tokens:
+                parts.append(self.names[place].encode())
+            else:
+                parts.append(b"\xff%c" % code)
+                controls += 1
+            parts.append(text.encode("utf-8", errors))
+        rendered = Conversation(b"".join(parts))
+        if errors != "surrogatepass" and rendered.count(CONTROL) > controls:
             raise Error("a message has the byte 0xFF, so it is not UTF-8: set --encoding")
         return rendered
 
@@ -61,30 +80,50 @@ def _check(number: int, message: Message, name: str, roles: tuple[str, ...]) -> 
         raise Error(f"message {number} has reasoning, a tool call or Python, which only the assistant can have")
 
 
+_CHATML = ("<|im_start|>", "<|im_end|>", PAD_NAME)
+_CHATML_TAGS = ("<think>", "</think>", "<tool_call>", "</tool_call>", "<tools>", "</tools>")
 _IM_START, _IM_END = range(2)
-_TOOLS = "You can call these tools:\n<tools>\n{}\n</tools>"
+_THINK, _TOOL_CALL, _TOOLS = range(len(_CHATML), len(_CHATML + _CHATML_TAGS), 2)  # the next tag closes each
+_BEFORE_TOOLS = "You can call these tools:\n"
 
 
 def _chatml(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
     messages, tools = dialogue
+    tool_list = [(_TOOLS, "\n".join(["", *tools, ""])), (_TOOLS + 1, "")] if tools else []
     if tools and not (messages and messages[0].role == "system"):
-        yield from ((_IM_START, "system\n" + _TOOLS.format("\n".join(tools))), (_IM_END, "\n"))
+        yield from ((_IM_START, f"system\n{_BEFORE_TOOLS}"), *tool_list, (_IM_END, "\n"))
     for number, message in enumerate(messages):
         _check(number, message, "chatml", ("user", "assistant", "system", "tool"))
-        role, text, reasoning, calls, is_trained, parts = message
-        if parts:
+        if message.parts:
             raise Error(f"message {number} has a Python part, which only nanochat has: give it as a tool call")
-        if calls:
-            text = "\n".join([*filter(None, [text]), *(f"<tool_call>\n{call}\n</tool_call>" for call in calls)])
-        if reasoning:
-            text = f"<think>\n{reasoning}\n</think>\n\n{text or ''}"
-        if tools and number == 0 and role == "system":
-            text = f"{text}\n\n" + _TOOLS.format("\n".join(tools))
-        is_trained = is_trained and role == "assistant"
-        yield _IM_START | (TEXT_TRAINED | AFTER_ROLE) * is_trained, f"{role}\n{text}"
-        yield _IM_END | TOKEN_TRAINED * is_trained, "\n"
+        if message.role == "assistant":
+            yield from _chatml_reply(message)
+        elif tools and number == 0 and message.role == "system":
+            yield from ((_IM_START, f"system\n{message.content}\n\n{_BEFORE_TOOLS}"), *tool_list, (_IM_END, "\n"))
+        else:
+            yield _IM_START, f"{message.role}\n{message.content}"
+            yield _IM_END, "\n"
     if add_generation_prompt:
         yield _IM_START, "assistant\n"
+
+
+def _chatml_reply(message: Message) -> Iterator[Piece]:
+    is_trained = message.is_trained
+    start = _IM_START | (TEXT_TRAINED | AFTER_ROLE if is_trained else 0)
+    tag = TOKEN_TRAINED | TEXT_TRAINED if is_trained else 0
+    text = message.content or ""
+    if text and message.calls:
+        text += "\n"
+    if message.reasoning:
+        yield start, "assistant\n"
+        yield _THINK | tag, f"\n{message.reasoning}\n"
+        yield _THINK + 1 | tag, f"\n\n{text}"
+    else:
+        yield start, f"assistant\n{text}"
+    for number, call in enumerate(message.calls, 1):
+        yield _TOOL_CALL | tag, f"\n{call.json}\n"
+        yield _TOOL_CALL + 1 | tag, "\n" if number < len(message.calls) else ""
+    yield _IM_END | (TOKEN_TRAINED if is_trained else 0), "\n"
 
 
 _USER, _ASSISTANT, _PYTHON, _OUTPUT = range(0, 8, 2)  # the token that starts each; the next one ends it
@@ -127,7 +166,7 @@ _NANOCHAT = tuple(
     f"<|{part}_{edge}|>" for part in ("user", "assistant", "python", "output") for edge in ("start", "end")
 )
 CHAT_FORMATS = {
-    "chatml": ChatFormat("chatml", ("<|im_start|>", "<|im_end|>", PAD_NAME), "<|im_end|>", PAD_NAME, _chatml),
+    "chatml": ChatFormat("chatml", _CHATML, "<|im_end|>", PAD_NAME, _chatml, tags=_CHATML_TAGS),
     "nanochat": ChatFormat("nanochat", _NANOCHAT, "<|assistant_end|>", "<|output_end|>", _nanochat),
 }
 
@@ -136,22 +175,3 @@ def chat_format(name: str | None) -> ChatFormat | None:
     if name is not None and name not in tuple(CHAT_FORMATS):
         raise Error(f"the chat format must be {' or '.join(CHAT_FORMATS)}, not {name!r}")
     return None if name is None else CHAT_FORMATS[name]
-
-
-def given_dialogue(conversation: Any, tools: Any) -> Dialogue:
-    """A list of messages, or a record that holds one. Whatever has no place in it is an error."""
-
-    def refuse(what: str, _: bool) -> None:
-        raise Error(f"a message has {what}, which a chat format cannot represent")
-
-    record, turns = {}, conversation
-    if isinstance(conversation, Mapping):
-        record, fields = dict(conversation), first_present(CHAT_FIELDS, conversation)
-        turns = turns_in(fields, [record[name] for name in fields]) if fields else None
-        if turns is None:
-            raise Error(
-                f"a record needs a list of messages, or a prompt and a completion; its fields are {list(record)}"
-            )
-    if isinstance(turns, str | bytes) or not isinstance(turns, Iterable):
-        raise Error(f"a conversation is a list of messages or a record, not {type(turns).__name__}")
-    return Dialogue.of(turns, record if tools is None else {**record, "tools": tools}, refuse)

@@ -16,6 +16,7 @@ BOS_NAME = "<|bos|>"
 BASE_COST = 1024  # costs lie in [BASE_COST, 2 * BASE_COST), so one token always beats two
 LONGEST_SEGMENT = 255
 MOST_ENTRIES = 1 << 20
+_MOST_LISTED = 20  # special tokens in a message
 NO_BOS = -1  # in place of an id, where a text is to start with none
 CHEAPEST_PATH, RANK_MERGE = ENCODERS = "cheapest-path", "rank-merge"
 AllowedSpecial: TypeAlias = str | Iterable[str]  # names of special tokens, or "all"
@@ -65,6 +66,8 @@ class Vocabulary:
         for name in self.chat.specials if self.chat else ():
             if name not in self.specials:
                 raise Error(f"its chat format needs the special token {name}")
+        if self.chat:
+            object.__setattr__(self, "chat", self.chat.among(self.specials))
 
     @staticmethod
     def assemble(
@@ -110,15 +113,24 @@ class Vocabulary:
     def pad_name(self) -> str | None:
         return PAD_NAME if PAD_NAME in self.specials else self.chat.pad if self.chat else None
 
-    def allowed(self, names: AllowedSpecial) -> dict[str, int]:
+    @cached_property
+    def special_names(self) -> frozenset[str]:
+        return frozenset(self.specials)
+
+    @cached_property
+    def turn_names(self) -> frozenset[str]:
+        """The special tokens that could forge a turn. No message can spell them, whatever is allowed."""
+        return frozenset([BOS_NAME, *(self.chat.specials if self.chat else ())])
+
+    def allowed(self, names: AllowedSpecial) -> frozenset[str]:
         """The special tokens that a caller lets text spell."""
-        wanted = [names] if isinstance(names, str) else list(names or ())
+        wanted = frozenset([names] if isinstance(names, str) else names or ())
         if "all" in wanted:
-            return self.specials
-        for name in wanted:
-            if name not in self.specials:
-                raise Error(f"{name!r} is not a special token; this vocabulary has {', '.join(self.specials)}")
-        return {name: self.specials[name] for name in wanted}
+            return self.special_names
+        if not wanted <= self.special_names:
+            name, there = min(wanted - self.special_names, key=str), ", ".join(list(self.specials)[:_MOST_LISTED])
+            raise Error(f"{name!r} is not a special token; this vocabulary has {there}")
+        return wanted
 
     def descends_from(self, fingerprint: str) -> bool:
         """Whether this is the vocabulary with that fingerprint, or extends it."""
@@ -173,12 +185,6 @@ def check_special_name(name: str, rule: SplitRule) -> None:
             f"the special token {name!r} is one chunk, so text could spell it in an exported tokenizer: "
             f"use a name such as <|{name.strip('<|>').lower()}|>"
         )
-
-
-def marker_pattern(names: Iterable[str]) -> re.Pattern[bytes] | None:
-    """Finds the names of special tokens in text, the longest where several start at one place."""
-    ordered = sorted(names, key=lambda name: (-len(name), name))
-    return re.compile("|".join(map(re.escape, ordered)).encode()) if ordered else None
 
 
 def new_specials(

@@ -6,12 +6,14 @@ from functools import partial
 from typing import BinaryIO, Self, cast
 
 from ...errors import Error
-from ..data_sets import MIXED_SPLITS, split_by_name
+from ..data_sets import MIXED_SPLITS, mixed_splits
 from ..exclusions import ends_like
 from ..input_file import InputFile, is_hidden
 from ..notes import Notes
 from ..streams import Stream, decompressed
 from .sifting import reason_to_skip
+
+_MOST_NAMES = 100_000
 
 
 def members(stream: Stream, archive: InputFile, notes: Notes) -> Iterator[tuple[Stream, InputFile]]:
@@ -33,7 +35,7 @@ def members(stream: Stream, archive: InputFile, notes: Notes) -> Iterator[tuple[
                 raise
             return header
 
-    splits: dict[str | None, str] = {}
+    read: list[str] = []  # the first names, among which to look for splits
     damaged = f"{archive.name} is cut off or damaged"
     try:
         with tarfile.open(fileobj=stream, mode="r|", tarinfo=Header, ignore_zeros=True, bufsize=1 << 16) as tar:
@@ -50,12 +52,12 @@ def members(stream: Stream, archive: InputFile, notes: Notes) -> Iterator[tuple[
                 if reason:
                     notes.add(f"skipped {{count}} in archives as {reason}: {{files}}", file.name)
                 else:
-                    splits.setdefault(split_by_name(member.name), file.name)
+                    read += [member.name] if len(read) < _MOST_NAMES else []
                     yield inner, file
     except tarfile.TarError as error:
         raise Error(f"{damaged}: {error}") from error
-    if "train" in splits and "test" in splits:
-        notes.add(MIXED_SPLITS, splits["test"])
+    for name in mixed_splits(read):
+        notes.add(MIXED_SPLITS, f"{archive.name}/{name}")
 
 
 def _reason_by_name(member: tarfile.TarInfo, archive: InputFile) -> str | None:

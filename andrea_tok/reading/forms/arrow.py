@@ -6,10 +6,12 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ...errors import Error, require
-from ...vocabulary.messages import BESIDE_CHAT
+from ...records.columns import plain
+from ...records.fields import DEFAULT_FIELD, loss_of_field, no_such_field, usual_fields
+from ...records.keys import Gravity
 from ..batches import Fragment
-from ..input_file import InputFile, Span
-from ..records import DEFAULT_FIELD, Records, no_such_field
+from ..input_file import InputFile
+from ..records import Records
 from ..streams import BLOCK, Stream, with_random_access
 
 _FIRST_ROWS, _MOST_ROWS = 4, 256  # decoded at a time
@@ -38,17 +40,23 @@ def open_parquet(stream: Stream, file: InputFile) -> Iterator[Any]:
 
 
 def columns_for(names: list[str], records: Records) -> list[str]:
-    """The columns that hold the fields."""
-    fields = records.fields_among(names) or (DEFAULT_FIELD,)
-    columns = [name if name in names else name.partition(".")[0] for name in fields]
-    for name, column in zip(fields, columns, strict=True):
+    """The columns to read. Those that could draw no warning are only named."""
+    fields = records.fields or usual_fields(names, bool(records.chat)) or (DEFAULT_FIELD,)
+    wanted = [name if name in names else name.partition(".")[0] for name in fields]
+    for name, column in zip(fields, wanted, strict=True):
         if column not in names:
             raise Error(f"{records.file.name}: {no_such_field(name, names)}")
-    beside = [name for name in BESIDE_CHAT if records.chat and name in names]
-    return list(dict.fromkeys([*columns, *beside]))
+    for name in (name for name in names if name not in wanted):
+        loss = loss_of_field(name, may_matter=bool(records.chat or not records.fields))
+        if loss.gravity == Gravity.LABEL:
+            records.notes.add_loss(loss, records.file.name, 0, "")
+        else:
+            wanted.append(name)
+    return list(dict.fromkeys(wanted))
 
 
-def read_parquet(stream: Stream, span: Span, records: Records) -> Iterator[Fragment]:
+def read_parquet(stream: Stream, records: Records) -> Iterator[Fragment]:
+    span = records.span
     with open_parquet(stream, span.file) as table:
         columns = columns_for(table.schema_arrow.names, records)
         groups = [table.metadata.row_group(i) for i in range(table.num_row_groups)]
@@ -84,14 +92,12 @@ def read_arrow(stream: Stream, records: Records) -> Iterator[Fragment]:
 
 
 def _documents(batch: Any, before: int, records: Records) -> Iterator[Fragment]:
-    column, names = batch.column(0), batch.schema.names
-    is_plain = len(names) == 1 and records.fields in ((), tuple(names)) and not column.null_count
-    if is_plain and str(column.type) in _AS_BYTES:  # the usual case needs no Python for each row
-        records.notes.fields[names[0]] = None
-        yield from zip(column.view(_AS_BYTES[str(column.type)]).to_pylist(), itertools.repeat(True))
-        return
-    for number, record in enumerate(batch.to_pylist(), before + 1):
-        try:
-            yield records.document(record), True
-        except ValueError as error:
-            records.reject(f"row {number}", error)
+    column, records.unit = batch.column(0), "row"
+    if batch.schema.names == [records.plain_key] and str(column.type) in _AS_BYTES and not column.null_count:
+        texts = column.view(_AS_BYTES[str(column.type)]).to_pylist()
+        if records.plain_key == DEFAULT_FIELD or not any(text.startswith(b"[") for text in texts):
+            records.notes.fields[batch.schema.names[0]] = None
+            yield from zip(texts, itertools.repeat(True))  # the usual case needs no Python for each row
+            return
+    for number, record in enumerate(plain(batch), before + 1):
+        yield from records.read(record, number)

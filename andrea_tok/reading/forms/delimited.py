@@ -2,15 +2,16 @@
 
 import csv
 import itertools
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ... import progress
 from ...errors import Error
-from ...vocabulary.messages import BESIDE_CHAT
+from ...records.fields import DEFAULT_FIELD, no_such_field, usual_fields
 from ..batches import Fragment
-from ..input_file import InputFile
-from ..records import DEFAULT_FIELD, Records, no_such_field, usual_fields
+from ..input_file import InputFile, suffixes
+from ..records import Place, Records
 from ..streams import too_long
 
 AS_TEXT = "To read the file as text, set --input-format text"
@@ -18,13 +19,16 @@ _DELIMITERS = ",\t;|"
 _MOST_TITLES = 8  # lines above the header
 _LONGEST_HEADER = 1 << 16
 _HEAD = 200  # lines from which the quoting is learnt
+_LONG_CELL = 10  # lines. Between commas, fewer may well look like rows by chance
+_STRAY_QUOTE = "{files}: read a quotation mark as text {count} times, since its cell would hide rows; see {example}"
+_HIDDEN_ROWS = "{files}: {count} quoted cells run over lines that may be rows, the first at {example}"
 
 
 class Header(NamedTuple):
     line: int  # from 0
     delimiter: str
-    names: list[str]
-    columns: dict[str, int]  # of the fields to read
+    names: list[str]  # the fields as the user spells them, and all else in lower case
+    fields: Sequence[str]
 
 
 def text_lines(source: Iterable[bytes], file: InputFile, longest: int) -> Iterator[str]:
@@ -50,12 +54,12 @@ def find_header(head: Sequence[str], fields: Sequence[str], is_chat: bool = Fals
     """The first line that names the fields, whatever their case and the spaces around them."""
     for number, delimiter, cells in _headers(head):
         names = [cell.strip().strip('"') for cell in cells]
-        folded = [name.lower() for name in names]
-        wanted = fields or usual_fields(folded, is_chat)
-        if wanted and all(name.lower() in folded for name in wanted):
-            wanted = [*wanted, *(name for name in BESIDE_CHAT if is_chat and name in folded)]
-            columns = {name: names.index(name) if name in names else folded.index(name.lower()) for name in wanted}
-            return Header(number, delimiter, names, columns)
+        wanted = fields or usual_fields([name.lower() for name in names], is_chat)
+        spelling = {name.lower(): name for name in wanted if name not in names}
+        names = [spelling.get(name.lower(), name) for name in names]
+        if wanted and set(wanted) <= set(names):
+            folded = [name if name in wanted or name.lower() in names else name.lower() for name in names]
+            return Header(number, delimiter, folded, wanted)
     return None
 
 
@@ -84,31 +88,55 @@ def read_delimited(source: Iterable[bytes], records: Records) -> Iterator[Fragme
     header = find_header(head, records.fields, bool(records.chat))
     if header is None:
         raise no_header(head, file)
-    if any(header.names.count(header.names[column]) > 1 for column in header.columns.values()):
+    if any(header.names.count(name) > 1 for name in header.fields):
         raise Error(f"{file.name} has two columns of the same name, among {header.names}: rename one")
     if titles := [line for line in head[: header.line] if line.strip(f"{_DELIMITERS} \r\n") not in ("", "sep=")]:
         progress.say(f"{file.name}: passed over {len(titles)} lines above the header")
-    csv.field_size_limit(max(csv.field_size_limit(), min(records.longest, 2**31 - 1)))
-    is_padded = f"{header.delimiter} " in head[header.line]
-    rows = csv.reader(
-        itertools.chain(head[header.line + 1 :], stream),
-        delimiter=header.delimiter, strict=True, quoting=_quoting(head, header), skipinitialspace=is_padded,
-    )  # fmt: skip
-    width, needed = len(header.names), max(header.columns.values()) + 1
-    while True:
-        line = header.line + rows.line_num + 2
-        try:
-            cells = next(rows, None)
-        except csv.Error as error:
-            if "end of data" in str(error):  # skipping would lose the rest of the file
-                raise Error(f"{file.name}, line {line}: a quotation mark opens a cell, and none closes it") from error
-            records.reject(f"line {line}", f"it is not valid CSV ({error})")
-            continue
-        if cells is None:
-            return
+    width, needed = len(header.names), max(map(header.names.index, header.fields)) + 1
+    first_row = next(csv.reader([head[header.line][:_LONGEST_HEADER]], delimiter=header.delimiter))
+    for line, cells in _rows(head, stream, header, records):
         if not any(map(str.strip, cells)):
             continue
         if len(cells) < needed or any(cells[width:]):
-            records.reject(f"line {line}", f"it has {len(cells)} cells, and the header has {width}")
-        elif cells != header.names or width == 1:  # files that were joined repeat their header
-            yield records.document({name: cells[i] for name, i in header.columns.items()}, "surrogateescape"), True
+            records.reject(line, f"it has {len(cells)} cells, and the header has {width}")
+        elif cells != first_row or width == 1:  # files that were joined repeat their header
+            yield from records.read(dict(zip(header.names, cells, strict=False)), line, "surrogateescape")
+
+
+def _rows(head: list[str], rest: Iterator[str], header: Header, records: Records) -> Iterator[tuple[int, list[str]]]:
+    """Each row after the header, with its line. After a stray quotation mark, the lines that it took are read again."""
+    waiting, taken = deque(head[header.line + 1 :]), list[str]()
+
+    def next_line() -> str | None:
+        taken.append(waiting.popleft() if waiting else next(rest, ""))
+        return taken[-1] or None
+
+    csv.field_size_limit(max(csv.field_size_limit(), min(records.longest, 2**31 - 1)))
+    mark, width, line = header.delimiter, len(header.names), header.line + 2
+    is_tsv = mark == "\t" or suffixes(records.file.name)[0] == ".tsv"
+    dialect = {"quoting": _quoting(head, header), "skipinitialspace": f"{mark} " in head[header.line]}
+    while True:
+        cells, problem = None, None
+        try:
+            cells = next(csv.reader(iter(next_line, None), delimiter=mark, strict=True, **dialect), None)
+        except csv.Error as error:
+            problem = f"a quotation mark opens a cell, and none closes it rightly ({error})"
+        if not taken[0]:
+            return
+        are_rows = len(taken) > 1 and all(
+            text.count(mark) == width - 1 and not text.startswith(mark) for text in taken if text.strip()
+        )
+        place = Place(records.span, "line", line)
+        if mark == "\t" and (are_rows or (problem and taken[0].count(mark) == width - 1)):
+            records.notes.add(_STRAY_QUOTE, records.file.name, 1, place)
+            cells, problem = taken[0].rstrip("\r\n").split(mark), ""
+        elif problem:
+            records.reject(line, problem)
+        elif are_rows and (is_tsv or (width > 1 and len(taken) >= _LONG_CELL)):
+            records.notes.add(_HIDDEN_ROWS, records.file.name, 1, place)
+        if cells is not None:
+            yield line, cells
+        if problem is not None:
+            waiting.extendleft(reversed(taken[1:]))
+        line += len(taken) if problem is None else 1
+        taken.clear()

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...native.arrays import Bytes, Flags, Ints
+from ...native.arrays import Bytes, Ints
 from ...native.intrinsics import bytes_between, copy_16, lowest_bit
 from ...native.jit import helper, inline, kernel, number, unsigned
 from ...native.strings import Strings, find_all
 from ..batches import Documents
 
 _QUOTE, _BACKSLASH, _COLON, _COMMA, _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST = b'"\\:,{}[]'
-_LF, _CR, _TAB, _SPACE, _U, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _E = b"\n\r\t u-+.09e"
+_LF, _CR, _TAB, _SPACE, _U, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _E, _N = b"\n\r\t u-+.09en"
 _UNSURE = -1  # in place of a position
 _WINDOW = 64
+_AT_TOP = 0b11  # of the open brackets: just the record's own
 _DEEPEST, _MOST_DIGITS = 60, 100
 _ESCAPED, _HEX = np.zeros(256, np.uint8), np.full(256, -1 << 16, np.int32)
 _ESCAPED[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
@@ -25,18 +26,23 @@ class Scanned(NamedTuple):
     documents: Documents  # one for each line; empty for those in `unsure`
     line_bounds: Ints
     unsure: list[int]
+    counts: list[int]  # for each key but the first, the lines not among those in which it holds something
 
 
 def scan_lines(lines: Bytes, keys: Strings) -> Scanned:
-    """The string under the first of the `keys`, from each object that has no other of them. The lines end in LF."""
+    """The string under the first of the `keys`, from each object that holds nothing under any other than these.
+
+    The lines end in LF. A string that is empty, or that may be a list in JSON, is left to Python.
+    """
     text, bounds = Documents(len(lines) + _WINDOW), np.append(0, find_all(lines, b"\n") + 1)
-    text.ends, is_unsure = np.empty(len(bounds) - 1, np.int64), np.empty(len(bounds) - 1, np.bool_)
-    _scan(lines, bounds, keys, np.frombuffer(text, np.uint8), text.ends, is_unsure)
+    text.ends, held = np.empty((2, len(bounds) - 1), np.int64)
+    _scan(lines, bounds, keys, np.frombuffer(text, np.uint8), text.ends, held)
     try:
         del text[text.ends[-1] :]
     except BufferError:  # a profiler, as on every Dask worker, can keep the kernel's view of it alive
         text = text.between(0, len(text.ends))
-    return Scanned(text, bounds, np.flatnonzero(is_unsure).tolist())
+    counts = [int(np.count_nonzero(held & 1 << key)) for key in range(1, keys.size)]
+    return Scanned(text, bounds, np.flatnonzero(held == 0).tolist(), counts)
 
 
 @helper
@@ -128,47 +134,63 @@ def _index_of(out: Bytes, start: int, stop: int, keys: Strings) -> int:
 
 
 @inline
+def _is_empty(data: Bytes, at: int) -> bool:
+    """Whether the value at `at`, if it is valid, is null, "", [] or {}."""
+    byte = data[unsigned(at)]
+    if byte == _OPEN or byte == _OPEN_LIST:
+        return bool(data[unsigned(_after_space(data, at + 1))] == (_CLOSE if byte == _OPEN else _CLOSE_LIST))
+    return bool(byte == _N or (byte == _QUOTE and data[unsigned(at + 1)] == _QUOTE))
+
+
+@inline
 def _record(data: Bytes, at: int, keys: Strings, out: Bytes, to: int) -> tuple[int, int]:
-    """Check the object at `at` and write its text. Returns where both end. Other strings are written over again."""
-    objects, is_found = 1, False  # a bit for each open bracket, 1 for an object; the highest bit only marks the depth
+    """Check the object at `at` and write its text. Other strings are written over again.
+
+    Returns a bit for each key that holds something, or none if it is unsure; and where the text ends.
+    """
+    objects, held = 1, 0  # a bit for each open bracket, 1 for an object; the highest bit only marks the depth
     if data[at] != _OPEN:
-        return _UNSURE, to
+        return 0, to
     while True:  # a value comes next, after its key if it is in an object
         key = -1
         if objects & 1 and objects > 1:
             at, stop = _string(data, at + 1, out, to) if data[unsigned(at)] == _QUOTE else (_UNSURE, to)
             if at == _UNSURE:
-                return _UNSURE, to
+                return 0, to
             at = _after_space(data, at)
             if data[unsigned(at)] != _COLON:
-                return _UNSURE, to
-            at, key = _after_space(data, at + 1), _index_of(out, to, stop, keys) if objects == 0b11 else -1
+                return 0, to
+            at, key = _after_space(data, at + 1), _index_of(out, to, stop, keys) if objects == _AT_TOP else -1
         byte = data[unsigned(at)]
-        if key > 0 or (key == 0 and (is_found or byte != _QUOTE)) or objects >> _DEEPEST:
-            return _UNSURE, to
+        if (key == 0 and (held & 1 or byte != _QUOTE or _is_empty(data, at))) or objects >> _DEEPEST:
+            return 0, to
+        if objects == _AT_TOP and not _is_empty(data, at):
+            if key < 0:
+                return 0, to
+            held |= 1 << key
         if byte == _OPEN or byte == _OPEN_LIST:
             objects, at = objects << 1 | (byte == _OPEN), _after_space(data, at + 1)
             if data[unsigned(at)] != (_CLOSE if byte == _OPEN else _CLOSE_LIST):
                 continue
         elif byte == _QUOTE:
             at, stop = _string(data, at + 1, out, to)
-            to, is_found = stop if key == 0 else to, is_found or key == 0
+            to = stop if key == 0 else to
         else:
             at = _after_scalar(data, at)
         if at == _UNSURE:
-            return _UNSURE, to
+            return 0, to
         at = _after_space(data, at)
         while objects > 1 and data[unsigned(at)] == (_CLOSE if objects & 1 else _CLOSE_LIST):
             objects, at = objects >> 1, _after_space(data, at + 1)
         if objects == 1 or data[unsigned(at)] != _COMMA:
-            return at if objects == 1 and is_found and data[unsigned(at)] == _LF else _UNSURE, to
+            return held if objects == 1 and held & 1 and data[unsigned(at)] == _LF else 0, to
         at = _after_space(data, at + 1)
 
 
 @kernel
-def _scan(data: Bytes, bounds: Ints, keys: Strings, out: Bytes, ends: Ints, is_unsure: Flags) -> None:
+def _scan(data: Bytes, bounds: Ints, keys: Strings, out: Bytes, ends: Ints, held: Ints) -> None:
     to = number(0)
     for line in range(len(ends)):
-        end, stop = _record(data, _after_space(data, bounds[line]), keys, out, to)
-        is_unsure[line] = end == _UNSURE
-        ends[line] = to = to if end == _UNSURE else stop
+        found, stop = _record(data, _after_space(data, bounds[line]), keys, out, to)
+        held[line] = found if found and out[to] != _OPEN_LIST else 0
+        ends[line] = to = stop if held[line] else to

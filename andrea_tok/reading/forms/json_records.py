@@ -8,12 +8,13 @@ import codecs
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 from ...errors import Error
 from ...native.arrays import as_text
 from ...native.strings import Strings
+from ...records.fields import DEFAULT_FIELD
 from ...text.unicode import utf8
 from ..batches import Fragment
 from ..records import Records
@@ -48,62 +49,58 @@ def _is_cut_off(error: json.JSONDecodeError) -> bool:
     return error.msg.startswith("Unterminated") or error.pos + _LONGEST_LITERAL > len(error.doc)
 
 
-def read_json(source: Iterator[bytes], records: Records, lines_before: Callable[[], int] | None) -> Iterator[Fragment]:
-    """`lines_before` is given for a range that starts within its file."""
+def read_json(source: Iterator[bytes], records: Records) -> Iterator[Fragment]:
     first = next(source, b"")
     source = itertools.chain([first], source)
-    if lines_before or is_json_lines(first):
+    if records.span.start or is_json_lines(first):
         records.notes.forms["JSON Lines"] = None
         if b"\n" not in first and b"}\r" in first:  # lines that end in CR alone
             source = (block.replace(b"\r", b"\n") for block in source)
-        return _json_lines(source, records, lines_before)
+        return _json_lines(source, records)
     records.notes.forms["JSON"] = None
     return _json_values(source, records)
 
 
-def _json_lines(
-    source: Iterable[bytes], records: Records, lines_before: Callable[[], int] | None
-) -> Iterator[Fragment]:
-    keys, done = Strings.of([utf8(key) for key in records.plain_keys]), 0
+def _json_lines(source: Iterable[bytes], records: Records) -> Iterator[Fragment]:
+    done = 0
     for block in whole_lines(source, records.file, records.longest):
-        documents, bounds, unsure = scan_lines(as_text(block), keys)
+        keys = [] if records.plain_key is None else [records.plain_key, *records.beside]
+        documents, bounds, unsure, counts = scan_lines(as_text(block), Strings.of(list(map(utf8, keys))))
+        for key, count in zip(keys[1:], counts, strict=True):
+            records.notes.add_loss(records.beside[key], records.file.name, count, "")
         places, first, total = bounds.tolist() if unsure else [], 0, len(bounds) - 1
         for line in [*unsure, total]:
             if first < line:
-                records.notes.fields[records.plain_keys[0]] = None
+                records.notes.fields[keys[0]] = None
                 yield documents.between(first, line) if unsure else documents, True
             if line < total:
-                text = bytes(block[places[line] : places[line + 1] - 1])
-                if (document := _parsed(text, done + line + 1, records, lines_before)) is not None:
-                    yield document, True
+                yield from _parsed(memoryview(block)[places[line] : places[line + 1] - 1], done + line + 1, records)
             first = line + 1
         done += total
 
 
-def _parsed(line: bytes, number: int, records: Records, lines_before: Callable[[], int] | None) -> bytes | None:
-    """The document of a line; None if that is blank, or bad and to be skipped."""
+def _parsed(line: memoryview, number: int, records: Records) -> Iterable[Fragment]:
     try:
-        try:
-            decoded, errors = line.decode(), "surrogatepass"
-        except UnicodeDecodeError:
-            decoded, errors = line.decode("utf-8", "surrogateescape"), "surrogateescape"
-        if not decoded or decoded.isspace():
-            return None
-        record = _DECODER.decode(decoded)
+        text, errors = str(line, "utf-8"), "surrogatepass"
+    except UnicodeDecodeError:
+        text, errors = str(line, "utf-8", "surrogateescape"), "surrogateescape"
+    try:
+        record = _DECODER.decode(text)
         if type(record) is not dict:
             raise Error("it is not a JSON object, and JSON Lines has one on each line")
-        return records.document(record, errors)
+        return records.read(record, number, errors)  # it is read only once the text is freed
+    except json.JSONDecodeError as error:
+        problem = f"it is not valid JSON ({error.msg}: column {error.colno})"
+        problem += "" if text.lstrip().startswith("{") else f"; it starts with {text[:20]!r}"
+        if text.strip():
+            records.reject(number, problem + _encoding_advice(text))
     except (ValueError, RecursionError) as error:
-        problem = str(error)
-        if isinstance(error, json.JSONDecodeError):
-            problem = f"it is not valid JSON ({error.msg}: column {error.colno})"
-            problem += "" if decoded.lstrip().startswith("{") else f"; it starts with {decoded[:20]!r}"
-            problem += "; if the file is UTF-16, set --encoding utf-16" if b"\0" in line else ""
-        if lines_before and records.skips:  # counting the lines before each range would be too slow
-            records.reject("a line", problem)
-        else:
-            records.reject(f"line {number + (lines_before() if lines_before else 0)}", problem)
-        return None
+        records.reject(number, error)
+    return ()
+
+
+def _encoding_advice(text: str) -> str:
+    return "; if the file is UTF-16, set --encoding utf-16" if "\0" in text[:100] else ""
 
 
 class _Window:
@@ -112,12 +109,12 @@ class _Window:
     def __init__(self, source: Iterator[bytes], records: Records) -> None:
         self._source, self._records = source, records
         self._decoder = codecs.getincrementaldecoder("utf-8")()
-        self._lines = 1
+        self._line, self._counted = 1, 0  # the line at a place in the text
         self.text, self.at, self.errors = "", 0, "surrogatepass"
 
     def _read_more(self) -> bool:
         """Double what is left, so that a long record is parsed only a few times."""
-        self._lines += self.text.count("\n", 0, self.at)
+        self._line, self._counted = self.line, 0
         parts, self.at = [self.text[self.at :]], 0
         if len(parts[0]) > self._records.longest:
             raise too_long(self._records.file, self._records.longest)
@@ -151,12 +148,14 @@ class _Window:
                 raise self.invalid(str(error)) from error
 
     def invalid(self, problem: str) -> Error:
-        advice = "; if the file is UTF-16, set --encoding utf-16" if "\0" in self.text[:100] else ""
+        advice = _encoding_advice(self.text)
         return Error(f"{self._records.file.name}, line {self.line}: it is not valid JSON ({problem}){advice}")
 
     @property
     def line(self) -> int:
-        return self._lines + self.text.count("\n", 0, self.at)
+        self._line += self.text.count("\n", self._counted, self.at)
+        self._counted = self.at
+        return self._line
 
 
 def _items(window: _Window) -> Iterator[Any]:
@@ -175,16 +174,12 @@ def _items(window: _Window) -> Iterator[Any]:
 
 
 def _json_values(source: Iterator[bytes], records: Records) -> Iterator[Fragment]:
-    window = _Window(source, records)
+    window, records.unit = _Window(source, records), "record"
     for number, item in enumerate(_items(window), 1):
-        try:
-            if type(item) is dict:
-                document = records.document(item, window.errors)
-            elif isinstance(item, str | list) and not records.fields:
-                document = records.text(item, "", window.errors)
-            else:
-                raise Error("it is not a JSON object")
-        except (ValueError, RecursionError) as error:
-            records.reject(f"record {number}" + ("" if records.skips else f" (ending at line {window.line})"), error)
-            continue
-        yield document, True
+        place = f"{number} (ending at line {window.line})"
+        if type(item) is str and not records.fields:
+            item = {DEFAULT_FIELD: item}
+        if type(item) is dict or (type(item) is list and not records.fields):
+            yield from records.read(item, place, window.errors)
+        else:
+            records.reject(place, "it is not a JSON object")

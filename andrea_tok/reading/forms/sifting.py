@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from ...records.fields import usual_fields
 from ...text.unicode import utf8
 from ..input_file import InputFile, is_not_text
-from ..records import has_fields
 from ..streams import is_lfs_pointer
 from .delimited import find_header
 from .json_records import first_record
@@ -29,6 +29,6 @@ def reason_to_skip(file: InputFile, head: Callable[[], bytes]) -> str | None:
         return None if has_text else "a table with no text column (name it, or set --field)"
     if re.match(r'{\s*"format": "andrea-tok ', text):
         return "made by andrea-tok"
-    if parsing.fields or file.compression or has_fields(first_record(utf8(text)), ()):
+    if parsing.fields or file.compression or usual_fields(first_record(utf8(text)) or ()):
         return None
     return "JSON with no text field (set --field)"

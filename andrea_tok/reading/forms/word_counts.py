@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from ... import progress
 from ...errors import Error
+from ...records.fields import no_such_field
 from ..input_file import InputFile, Span
 from ..notes import Notes
-from ..records import Records, no_such_field
+from ..records import Records
 from ..streams import blocks, head_of_file, is_lfs_pointer, opened
 from .delimited import AS_TEXT, find_header, text_lines
 
@@ -58,6 +59,10 @@ def _count(cell: str) -> int | None:
     return None
 
 
+def _cell(row: list[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
 def _has_count(cells: list[str]) -> bool:
     return sum(map(bool, cells)) > 1 and any(_count(cell) is not None for cell in cells)
 
@@ -76,8 +81,8 @@ class Layout(NamedTuple):
 
 def _columns(file: InputFile, header: list[str], data: list[list[str]]) -> tuple[int, int]:
     """The columns of the words and of the counts: by their names, or else by what they hold."""
-    filled = [i for i in range(len(data[0])) if any(row[i : i + 1] not in ([], [""]) for row in data)]
-    numeric = [i for i in filled if 2 * sum(_count("".join(row[i : i + 1])) is not None for row in data) >= len(data)]
+    filled = [i for i in range(len(data[0])) if any(_cell(row, i) for row in data)]
+    numeric = [i for i in filled if 2 * sum(_count(_cell(row, i)) is not None for row in data) >= len(data)]
     names = [cell.lower() for cell in header] + [""] * len(data[0])
     chosen = []
     for name in file.parsing.fields if file.parsing.input_format else ():
@@ -122,9 +127,9 @@ def _layout(file: InputFile, head: list[tuple[int, list[str]]]) -> Layout:
 
 def _is_plainly_counts(layout: Layout, data: list[list[str]]) -> bool:
     """The cells must be words and not sentences, and the numbers counts and not labels."""
-    words = ["".join(row[layout.word :][:1]) for row in data]
-    counts = [_count("".join(row[layout.number :][:1])) or 0 for row in data]
-    word_name, count_name = ("".join(layout.header[i : i + 1]).lower() for i in (layout.word, layout.number))
+    words = [_cell(row, layout.word) for row in data]
+    counts = [_count(_cell(row, layout.number)) or 0 for row in data]
+    word_name, count_name = (_cell(layout.header, i).lower() for i in (layout.word, layout.number))
     is_named = bool(_COUNT_NAMES.fullmatch(count_name))
     if 2 * sum(" " in word or len(word) > _LONGEST_WORD for word in words) > len(words):
         return is_named and word_name != "text"
@@ -153,11 +158,13 @@ def settled(file: InputFile) -> InputFile:
     try:
         layout = layout_of(table)
     except Error:
-        if header or file.parsing.fields or not any(_has_count(re.split(r"[,;\s]+", line)) for line in lines[:_HEAD]):
+        early = [re.split(r"[,;\s]+", line.lower()) for line in lines[:_HEAD]]
+        is_named = any(_COUNT_NAMES.fullmatch(cell.strip('"')) for row in early[:_MOST_TITLES] for cell in row)
+        if header or file.parsing.fields or not (is_named or any(map(_has_count, early))):
             return file  # reading it lists the columns
         raise
-    is_named = _COUNT_NAMES.fullmatch("".join(layout.header[layout.number :][:1]).lower())
-    return file if header and not (is_named and layout.word in header.columns.values()) else table
+    is_named = bool(_COUNT_NAMES.fullmatch(_cell(layout.header, layout.number).lower()))
+    return file if header and not (is_named and _cell(header.names, layout.word) in header.fields) else table
 
 
 def word_counts(file: InputFile, notes: Notes) -> Iterator[tuple[bytes, int]]:
@@ -167,17 +174,19 @@ def word_counts(file: InputFile, notes: Notes) -> Iterator[tuple[bytes, int]]:
     if not head:
         return
     layout, total = _layout(file, head), 0
-    progress.say(f"{file.name} is a table of word counts: {layout}")
+    progress.say(f"{file.name} is a table of word counts: {layout}, from line {layout.first_line} on")
     notes.fields[str(layout)] = None
     if file.parsing.fields and not file.parsing.input_format:
         notes.add("--field does not apply to {files}, which has no such column and is read as word counts", file.name)
-    records = Records(file, notes, _LONGEST_LINE)
+    records = Records(Span(file), notes, _LONGEST_LINE)
     for seen, (number, cells) in enumerate(row for row in itertools.chain(head, table) if row[0] >= layout.first_line):
-        word, count = "".join(cells[layout.word :][:1]), _count("".join(cells[layout.number :][:1]))
+        word, count = _cell(cells, layout.word), _count(_cell(cells, layout.number))
         if not word or count is None or count > LARGEST_COUNT or any(cells[layout.width :]):
             expected = f"expected a word and a whole number up to {LARGEST_COUNT:,}"
-            records.reject(f"line {number}", f"{expected}, not {' | '.join(cells)[:80]!r}. {AS_TEXT}")
+            records.reject(number, f"{expected}, not {' | '.join(cells)[:80]!r}. {AS_TEXT}")
             continue
-        if not (word.lower() == "total" and count == total and seen > 1):
+        if word.lower() == "total" and count == total and seen > 1:
+            notes.add("{files}: left out line {example}, which is the total of those above it", file.name, 1, number)
+        else:
             yield word.encode("utf-8", "surrogateescape"), count
         total += count
