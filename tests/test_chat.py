@@ -1,6 +1,5 @@
 """Chat vocabularies, `encode_chat`, and the template beside it."""
 
-import itertools
 import json
 import pickle
 import re
@@ -9,7 +8,7 @@ import naive
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from texts import awkward_bytes, by_hand, json_lines, said, written
+from texts import awkward_bytes, by_hand, json_lines, said, shown, written
 
 import andrea_tok
 from andrea_tok import Error
@@ -31,13 +30,6 @@ WITH_PYTHON = [
     ),
 ]
 any_text = st.text(max_size=20) | awkward_bytes.map(lambda data: data.decode("utf-8", "ignore")[:80])
-
-
-def shown(tok, conversation, **options):
-    """The text, with what is trained on in «»."""
-    runs = itertools.groupby(zip(*tok.encode_chat(conversation, **options), strict=True), lambda pair: pair[1])
-    texts = ((flag, tok.decode([token for token, _ in run], skip_special_tokens=False)) for flag, run in runs)
-    return "".join(f"«{text}»" if flag else text for flag, text in texts)
 
 
 def test_chatml_by_hand(chat_toks):

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from texts import by_hand
@@ -75,3 +77,12 @@ def test_one_token_one_special_and_one_that_is_known(tmp_path):
     with pytest.warns(andrea_tok.InputWarning, match='already has the token "cat"') as caught:
         assert andrea_tok.extend(old, tmp_path / "text", add=1, tokens=["cat", "dog"]).segments[2:] == [b" ox"]
     assert len(caught) == 1 and len(andrea_tok.grow_embeddings(np.ones((259, 2)), old, new.tokenizer)) == 262
+
+
+def test_a_token_that_merging_cannot_reach_inside_a_word(portable, tok):
+    with pytest.warns(andrea_tok.InputWarning, match="图书馆.*only as a whole word"):
+        extended = andrea_tok.extend(portable, tokens=["图书馆"]).tokenizer
+    assert extended.token_to_id("图书馆") not in extended.encode("去图书馆看书")
+    with warnings.catch_warnings(action="error"):
+        andrea_tok.extend(tok, tokens=["图书馆"])
+        andrea_tok.extend(portable, tokens=["qq", "qqqq", " qq"])

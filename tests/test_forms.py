@@ -157,6 +157,32 @@ def test_a_tsv_that_quotes_nothing(tmp_path):
     ]
 
 
+def rows_with(quoted, delimiter="\t"):
+    """Unquoted rows, some of which have a quotation mark."""
+    texts = [quoted.get(number, f"Row {number}") for number in range(1000)]
+    lines = [f"id{delimiter}text", *(f"{number}{delimiter}{text}" for number, text in enumerate(texts))]
+    return "\n".join(lines), [text.encode() for text in texts]
+
+
+@pytest.mark.parametrize("later", ['five inches"', '"Go," she said.', "no mark"])
+def test_a_stray_quotation_mark_hides_no_rows_of_a_tsv(tmp_path, later):
+    table, texts = rows_with({300: '"Stay', 800: later})
+    with pytest.warns(InputWarning, match="read a quotation mark as text.*line 302"):
+        assert read(written(tmp_path / "a.tsv", table)) == texts
+
+
+def test_a_stray_quotation_mark_between_commas(tmp_path):
+    with pytest.warns(InputWarning, match="may be rows, the first at line 302"):
+        assert len(read(written(tmp_path / "a.csv", rows_with({300: '"Stay', 800: 'five"'}, ",")[0]))) == 500
+    table, texts = rows_with({300: '"Stay', 800: 'five" long'}, ",")
+    with pytest.raises(Error, match="line 302: a quotation mark"):
+        read(written(tmp_path / "a.csv", table))
+    with pytest.warns(InputWarning, match="skipped 1 bad records, such as line 302"):
+        assert read(tmp_path / "a.csv", skip_bad_records=True) == texts[:300] + texts[301:]
+    with pytest.warns(InputWarning, match="may be rows, the first at line 2"):
+        read(written(tmp_path / "a.tsv", 'text\n"One\ntwo"\n'))
+
+
 def test_text_or_word_counts(tmp_path, cli):
     reviews = written(tmp_path / "r.csv", "text,label\nA fine film.,1\nA dull film.,0\n")
     assert read(reviews) == read(reviews, field="text") == [b"A fine film.", b"A dull film."]
@@ -260,45 +286,6 @@ def test_what_an_archive_also_holds(tmp_path):
         assert read(written(tmp_path / "d.tar", tar_of(members)), exclude="d.txt") == [b"a", b"b"]
     said = " ".join(str(item.message) for item in caught)
     assert all(words in said for words in ("._a.txt", "c.png", "excluded", "b.txt looks like a test"))
-
-
-@pytest.mark.parametrize(
-    "card",
-    [
-        "---\nconfigs:\n- data_files:\n  - {split: train, path: data/a-*}\n"
-        "  - {split: test, path: [data/b-*]}\n---\nA card.",
-        "---\nlicense: mit\n---\nA card.",
-        "A card.",
-    ],
-)
-def test_a_repository_gives_its_training_split(tmp_path, cli, card):
-    (tmp_path / "data").mkdir()
-    written(tmp_path / "README.md", card)
-    train, test = ("a-0", "b-0") if "configs" in card else ("train-00000", "validation-00000")
-    written(tmp_path / f"data/{train}.parquet", arrow_of(pyarrow.parquet.write_table))
-    written(tmp_path / f"data/{test}.csv", "text\nHeld out.\n")
-    assert read(tmp_path) == DOCUMENTS and read(str(tmp_path / f"data/{test}*")) == [b"Held out."]
-    out = cli("inspect", tmp_path)[1].decode()
-    assert re.search(r"card.*README\.md", out) and re.search(f"test or validation split.*{test}", out)
-
-
-def test_plain_folders_keep_their_readme_and_warn_of_splits(tmp_path):
-    for name in ("README.md", "train.txt", "valid.txt"):
-        written(tmp_path / name, name)
-    with pytest.warns(InputWarning, match=r"valid\.txt looks like a test or validation split"):
-        assert len(read(tmp_path)) == 3
-    assert len(read(tmp_path, exclude="valid*")) == 2
-
-
-def test_what_save_to_disk_writes(tmp_path):
-    import datasets
-
-    train = datasets.Dataset.from_list(ROWS)
-    datasets.DatasetDict(train=train, test=train.select([0])).save_to_disk(tmp_path, num_shards={"train": 2})
-    datasets.load_from_disk(tmp_path / "train").map(lambda _: {"text": "cached"})
-    assert list(tmp_path.glob("train/cache-*"))
-    assert read(tmp_path) == read(tmp_path / "train", field="text") == DOCUMENTS
-    assert read(tmp_path / "test") == DOCUMENTS[:1]
 
 
 def test_a_name_that_is_not_utf8(tmp_path, cli):

@@ -83,6 +83,14 @@ def test_paths_are_never_taken_for_texts(books, cli):
     assert "no file or folder" in cli("count", "a sentence " * 9, "-o", books / "counts")[2]
 
 
+@pytest.mark.filterwarnings("error")
+def test_mistyped_folders_do_not_become_the_text_in_silence(books):
+    for names in (["My Books", "Old Letters", "Mé knihy"], [str(books), "It is a sentence.", "So is this one."]):
+        with pytest.warns(InputWarning, match=r"andrea_tok\.Texts"):
+            assert len(read(names)) == 3
+    assert len(read(["It is a sentence.", "So is this one.", "And this"])) == 3
+
+
 def test_progress_for_a_program(books, capsys):
     seen = []
     tok = andrea_tok.train(books, 20, progress=seen.append)

@@ -16,7 +16,8 @@ from andrea_tok.reading.batches import one_by_one
 from andrea_tok.reading.forms import json_lines
 from andrea_tok.reading.forms.json_lines import scan_lines
 
-KEYS = Strings.of([b"text", b"messages"])
+NAMES = ["text", "n", "é", ""]
+KEYS = Strings.of([name.encode() for name in NAMES])
 strings = st.lists(
     st.sampled_from(['"', "\\", "\n", "/", "\0", "é", "中", "😀", "text", "x" * 61]) | st.text(max_size=3)
 )
@@ -26,19 +27,22 @@ values = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(strings, inner, max_size=3),
     max_leaves=6,
 )
+EMPTY = [None, "", [], {}]
 PIECES = [b"", *(bytes([byte]) for byte in b'{}[],:"\\ \r\t0-.eEu\xff'), b"\\ud83d", b"\\ude00", b"NaN", b',"text":"b"']
 
 
 @st.composite
 def lines(draw):
-    fields = {**draw(st.dictionaries(strings, values, max_size=3)), "text": draw(strings)}
+    empty = draw(st.dictionaries(strings, st.sampled_from(EMPTY), max_size=1))
+    known = draw(st.dictionaries(st.sampled_from(NAMES), values, max_size=3))
+    fields = {**empty, **known, "text": draw(strings.filter(lambda text: text[:1] not in "["))}
     record = dict(draw(st.permutations(list(fields.items()))))
     separators = draw(st.sampled_from([(",", ":"), (" ,\t", " : ")]))
     return json.dumps(record, ensure_ascii=draw(st.booleans()), separators=separators).encode()
 
 
 def scanned(some):
-    documents, bounds, unsure = scan_lines(as_text(b"".join(line + b"\n" for line in some)), KEYS)
+    documents, bounds, unsure, _ = scan_lines(as_text(b"".join(line + b"\n" for line in some)), KEYS)
     assert (bounds[1:] - bounds[:-1] - 1).tolist() == list(map(len, some))
     return [None if i in unsure else text for i, (text, _) in enumerate(one_by_one([(documents, True)]))]
 
@@ -55,6 +59,8 @@ def parsed(line):
 @given(st.lists(lines(), min_size=1, max_size=4))
 def test_it_takes_every_plain_line(some):
     assert scanned(some) == list(map(parsed, some))
+    counts = [sum(json.loads(line).get(name) not in EMPTY for line in some) for name in NAMES[1:]]
+    assert scan_lines(as_text(b"\n".join([*some, b'{"n": 1}', b""])), KEYS).counts == counts
 
 
 @settings(max_examples=40)
@@ -69,7 +75,9 @@ def test_it_takes_no_damaged_line_that_python_reads_otherwise(line):
 ODD_VALUES = [*b"01 1. - tru [1,] [}".split(), b"[" * 70 + b"]" * 70, b"9" * 5000, rb'"\ud800"', rb'"\x"', rb'"\u12g4"']
 
 
-@pytest.mark.parametrize("rest", [b'"messages":[]', b'"text":"b"', b"", *(b'"n":' + value for value in ODD_VALUES)])
+@pytest.mark.parametrize(
+    "rest", [b'"other":0', b'"other":[[]]', b'"text":"b"', b"", *(b'"n":' + value for value in ODD_VALUES)]
+)
 def test_what_it_leaves_to_python(rest):
     assert scanned([b'{"text":"a",' + rest + b"}", b'{"text":"a","n":[{"messages":-1.5E+3}]}\r']) == [None, b"a"]
 

@@ -66,6 +66,8 @@ def test_a_mix_as_windows_saves_it(pets):
         (MIX.format(1, 1).replace("cats", "birds"), "birds.txt"),
         (MIX.format(1, 1).replace('"dogs"', '"cats.txt"'), "another source has the name"),
         (MIX.format(1, 1).replace('["dogs.txt"]', "[]"), "path must be a string or a list"),
+        pytest.param(MIX.format(1, "9" * 5000), "too many digits", id="5000 digits"),
+        pytest.param(MIX.format(1, "0x" + "f" * 5000), "at most 1e", id="5000 hex digits"),
         (MIX.format(1, "inf"), "weight must be a number"),
         ("title = 'x'\n" + MIX.format(1, 1), "is not a mix"),
         ("[project]\nname = 'x'", "is not a mix"),
@@ -125,6 +127,9 @@ def test_counts_that_are_in_doubt(tmp_path, row):
     ("text", "message"),
     [
         ("word,count\ncat,\ndog,1\n", "line 2"),
+        ("word,count\ncat,\ndog,\n", "no row with a word and a whole number"),
+        ("word,count\n,1\n,2\n", "no row with a word and a whole number"),
+        ("word,count\n", "no row with a word and a whole number"),
         ("cat,NaN\ndog,1\n", "line 1"),
         ("cat,1,9\ndog,2,8\n", "name that one 'count'"),
         ("Some prose, with a comma.\nAnd more.\n", "--input-format text"),

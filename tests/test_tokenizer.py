@@ -1,6 +1,7 @@
 import itertools
 import multiprocessing
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import naive
@@ -13,6 +14,7 @@ from texts import any_bytes, by_hand, prose
 import andrea_tok
 from andrea_tok import tokenizer
 from andrea_tok.encoding import cache, parallel
+from andrea_tok.vocabulary.markers import marker_pattern
 
 
 @given(any_bytes)
@@ -179,3 +181,9 @@ def test_a_caller_cannot_change_a_tokenizer(tok):
     tok.training["sources"].clear()
     tok.special_tokens.clear()
     assert tok.training["sources"] and tok.special_tokens and not tok.token_lengths.flags.writeable
+
+
+@given(st.frozensets(st.text("<a|.", min_size=1, max_size=4), min_size=1), st.text("<a|.x"))
+def test_the_trie_of_names_finds_the_longest_first(names, text):
+    slow = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    assert marker_pattern(names).findall(text.encode()) == re.findall(slow.encode(), text.encode())

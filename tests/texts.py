@@ -114,3 +114,10 @@ def foreign(seed, size):
 
 def pieces_of(tok, text):
     return [tok.token_bytes(token) for token in tok.encode(text)]
+
+
+def shown(tok, conversation, **options):
+    """The text, with what is trained on in «»."""
+    runs = itertools.groupby(zip(*tok.encode_chat(conversation, **options), strict=True), lambda pair: pair[1])
+    texts = ((flag, tok.decode([token for token, _ in run], skip_special_tokens=False)) for flag, run in runs)
+    return "".join(f"«{text}»" if flag else text for flag, text in texts)

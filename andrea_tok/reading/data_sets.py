@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
+from ..errors import warn
 from .input_file import RECORD_SUFFIXES, suffixes
 from .locations import open_binary
 
@@ -100,6 +101,8 @@ def _declared(card: dict[str, Any], files: list[str]) -> dict[str, list[str]]:
 
     configs = [config for config in _listed(card.get("configs")) if isinstance(config, dict)]
     defaults = [config for config in configs if config.get("default") or config.get("config_name") == "default"]
+    if len(configs) > 1 and not defaults:
+        warn("a data set's card has several configs, and none is the default: all are read, so text may repeat")
     splits: dict[str, list[str]] = {}
     for config in defaults or configs:
         for item in _listed(config.get("data_files") or "**"):
