@@ -86,8 +86,9 @@ def test_an_edit_to_a_function_in_another_file_reaches_a_cached_kernel(tmp_path)
     assert [run(), run()] == [(b"True", True), (b"True", False)]
     scanner = tmp_path / "andrea_tok/splitting/andrea.py"
     scanner.write_text(scanner.read_text().replace("LONGEST_RUN = 64", "LONGEST_RUN = 2"))
-    assert run() == (b"False", True)
-    assert len(list(tmp_path.rglob("*.nbi"))) == 1  # the old one is gone
+    (old,) = tmp_path.rglob("*.kernel")
+    os.utime(old, (0, 0))
+    assert run() == (b"False", True) and not old.exists()
 
 
 def test_the_cache_digest_covers_all_that_kernels_import():
@@ -105,6 +106,14 @@ def test_the_cache_digest_covers_all_that_kernels_import():
         for node in nodes:
             if isinstance(node, ast.ImportFrom) and node.level and names & {alias.name for alias in node.names}:
                 assert path.parents[node.level - 1].joinpath(*node.module.split(".")).with_suffix(".py") in covered
+
+
+def test_classes_with_methods_differ_in_name():
+    """Machine code is linked by a name that has the class but not its module."""
+    trees = [ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")]
+    classes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+    names = [node.name for node in classes if "@method\n" in ast.unparse(node)]
+    assert len(names) == len(set(names)) > 1
 
 
 class Backwards(NamedTuple):

@@ -80,7 +80,7 @@ import sys
 from numba.core import event
 from andrea_tok.cli import run
 from andrea_tok.training import train
-from andrea_tok.native.jit import is_cached_nowhere
+from andrea_tok.native.kernel_cache import is_cached_nowhere
 count = train.count_inputs
 def count_and_wait(*arguments):
     import time

@@ -1,4 +1,4 @@
-"""Numba's compiler and cache, less the work that our kernels have no use for. It relies on numba's private parts.
+"""Numba's compiler, less the work that our kernels have no use for. It relies on numba's private parts.
 
 Numba optimises every function three times and makes machine code of it, then does so again in each caller. Here only a
 kernel is optimised, once, with its helpers inside it.
@@ -6,7 +6,7 @@ kernel is optimised, once, with its helpers inside it.
 
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from numba import config
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -41,10 +41,11 @@ class QuickCompiler(Compiler):  # type: ignore[misc]
         state.library.enable_object_caching()
         return super().define_pipelines()
 
-
-class QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba's own first sets up its compiler and its runtime, for half a second. A cached kernel needs neither."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    def compile_extra(self, function: Any) -> Any:
+        """NUMBA_DISABLE_JIT is lifted meanwhile, since numba applies it to its own parts too, such as `min`."""
+        was_disabled = config.DISABLE_JIT  # numba's lock lets one thread in here at a time
+        config.DISABLE_JIT = False
+        try:
+            return super().compile_extra(function)
+        finally:
+            config.DISABLE_JIT = was_disabled

@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached.
+"""The decorators that make kernels.
 
 Kernels are serial and release the GIL, so they run on plain threads and survive a fork. They never
 allocate: the caller passes every array, which lets numba drop reference counting from the hot loops.
@@ -8,33 +8,21 @@ import functools
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 from numba.extending import overload_method
 
 from .. import progress
-from .compiler import QuickCache, QuickCompiler
-from .sources import kernel_digest
+from . import kernel_cache
+from .compiler import QuickCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_OPTIONS = {
-    "nogil": True,
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-    "pipeline_class": QuickCompiler,
-}
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _HELPER = {"no_cpython_wrapper": True, **_OPTIONS}
-
-# Numba watches only a kernel's own file, though it compiles in functions and constants from others.
-# It names cache files after the function, so a digest of all kernel code goes into each name.
-_DIGEST = kernel_digest()
-_CACHE_TAG = f"_{_DIGEST}{'_checked' if numba.config.BOUNDSCHECK else ''}"
-_cache_folders: set[str] = set()
 _methods: set[str] = set()
 
 # Casts for kernels. Numba keeps narrow and unsigned types through arithmetic, where they surprise;
@@ -43,21 +31,18 @@ number = cast(Callable[[Any], int], np.int64)
 unsigned = cast(Callable[[Any], int], np.uint64)
 
 
+def _jitted(function: Callable[..., Any], **options: Any) -> Any:
+    """As `numba.njit`, but deaf to NUMBA_DISABLE_JIT: the intrinsics have no Python form."""
+    return CPUDispatcher(function, targetoptions=options, pipeline_class=QuickCompiler)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls, cached on disk where some folder can be written."""
-    function.__qualname__ += _CACHE_TAG
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = _jitted(function, **_OPTIONS)
     compiled._compilation_chain_init_hook = lambda: None  # it would import every package that extends numba
-    with suppress(RuntimeError):  # numba found no folder for its cache
-        compiled._cache = QuickCache(function)
-        _cache_folders.add(compiled.stats.cache_path)
+    with suppress(RuntimeError, OSError):  # numba found no folder for a cache
+        compiled._cache = kernel_cache.KernelCache(function)
     return cast(_Function, compiled)
-
-
-def is_cached_nowhere(module: str) -> bool:
-    """Whether there is a cache, and it lacks the kernels of the module with this file name."""
-    files = (path for folder in _cache_folders for path in Path(folder).glob(f"{module}.*{_CACHE_TAG}-*.nbi"))
-    return bool(_cache_folders) and not any(files)
 
 
 def specialised(compiled: _Function, *arguments: Any) -> _Function:
@@ -67,12 +52,12 @@ def specialised(compiled: _Function, *arguments: Any) -> _Function:
 
 def helper(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
-    return cast(_Function, numba.njit(**_HELPER)(function))
+    return cast(_Function, _jitted(function, **_HELPER))
 
 
 def inline(function: _Function) -> _Function:
     """A helper that is always merged into its caller."""
-    return cast(_Function, numba.njit(forceinline=True, **_HELPER)(function))
+    return cast(_Function, _jitted(function, forceinline=True, **_HELPER))
 
 
 def method(function: _Function) -> _Function:
@@ -85,7 +70,8 @@ def method(function: _Function) -> _Function:
     name = function.__name__
     if name not in _methods:
         _methods.add(name)
-        register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_HELPER)
+        options = {"pipeline_class": QuickCompiler, **_HELPER}
+        register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=options)
         register(functools.wraps(function)(lambda owner, *_: getattr(owner.instance_class, name, None)))
     return function
 
@@ -103,15 +89,11 @@ class _OnCompile(event.Listener):  # type: ignore[misc]
         self.has_run = True
         later = (
             "later runs will not"
-            if _cache_folders
+            if kernel_cache.folders
             else "every run will, unless NUMBA_CACHE_DIR names a writable folder"
         )
         progress.say(f"Compiling kernels for this machine, so the steps pause; {later}")
-        for folder in list(_cache_folders):
-            for path in Path(folder).glob("*.nb[ci]"):
-                if _DIGEST not in path.name:
-                    with suppress(OSError):
-                        path.unlink()
+        kernel_cache.clear_out()
 
     def on_end(self, _: object) -> None:
         self.depth -= 1

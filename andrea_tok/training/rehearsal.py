@@ -11,7 +11,7 @@ import numpy as np
 
 from ..counting.weights import WeightedChunks
 from ..encoding.encoder import Encoder
-from ..native.jit import is_cached_nowhere
+from ..native.kernel_cache import is_cached_nowhere
 from ..native.strings import Strings
 from ..splitting.rules import SplitRule, rule_named
 from ..vocabulary.entries import Vocabulary
