@@ -4,9 +4,10 @@ import glob
 import os
 import re
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, BinaryIO, Literal, NamedTuple, TypeAlias, cast
+from typing import Any, BinaryIO, Literal, NamedTuple, TypeAlias
 
 from ..errors import Error
 from .input_file import STDIN, is_hidden, is_url
@@ -25,7 +26,12 @@ def file_system(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
     import fsspec
 
     try:
-        yield fsspec.url_to_fs(url)
+        if _is_web(url):
+            from .web import WebFileSystem
+
+            yield WebFileSystem(encoded=True), url
+        else:
+            yield fsspec.url_to_fs(url)
     except Error:
         raise
     except ImportError as error:
@@ -33,7 +39,8 @@ def file_system(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
     except Exception as error:  # each file system has errors of its own
         cause = error.__cause__ or error
         reason = "nothing is there" if isinstance(cause, FileNotFoundError) else str(cause) or type(cause).__name__
-        raise Error(f"cannot {verb} {shown(url)}: {reason.replace(url, shown(url))}") from error
+        reason = re.sub(r"https?://\S*[^\s']", lambda found: shown(found[0]), reason.replace(url, shown(url)))
+        raise Error(f"cannot {verb} {shown(url)}: {reason}") from error
 
 
 def _is_web(path: str) -> bool:
@@ -48,9 +55,18 @@ def shown(path: str) -> str:
 def open_binary(path: str, *, seeks: bool = False) -> AbstractContextManager[BinaryIO]:
     if not is_url(path):
         return nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
-    with file_system(path) as (system, inner):
-        block = 0 if _is_web(path) and not seeks else _REMOTE_BLOCK  # 0 streams one response
-        return cast(BinaryIO, system.open(inner, "rb", block_size=block))
+    return _open_url(path, seeks)
+
+
+@contextmanager
+def _open_url(url: str, seeks: bool) -> Iterator[BinaryIO]:
+    with file_system(url) as (system, inner):
+        stream = system.download(inner, seeks) if _is_web(url) else system.open(inner, block_size=_REMOTE_BLOCK)
+    try:
+        with stream:
+            yield stream
+    except (ConnectionError, EOFError, zlib.error) as error:
+        raise Error(f"{shown(url)} is unreadable: {error}") from error
 
 
 def can_seek(path: str) -> bool:
@@ -78,7 +94,7 @@ def kind_of(path: str) -> Literal["file", "folder", "glob"]:
     if glob.has_magic(shown(path).partition("://")[2].partition("/")[2]):
         return "glob"
     if _is_web(path):
-        return "folder" if path.endswith("/") else "file"
+        return "folder" if path.endswith("/") and "?" not in path else "file"
     with file_system(path) as (system, inner):
         return "folder" if system.info(inner)["type"] == "directory" else "file"
 
@@ -131,7 +147,7 @@ def _remote(url: str, skip: Skip, *, is_glob: bool) -> list[Found]:
         depth = (re.split(r"[*?[]", inner)[0] if is_glob else f"{inner.rstrip('/')}/").count("/")
         for path in sorted(found, key=lambda path: path.split("/")):
             full = system.unstrip_protocol(path)
-            if found[path]["type"] == "directory" or path.endswith("/"):
+            if path.endswith("/") or found[path]["type"] == "directory":
                 continue
             if any(map(is_hidden, path.split("/")[depth:])):
                 skip(full, "hidden or made by the system")

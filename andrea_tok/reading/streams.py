@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import gzip
 import io
 import lzma
 import re
@@ -19,7 +20,7 @@ from ..errors import Error
 from ..native.arrays import as_text
 from ..native.characters import valid_utf8_length
 from ..text.unicode import utf8
-from .input_file import InputFile, Span
+from .input_file import InputFile, Span, is_url
 from .locations import can_seek, open_binary
 from .notes import Notes
 
@@ -69,16 +70,20 @@ def opened(span: Span, notes: Notes) -> Iterator[Stream]:
         if span.start:
             raw.seek(span.start)
         done, most = 0, sys.maxsize if span.stop is None else span.stop - span.start
+        is_decoded = isinstance(raw, gzip.GzipFile)  # from a web server's Content-Encoding, whatever the name says
+        least = min(most, (file.size or 0) - span.start) if is_url(file.path) and not is_decoded else 0
 
         def read(size: int) -> bytes:
             nonlocal done
             block = raw.read(min(size, most - done)) if done < most else b""
             done += len(block)
+            if not block and done < least:
+                raise EOFError(f"it ends at byte {span.start + done:,} of {file.size:,}")
             notes.share_read = done / (file.size or sys.maxsize)
             return block
 
-        stream = Stream(read, lambda: f"{file.name} is unreadable", is_file=file.size is not None)
-        yield stream if span.start else decompressed(stream, file)
+        stream = Stream(read, lambda: f"{file.name} is unreadable", is_file=file.size is not None and not is_decoded)
+        yield stream if span.start or (is_decoded and not _MAGIC.match(stream.head)) else decompressed(stream, file)
 
 
 def decompressed(stream: Stream, file: InputFile) -> Stream:
