@@ -16,8 +16,9 @@ from servers import scripted
 from texts import json_lines, prose, read
 
 from andrea_tok import Error
-from andrea_tok.reading import locations, units, web
+from andrea_tok.reading import units
 from andrea_tok.reading.corpus import open_corpus
+from andrea_tok.storage import access, web
 
 TEXT = prose(0, 300_000).encode()
 HALF = len(TEXT) // 2
@@ -114,7 +115,7 @@ def test_a_short_seek_needs_no_new_request():
         ranges.append(request.headers["Range"])
         request.send_file(TEXT)
 
-    with scripted(answer) as address, locations.open_binary(f"{address}/a.txt", seeks=True) as file:
+    with scripted(answer) as address, access.open_binary(f"{address}/a.txt", seeks=True) as file:
         for place in (10, HALF, 5):
             file.seek(place)
             assert file.read(9) == TEXT[place : place + 9]

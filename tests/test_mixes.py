@@ -6,6 +6,7 @@ import pytest
 from texts import by_hand, prose
 
 import andrea_tok
+from andrea_tok.measure.heldout import split_off
 from andrea_tok.reading.corpus import open_corpus
 
 MIX = '[[source]]\npath = "cats.txt"\nweight = {}\n\n[[source]]\nname = "dogs"\npath = ["dogs.txt"]\nweight = {}\n'
@@ -172,7 +173,7 @@ def test_held_out_passages_are_all_the_others(pets, tmp_path, is_mix):
     inputs = pets(MIX.format(1, 1)) if is_mix else [tmp_path / "cats.txt", tmp_path / "dogs.txt"]
     with open_corpus(inputs, {"separator": "<END>"}) as corpus:
         train, held = (
-            [text.decode() for batch in half.batches() for text in batch.texts()] for half in corpus.held_out()
+            [text.decode() for batch in half.batches() for text in batch.texts()] for half in split_off(corpus)
         )
     assert sorted(train + held) == sorted(texts["cats"] + texts["dogs"])
     assert sum("dogs" in text for text in held) == 1 if is_mix else [int(t[5:]) // 10 for t in held[:9]] == [*range(9)]

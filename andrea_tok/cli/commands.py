@@ -38,7 +38,7 @@ def _inputs(inputs: list[str] | None, demo: bool) -> Iterator[list[Any]]:
     if inputs:
         yield inputs
         return
-    from ..reading.demo import demo_inputs
+    from .demo import demo_inputs
 
     with demo_inputs() as paths:
         yield paths

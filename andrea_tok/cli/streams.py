@@ -15,7 +15,7 @@ from ..encoding.marked import Marks, encode_marked
 from ..encoding.stream import IdsLike
 from ..native.arrays import Ids
 from ..native.threads import thread_count, thread_map
-from ..reading.locations import open_binary
+from ..storage.access import open_binary
 from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.entries import NO_BOS
 from ..vocabulary.markers import marker_pattern

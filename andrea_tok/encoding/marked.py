@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Bytes, Flags, Ids, Ints, running_total
-from ..vocabulary.chat import AFTER_ROLE, CONTROL, NO_TOKEN, TEXT_TRAINED, TOKEN_TRAINED
+from ..native.arrays import Bytes, Flags, Ids, Ints
+from ..vocabulary.chat import AFTER_ROLE, CONTROL, NO_TOKEN, REPLY_ROLE, TEXT_TRAINED, TOKEN_TRAINED
 from ..vocabulary.entries import NO_BOS, Vocabulary
 from .interpreted import InterpretedEncoder
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from .encoder import Encoder
 
 _ALL_TRAINED = TOKEN_TRAINED | TEXT_TRAINED
-_LF = 0x0A
 
 
 class Marks(NamedTuple):
@@ -27,7 +26,7 @@ class Marks(NamedTuple):
     codes: Ints  # the flags of a control
 
     @staticmethod
-    def of_names(text: bytes, pattern: re.Pattern[bytes] | None, specials: Mapping[str, int]) -> "Marks":
+    def of_names(text: bytes | bytearray, pattern: re.Pattern[bytes] | None, specials: Mapping[str, int]) -> "Marks":
         matches = pattern.finditer(text) if pattern else ()
         rows = [(*match.span(), specials[match[0].decode()], _ALL_TRAINED) for match in matches]
         return Marks(*np.array(rows, np.int64).reshape(-1, 4).T)
@@ -85,19 +84,22 @@ def encode_marked(
     mask = np.empty(0, np.uint8)
     if chats.any():
         codes = np.insert(np.where(chats, 0, _ALL_TRAINED), owners + 1, marks.codes)
-        mask = _mask(data, span_starts, span_leads != NO_BOS, codes, lengths.take(ids), bounds)
+        mask = _mask(ids, bounds, span_leads != NO_BOS, codes, lengths)
     places = np.arange(len(starts) + 1)
     return MarkedIds(ids, bounds[places + np.searchsorted(owners, places)], mask)
 
 
-def _mask(data: Bytes, starts: Ints, is_led: Flags, codes: Ints, lengths: Ints, bounds: Ints) -> Bytes:
-    """A token that holds both the role's line break and the start of the reply is trained on, as in Hugging Face."""
-    offsets, firsts = running_total(lengths), bounds[:-1] + is_led
-    replies, has_role = firsts.copy(), np.flatnonzero(codes & AFTER_ROLE)
-    breaks = np.flatnonzero(data == _LF)
-    roles = breaks[np.searchsorted(breaks, starts[has_role])] + 1 - starts[has_role]
-    replies[has_role] = np.searchsorted(offsets, offsets[firsts[has_role]] + roles, "right") - 1
-    replies = np.minimum(replies, bounds[1:])
-    # Each span is its leading token, the tokens of its role, and those of its text.
+def _mask(ids: Ids, bounds: Ints, is_led: Flags, codes: Ints, lengths: Ints) -> Bytes:
+    """Span i is ids[bounds[i] : bounds[i + 1]]: its leading token, the tokens of any role, and those of its text."""
+    firsts = bounds[:-1] + is_led
+    replies = firsts.copy()
+    # Pass over the role's line a token at a time. A token that also holds the start of the reply is trained on,
+    # as in Hugging Face.
+    spans = np.flatnonzero(codes & AFTER_ROLE)
+    bytes_left = np.full(len(spans), len(REPLY_ROLE))
+    while len(spans):
+        bytes_left = bytes_left - lengths[ids[replies[spans]]]
+        replies[spans[bytes_left >= 0]] += 1
+        spans, bytes_left = spans[bytes_left > 0], bytes_left[bytes_left > 0]
     flags = np.stack([codes & TOKEN_TRAINED != 0, np.zeros(len(codes), np.bool_), codes & TEXT_TRAINED != 0], axis=1)
     return np.repeat(flags.astype(np.uint8), np.stack([is_led, replies - firsts, bounds[1:] - replies], axis=1).ravel())

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 
 from ..errors import Error
 from ..reading.corpus import Corpus, open_corpus
 from ..reading.options import ReadOptions
+from ..reading.selection import Selection
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
 
@@ -20,7 +22,7 @@ def open_split(
     """
     if heldout is None:
         with open_corpus(inputs, options, cutting, rereads=True) as corpus:
-            halves = corpus.held_out()
+            halves = split_off(corpus)
             if halves:
                 yield *halves, f"split off from the input: one passage in ten, seed {corpus.seed}"
             elif or_same:
@@ -38,3 +40,18 @@ def open_split(
         ) as corpus,
     ):
         yield corpus, held, "given"
+
+
+def split_off(corpus: Corpus) -> tuple[Corpus, Corpus] | None:
+    """The text to train on, and a tenth of the passages to measure on; None if it cannot be split."""
+    if any(source.counted for source in corpus.sources):
+        return None
+    sizes = corpus.measure()
+    passages = [sum(count for count, _ in units) for units in sizes]
+    if not sum(passages):
+        raise corpus.no_text()
+    counts = [own if source.share else sum(passages) for source, own in zip(corpus.sources, passages, strict=True)]
+    if min(counts) < 2:
+        return None
+    held = [Selection(Fraction(1, min(10, count)), corpus.seed) for count in counts]
+    return corpus.narrowed([~selection for selection in held], sizes), corpus.narrowed(held, sizes)

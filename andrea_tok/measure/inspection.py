@@ -123,7 +123,7 @@ def _look(file: InputFile, notes: Notes, longest: int, most: int) -> _Look:
     return _Look(documents, size, True, first)
 
 
-def _pieces(file: InputFile, notes: Notes, longest: int) -> Iterator[tuple[bytes, bool, int]]:
+def _pieces(file: InputFile, notes: Notes, longest: int) -> Iterator[tuple[bytes | bytearray, bool, int]]:
     """Fragments of documents, or words; each with how often it counts."""
     if file.form == "table":
         notes.forms["word counts"] = None

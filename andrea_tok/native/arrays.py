@@ -14,7 +14,7 @@ Ids: TypeAlias = NDArray[np.unsignedinteger[Any]]
 CACHE_LINE = 128  # or a pair that are fetched together
 
 
-def as_text(data: bytes | memoryview | Bytes) -> Bytes:
+def as_text(data: bytes | bytearray | memoryview | Bytes) -> Bytes:
     """A read-only view. All text has this one type, so that each kernel compiles once."""
     array = np.frombuffer(data, np.uint8)
     if type(data) is not bytes:

@@ -28,13 +28,20 @@ def in_order(
     items: Iterable[_Item],
     ahead: int,
     result: Callable[["Future[_Result]"], _Result] = Future.result,
+    weight: Callable[[_Item], int] = lambda _: 1,
 ) -> Iterator[_Result]:
-    """The results of submitted items in their order, with at most `ahead` of them in flight."""
+    """The results of submitted items in their order, with at most `ahead` of them in flight.
+
+    A large item can count as several, by its `weight`.
+    """
     pending: deque[Future[_Result]] = deque()
+    weights: deque[int] = deque()
     try:
         for item in items:
             pending.append(submit(item))
-            if len(pending) >= ahead:
+            weights.append(weight(item))
+            while pending and sum(weights) >= ahead:
+                weights.popleft()
                 yield result(pending.popleft())
         while pending:
             yield result(pending.popleft())
@@ -43,14 +50,16 @@ def in_order(
             future.cancel()
 
 
-def thread_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int) -> Iterator[_Result]:
+def thread_map(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int, weight: Callable[[_Item], int] = lambda _: 1
+) -> Iterator[_Result]:
     """Like `map`, on threads. The items are drawn on the caller's thread, only a few ahead."""
     if threads == 1:
         yield from map(work, items)
         return
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from in_order(lambda item: pool.submit(work, item), items, 3 * threads)
+        yield from in_order(lambda item: pool.submit(work, item), items, 3 * threads, weight=weight)
     finally:
         pool.shutdown(wait=False)  # Ctrl-C need not wait for a thread that is compiling
 

@@ -9,6 +9,7 @@ from .. import progress
 from ..encoding.codec import Codec
 from ..native.arrays import reuse_buffers
 from ..native.threads import thread_map
+from ..reading.batches import BATCH, Batch
 from ..reading.corpus import Corpus
 from ..reading.notes import Notes
 from ..reading.selection import Selection
@@ -46,7 +47,7 @@ def pack_here(job: Job, codec: Codec, corpus: Corpus, notes: Notes) -> Packed:
         new_writer = partial(WRITERS[job.layout.format], layout=job.layout)
         dealer = Dealer(folder, new_writer, job.selection, codec.vocabulary.bos_id)
         with progress.stage("Packing", corpus.size, "B") as advance:
-            dealer.deal(thread_map(job.encoder(codec), corpus.batches(notes), threads), advance)
+            dealer.deal(thread_map(job.encoder(codec), corpus.batches(notes), threads, _weight), advance)
         found = leak([str(folder)], repeated([str(folder)], [str(folder)])) if all(dealer.sizes) else None
         with progress.stage("Taking checksums"):
             masks = dealer.masks if any(mask.is_used for mask in dealer.masks) else []
@@ -56,6 +57,11 @@ def pack_here(job: Job, codec: Codec, corpus: Corpus, notes: Notes) -> Packed:
         for writer, size in zip(dealer.writers, dealer.sizes, strict=True)
     ]
     return Packed(splits, files, dealer.spelt, found, [mask.zeros for mask in dealer.masks])
+
+
+def _weight(batch: Batch) -> int:
+    """A conversation is never cut, so its batch can be as large as many."""
+    return 1 + len(batch.data) // (2 * BATCH)
 
 
 def finished(

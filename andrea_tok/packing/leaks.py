@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..native.arrays import Flags, Ints
-from ..reading.locations import open_binary
+from ..storage.access import open_binary
 from .batch_encoder import Encoded
 
 MOST_CHECKED = 1 << 20  # passages of validation text

@@ -11,12 +11,12 @@ from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..reading.corpus import open_corpus
 from ..reading.exclusions import excluding
-from ..reading.input_file import is_url
 from ..reading.notes import Notes, some_of
 from ..reading.options import ReadOptions
 from ..reading.selection import Selection
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
+from ..storage.access import is_url
 from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.entries import AllowedSpecial, Vocabulary
 from ..vocabulary.markers import marker_pattern

@@ -18,9 +18,9 @@ from ..cluster import Cluster
 from ..encoding.codec import Codec
 from ..native.arrays import Ids, Ints
 from ..reading.corpus import Corpus
-from ..reading.locations import open_binary
 from ..reading.notes import Notes
 from ..reading.units import Unit, batches_of
+from ..storage.access import open_binary
 from ..vocabulary import file as vocabulary_file
 from .job import Job, Packed, finished
 from .layouts import WRITERS, Layout, Writer

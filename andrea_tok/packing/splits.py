@@ -52,6 +52,7 @@ class Dealer:
                 if selection.rate:
                     self.hashes.add(batch, splits)
                 advance(int(batch.sizes.sum()))
+                del batch  # it may be large, and the next is about to be read
 
     def _write(self, batch: Encoded, first: int, stop: int, split: int, last: int) -> None:
         writer, bounds = self.writers[split], batch.bounds[first : stop + 1]

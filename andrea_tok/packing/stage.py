@@ -15,8 +15,7 @@ from typing import Any, TypeAlias
 
 from ..errors import Error
 from ..files import PathLike, make_folder, move_all, write_atomic
-from ..reading.input_file import is_url
-from ..reading.locations import file_system, shown
+from ..storage.access import file_system, is_url, shown
 from .layouts import Layout
 from .manifest import NAME, Manifest
 from .output import check_output, names_of

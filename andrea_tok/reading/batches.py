@@ -25,7 +25,8 @@ BATCH = 1 << 20
 LOOK_AHEAD = 3 * LONGEST_COUNTED  # a cut is less than two chunks past its mark, and must see what follows
 NAME_BYTES = 256  # a stretch or a document is known by the end of its first passage; many files start alike
 _MOST_DOCUMENTS = 1 << 14  # in a batch
-Fragment: TypeAlias = tuple["bytes | Documents", bool]  # part of a document, and whether it is the last part
+Fragment: TypeAlias = tuple["bytes | bytearray", bool]  # part of a document, and whether it is the last part
+_PAUSE = b"", False  # after a long document: it lets the batch go before the next document is read
 
 
 class Sequel(bytes):
@@ -45,7 +46,7 @@ class Documents(bytearray):
         return some
 
 
-def one_by_one(fragments: Iterable[Fragment]) -> Iterator[tuple[bytes, bool]]:
+def one_by_one(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
     for data, is_last in fragments:
         if isinstance(data, Documents):
             text = bytes(data)
@@ -100,7 +101,7 @@ def batches(
 
     `markers` will become special tokens, so no passage ends inside one, nor inside a conversation.
     """
-    parts: list[bytes | Documents] = []
+    parts: list[bytes | bytearray] = []
     ends, sequels, chats = layout = _Layout([], [], [])
     size, enough = 0, BATCH
     for data, is_last in _limited(fragments):
@@ -108,12 +109,15 @@ def batches(
             sequels.append(size)
         elif size >= enough or len(ends) >= _MOST_DOCUMENTS:
             text = b"".join(parts)
+            if type(parts[-1]) is Conversation:
+                parts[-1].clear()  # its reader still holds it, and it may be long
             batch, used = _cut(text, layout, offset, rule, markers)
             offset = used - ends[-1] if ends else offset + used
             parts, size = [text[used:]], size - used
             enough = max(BATCH, 2 * size)  # so that a chunk of many batches is scanned only a few times
             ends, sequels, chats = layout = _Layout([], [], [])
             yield batch
+            del batch, text
         if type(data) is Conversation:
             chats.append((size, size + len(data)))
         parts.append(data)
@@ -137,15 +141,27 @@ def named_by_document(stream: Iterable[Batch]) -> Iterator[Batch]:
         yield batch._replace(names=names[np.cumsum(batch.opens)] | 1)
 
 
+def texts_only(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
+    """Each conversation as the texts between its special tokens."""
+    for data, is_last in fragments:
+        if isinstance(data, Conversation):
+            yield from ((Sequel(text) if number else text, True) for number, text in enumerate(data.texts()))
+            del data
+            yield _PAUSE
+        else:
+            yield data, is_last
+
+
 def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
     """The same text in fragments no longer than a batch, but for those of conversations."""
-    for fragment in fragments:
-        data, is_last = fragment
-        if len(data) <= BATCH or type(data) is not bytes:
-            yield fragment
-        else:
+    for data, is_last in fragments:
+        if len(data) > BATCH and type(data) is bytes:
             for at in range(0, len(data), BATCH):
                 yield data[at : at + BATCH], is_last and at + BATCH >= len(data)
+        else:
+            yield data, is_last
+        if len(data) > BATCH and type(data) is Conversation:
+            yield _PAUSE
 
 
 def _cut(

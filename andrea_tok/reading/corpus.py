@@ -15,11 +15,11 @@ from ..cluster import Cluster, connect
 from ..errors import Error, check_whole, warn
 from ..sizes import parse_size
 from ..splitting.rules import SplitRule
+from ..storage.access import is_url, open_binary
 from .batches import Batch
 from .forms.memory import Replay
-from .input_file import COUNTED, InputFile, is_url
+from .input_file import COUNTED, InputFile
 from .listing import ASKED_FOR, HELD_OUT, Listing
-from .locations import open_binary
 from .notes import Notes, some_of
 from .options import Budget, ReadOptions, check_options
 from .selection import Selection
@@ -115,20 +115,6 @@ class Corpus:
             warn(f"{some_of(self.short)} is too short for its weight, and {purpose} repeats no text: lower --sample")
         sources = tuple(dataclasses.replace(source, share=None) for source in self.sources)
         return dataclasses.replace(self, sources=sources)
-
-    def held_out(self) -> tuple["Corpus", "Corpus"] | None:
-        """The text to train on, and a tenth of the passages to measure on; None if it cannot be split."""
-        if any(source.counted for source in self.sources):
-            return None
-        sizes = self.measure()
-        passages = [sum(count for count, _ in units) for units in sizes]
-        if not sum(passages):
-            raise self.no_text()
-        counts = [own if source.share else sum(passages) for source, own in zip(self.sources, passages, strict=True)]
-        if min(counts) < 2:
-            return None
-        held = [Selection(Fraction(1, min(10, count)), self.seed) for count in counts]
-        return self.narrowed([~selection for selection in held], sizes), self.narrowed(held, sizes)
 
     def sampled(self, size: int) -> "Corpus":
         """About `size` bytes, spread over all the text; in a mix, each source's share of them."""

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from ..errors import warn
+from ..storage.access import open_binary
 from .input_file import RECORD_SUFFIXES, suffixes
-from .locations import open_binary
 
 MIXED_SPLITS = "{files} looks like a test or validation split, and is read with the training split: see --exclude"
 _TEST_SPLIT = "a test or validation split (name it to read it)"

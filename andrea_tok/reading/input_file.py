@@ -1,7 +1,6 @@
 """One thing to read, and what its name says of it."""
 
 import os
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,7 +9,6 @@ from typing import Any, NamedTuple
 from ..files import PathLike
 from .options import Parsing
 
-STDIN = "-"
 COMPRESSIONS = {".gz": "gz", ".tgz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst", ".zstd": "zst"}
 COUNTS_HEADER = "andrea-tok-counts.json"  # a counts file is a zip archive that starts with this member
 COUNTED = ("counts", "table")  # the forms that hold no documents
@@ -53,10 +51,6 @@ class Span(NamedTuple):
     file: InputFile
     start: int = 0
     stop: int | None = None
-
-
-def is_url(name: str) -> bool:
-    return "://" in name and bool(re.match(r"[a-z][a-z0-9+]+://", name))
 
 
 @lru_cache(8)  # it is asked several times for each file

@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from functools import cache, partial
 
 from ..errors import Error
+from ..storage.access import STDIN, is_url, open_binary, shown, size_of
 from . import locations
 from .data_sets import MIXED_SPLITS, mixed_splits, not_for_training
 from .exclusions import Exclusions
 from .forms.sifting import reason_to_skip
 from .forms.word_counts import settled
-from .input_file import STDIN, InputFile, is_counts, is_url, suffixes
+from .input_file import InputFile, is_counts, suffixes
 from .locations import Found
 from .notes import Notes
 from .options import Parsing, ReadOptions
@@ -57,7 +58,7 @@ class Listing:
                 raise Error(f"{path} is an input, but it is also the output: choose another, or add --overwrite")
             if self._is_excluded(path):
                 return []
-            return [settled(self._describe(Found(path, locations.size_of(path)), parsing))]
+            return [settled(self._describe(Found(path, size_of(path)), parsing))]
         pattern = path if is_url(name) else os.path.join(glob.escape(folder), name)
         matches = locations.matches(pattern, self._skip) if name else []
         if not matches:
@@ -78,7 +79,7 @@ class Listing:
         return os.path.join(self._real_folder(folder), name)
 
     def _skip(self, path: str, reason: str) -> None:
-        self.skipped.setdefault(reason, []).append(locations.shown(path))
+        self.skipped.setdefault(reason, []).append(shown(path))
 
     def _is_excluded(self, path: str) -> bool:
         if excluded := self.exclusions.excludes(path):
@@ -100,12 +101,12 @@ class Listing:
         found = [item for item in found if item.path not in reasons]
         kept = [item.path.removeprefix(folder) for item in found if not self.exclusions.excludes(item.path)]
         for path in [] if self._held_out else mixed_splits(kept):
-            self.notes.add(MIXED_SPLITS, locations.shown(folder + path))
+            self.notes.add(MIXED_SPLITS, shown(folder + path))
         return found
 
     def _describe(self, found: Found, parsing: Parsing) -> InputFile:
         path = found.path if is_url(found.path) else os.path.abspath(found.path)
-        file = InputFile.named(path, locations.shown(found.path), parsing, found.size)
+        file = InputFile.named(path, shown(found.path), parsing, found.size)
         # A counts file can have any name. Behind a URL, each look costs a request, so fewer get one.
         may_be_counts = not is_url(path) or (file.form == "text" and suffixes(file.name) != (".txt", ""))
         if found.size and may_be_counts and is_counts(_raw_head(path)):
@@ -160,5 +161,5 @@ def _digest(path: str) -> bytes | str:
 
 
 def _raw_head(path: str) -> bytes:
-    with locations.open_binary(path) as stream:
+    with open_binary(path) as stream:
         return stream.read(100)

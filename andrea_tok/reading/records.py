@@ -1,6 +1,6 @@
 """The documents in a file's records, and what happens to a bad record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ from ..errors import Error
 from ..records.fields import CHAT_NAMES, DEFAULT_FIELD, MESSAGE_FIELDS
 from ..records.keys import Gravity, Loss, holds
 from ..records.record import Record, refuse
-from ..vocabulary.chat import ChatFormat
+from ..vocabulary.chat import ChatFormat, Conversation
 from .batches import Fragment
 from .input_file import Span
 from .notes import NO_REPLY, Notes
@@ -45,19 +45,20 @@ class Records:
         self.plain_key = keys[0] if len(keys) == 1 and keys[0] not in MESSAGE_FIELDS else None
         self.beside: dict[str, Loss] = {}
 
-    def read(self, item: Any, number: int | str, errors: str = "surrogatepass") -> Iterator[Fragment]:
+    def read(self, item: Any, number: int | str, errors: str = "surrogatepass") -> list[Fragment]:
         """The document of a record or of a list of messages. `errors` says how surrogates turn into bytes."""
         try:
             record = Record(item, self.fields, bool(self.chat)) if isinstance(item, Mapping) else Record.of_list(item)
             document = self._rendered(record, number, errors) or self._plain(record, item, errors)
         except (ValueError, RecursionError) as error:
-            return self.reject(number, error)
+            self.reject(number, error)
+            return []
         self.notes.fields.update(dict.fromkeys(record.fields))
         for loss in record.losses:
             self.notes.add_loss(loss, self.file.name, 1, Place(self.span, self.unit, number))
-        yield document, True
+        return [(document, True)]
 
-    def _rendered(self, record: Record, number: int | str, errors: str) -> bytes | None:
+    def _rendered(self, record: Record, number: int | str, errors: str) -> Conversation | None:
         """A conversation in the chat format. What another model's template refuses is still text to measure."""
         try:
             if not (self.chat and (dialogue := record.dialogue())):

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import Error
 from ..files import PathLike
+from ..storage.access import STDIN, shown
 from .forms.memory import Texts, in_memory, paths_or_texts
-from .input_file import STDIN, InputFile, Paths
+from .input_file import InputFile, Paths
 from .listing import Listing
-from .locations import shown
 from .mix import read_mix
 from .notes import MOST_NAMED, some_of
 from .options import Parsing, ReadOptions

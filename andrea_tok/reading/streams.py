@@ -19,9 +19,9 @@ import numpy as np
 from ..errors import Error
 from ..native.arrays import as_text
 from ..native.characters import valid_utf8_length
+from ..storage.access import can_seek, is_url, open_binary
 from ..text.unicode import utf8
-from .input_file import InputFile, Span, is_url
-from .locations import can_seek, open_binary
+from .input_file import InputFile, Span
 from .notes import Notes
 
 BLOCK = 1 << 20
@@ -178,8 +178,8 @@ def whole_lines(source: Iterable[bytes], file: InputFile, longest: int) -> Itera
         if sum(map(len, parts)) - bool(first) > longest:
             raise too_long(file, longest)
         if first:
-            yield b"".join(parts)
-            parts = [block[last:]]
+            parts = [block[last:], b"".join(parts)]
+            yield parts.pop()  # so that nothing here holds a long line
         if first < last:
             yield memoryview(block)[first:last]
     yield b"".join([*parts, b"\n"])

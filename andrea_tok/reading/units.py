@@ -11,14 +11,14 @@ from typing import Any
 
 from ..native.arrays import as_text
 from ..splitting.rules import ANDREA, SplitRule
-from ..vocabulary.chat import ChatFormat, Conversation
+from ..storage.access import can_seek, open_binary
+from ..vocabulary.chat import ChatFormat
 from ..vocabulary.entries import Vocabulary
-from .batches import LOOK_AHEAD, STRETCH, Batch, Fragment, Sequel, batches, named_by_document
+from .batches import LOOK_AHEAD, STRETCH, Batch, Fragment, batches, named_by_document, texts_only
 from .documents import form_of, fragments
 from .forms.arrow import open_parquet
 from .forms.json_records import is_json_lines
 from .input_file import InputFile, Span
-from .locations import can_seek, open_binary
 from .notes import Notes
 from .selection import Selection
 from .streams import opened
@@ -62,7 +62,7 @@ class Unit:
         read = partial(fragments, notes=notes, longest=self.longest_record, chat=self.cutting.chat)
         documents: Iterable[Fragment] = itertools.chain.from_iterable(map(read, self.spans))
         if self.cutting.chat and not self.cutting.is_for_encoding:
-            documents = _texts_only(documents)
+            documents = texts_only(documents)
         stream = batches(documents, self.cutting.passage_rule, self.offset, self.cutting.markers)
         if self.cutting.is_traced:
             stream = named_by_document(stream)
@@ -79,15 +79,6 @@ class Unit:
 def batches_of(units: Iterable[Unit], notes: Notes | None = None) -> Iterator[Batch]:
     """Only one reading of a text needs to keep its notes."""
     return itertools.chain.from_iterable(unit.batches(notes or Notes()) for unit in units)
-
-
-def _texts_only(documents: Iterable[Fragment]) -> Iterator[Fragment]:
-    for fragment in documents:
-        if isinstance(fragment[0], Conversation):
-            for number, text in enumerate(fragment[0].texts()):
-                yield Sequel(text) if number else text, True
-        else:
-            yield fragment
 
 
 def _selected(stream: Iterable[Batch], selection: Selection, first: int) -> Iterator[Batch]:

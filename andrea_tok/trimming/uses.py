@@ -111,7 +111,7 @@ def frame_texts(chat: ChatFormat | None) -> list[bytes]:
     """What a chat format itself writes around messages: the roles, and any default system message."""
     if chat is None:
         return []
-    texts = []
+    texts: list[bytes] = []
     for roles in _TURNS:
         with suppress(Error):  # not every format has every role
             texts += chat.render(Dialogue([Message(role, "1") for role in roles], []), True).texts()

@@ -5,6 +5,7 @@ UTF-8 never has that byte, so nothing inside a message can be taken for one. Eac
 in `exporting/templates`, must give the same.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -18,16 +19,18 @@ CONTROL = 0xFF
 # A code is the token's place among the format's specials and tags, and these flags.
 NO_TOKEN = 0x0F  # only the flags change. It is also the mask of a place
 TOKEN_TRAINED, TEXT_TRAINED = 0x10, 0x20  # the mask of the token, and of the text up to the next control
-AFTER_ROLE = 0x40  # the text's first line is the role, which is not trained on
+AFTER_ROLE = 0x40  # the text starts with REPLY_ROLE, which is not trained on
+REPLY_ROLE = "assistant\n"
+_AFTER_CONTROL = re.compile(rb"\xff.([^\xff]+)", re.DOTALL)
 Piece: TypeAlias = tuple[int, str]  # a code, and the text after it
 
 
-class Conversation(bytes):
-    """A rendered conversation, less its BOS."""
+class Conversation(bytearray):
+    """A rendered conversation, less its BOS. It is written in place, since a long one is too dear to copy."""
 
-    def texts(self) -> list[bytes]:
+    def texts(self) -> Iterator[bytes]:
         """What stands between the special tokens."""
-        return [piece[1:] for piece in self.split(b"\xff") if len(piece) > 1]
+        return (bytes(found[1]) for found in _AFTER_CONTROL.finditer(self))
 
 
 @dataclass(frozen=True)
@@ -55,19 +58,18 @@ class ChatFormat:
     ) -> Conversation:
         if not (dialogue.messages or add_generation_prompt):
             raise Error("the conversation has no messages")
-        parts, controls = [], 0
+        data, controls = Conversation(), 0
         for code, text in self.lay_out(dialogue, add_generation_prompt):
             place = code & NO_TOKEN
             if len(self.specials) <= place < NO_TOKEN and self.names[place] not in self.tag_tokens:
-                parts.append(self.names[place].encode())
+                data += self.names[place].encode()
             else:
-                parts.append(b"\xff%c" % code)
+                data += b"\xff%c" % code
                 controls += 1
-            parts.append(text.encode("utf-8", errors))
-        rendered = Conversation(b"".join(parts))
-        if errors != "surrogatepass" and rendered.count(CONTROL) > controls:
+            data += text.encode("utf-8", errors)
+        if errors != "surrogatepass" and data.count(CONTROL) > controls:
             raise Error("a message has the byte 0xFF, so it is not UTF-8: set --encoding")
-        return rendered
+        return data
 
 
 def _check(number: int, message: Message, name: str, roles: tuple[str, ...]) -> None:
@@ -104,7 +106,7 @@ def _chatml(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
             yield _IM_START, f"{message.role}\n{message.content}"
             yield _IM_END, "\n"
     if add_generation_prompt:
-        yield _IM_START, "assistant\n"
+        yield _IM_START, REPLY_ROLE
 
 
 def _chatml_reply(message: Message) -> Iterator[Piece]:
@@ -115,11 +117,11 @@ def _chatml_reply(message: Message) -> Iterator[Piece]:
     if text and message.calls:
         text += "\n"
     if message.reasoning:
-        yield start, "assistant\n"
+        yield start, REPLY_ROLE
         yield _THINK | tag, f"\n{message.reasoning}\n"
         yield _THINK + 1 | tag, f"\n\n{text}"
     else:
-        yield start, f"assistant\n{text}"
+        yield start, REPLY_ROLE + text
     for number, call in enumerate(message.calls, 1):
         yield _TOOL_CALL | tag, f"\n{call.json}\n"
         yield _TOOL_CALL + 1 | tag, "\n" if number < len(message.calls) else ""

@@ -88,7 +88,6 @@ def _parsed(line: memoryview, number: int, records: Records) -> Iterable[Fragmen
         record = _DECODER.decode(text)
         if type(record) is not dict:
             raise Error("it is not a JSON object, and JSON Lines has one on each line")
-        return records.read(record, number, errors)  # it is read only once the text is freed
     except json.JSONDecodeError as error:
         problem = f"it is not valid JSON ({error.msg}: column {error.colno})"
         problem += "" if text.lstrip().startswith("{") else f"; it starts with {text[:20]!r}"
@@ -96,6 +95,9 @@ def _parsed(line: memoryview, number: int, records: Records) -> Iterable[Fragmen
             records.reject(number, problem + _encoding_advice(text))
     except (ValueError, RecursionError) as error:
         records.reject(number, error)
+    else:
+        del text  # which may be long
+        return records.read(record, number, errors)
     return ()
 
 

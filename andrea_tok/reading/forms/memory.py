@@ -12,10 +12,11 @@ from ...errors import Error, check_whole, is_whole, warn
 from ...records.columns import plain
 from ...records.fields import usual_fields
 from ...records.messages import is_conversation
+from ...storage.access import STDIN, is_url
 from ...text.unicode import utf8
 from ...vocabulary.chat import ChatFormat
 from ..batches import Fragment
-from ..input_file import STDIN, InputFile, Paths, Span, is_url
+from ..input_file import InputFile, Paths, Span
 from ..notes import Notes
 from ..options import Parsing
 from ..records import Records
