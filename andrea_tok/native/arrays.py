@@ -1,5 +1,8 @@
 """The array types that kernels take. It needs only numpy."""
 
+import ctypes
+import sys
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +14,7 @@ Ints32: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 Ids: TypeAlias = NDArray[np.unsignedinteger[Any]]
 
+_LARGE = 1 << 22  # bytes, four times a usual batch
 CACHE_LINE = 128  # or a pair that are fetched together
 
 
@@ -43,3 +47,10 @@ def id_type(vocab_size: int) -> np.dtype[Any]:
 def reuse_buffers() -> None:
     """Spare buffers of a few megabytes their page faults: glibc keeps blocks as large as one it has freed."""
     np.empty(1 << 24, np.uint8)
+
+
+def return_buffers(size: int) -> None:
+    """After work on `size` bytes, give the system the blocks that glibc has kept, if they may be large."""
+    if size > _LARGE and sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).malloc_trim(0)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from ..native.arrays import Bytes, Flags, Ints, as_text
+from ..native.arrays import Bytes, Flags, Ints, as_text, return_buffers
 from ..native.jit import kernel
 from ..native.keys import hash_spans
 from ..splitting.rules import LONGEST_COUNTED, SplitRule
@@ -111,6 +111,7 @@ def batches(
             text = b"".join(parts)
             if type(parts[-1]) is Conversation:
                 parts[-1].clear()  # its reader still holds it, and it may be long
+            return_buffers(size)
             batch, used = _cut(text, layout, offset, rule, markers)
             offset = used - ends[-1] if ends else offset + used
             parts, size = [text[used:]], size - used

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 from ...errors import Error
-from ...native.arrays import as_text
+from ...native.arrays import as_text, return_buffers
 from ...native.strings import Strings
 from ...records.fields import DEFAULT_FIELD
 from ...text.unicode import utf8
@@ -80,6 +80,7 @@ def _json_lines(source: Iterable[bytes], records: Records) -> Iterator[Fragment]
 
 
 def _parsed(line: memoryview, number: int, records: Records) -> Iterable[Fragment]:
+    return_buffers(len(line))
     try:
         text, errors = str(line, "utf-8"), "surrogatepass"
     except UnicodeDecodeError:
@@ -97,6 +98,7 @@ def _parsed(line: memoryview, number: int, records: Records) -> Iterable[Fragmen
         records.reject(number, error)
     else:
         del text  # which may be long
+        return_buffers(len(line))
         return records.read(record, number, errors)
     return ()
 
