@@ -1,9 +1,11 @@
 """Writing files so that a reader finds the old one or the whole new one."""
 
+import hashlib
 import os
 import secrets
+import stat
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -11,6 +13,7 @@ from typing import BinaryIO, TypeAlias
 from .errors import Error
 
 PathLike: TypeAlias = str | os.PathLike[str]
+_USUAL_MODE, _PRIVATE_MODE = 0o666, 0o600  # as `open` makes a file, before the umask; for its owner alone
 
 
 def check_writable(path: PathLike) -> None:
@@ -41,6 +44,11 @@ def head_of(path: PathLike, size: int = 4096) -> bytes:
         return file.read(size)
 
 
+def sha256_of(path: PathLike) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def make_folder(path: PathLike) -> Path:
     """Create a folder for output if need be, and check that it takes files."""
     try:
@@ -53,15 +61,17 @@ def make_folder(path: PathLike) -> Path:
 
 @contextmanager
 def atomic(path: PathLike) -> Iterator[BinaryIO]:
-    """A file that takes the name `path` only once it is whole and on disk."""
+    """A file that takes the name `path` only once it is whole and on disk. It keeps the mode of the one it replaces."""
     check_writable(path)
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:60]}.{secrets.token_hex(4)}.partial")
+    mode = _PRIVATE_MODE if target.exists() else _USUAL_MODE
     try:
-        with open(draft, "xb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        _keep_access(target, draft)
         os.replace(draft, target)
     except OSError as error:
         error.filename = error.filename or os.fspath(path)  # a full disk names no file by itself
@@ -70,21 +80,56 @@ def atomic(path: PathLike) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def move_all(moves: list[tuple[Path, Path]]) -> None:
-    """Rename each file in turn. A failure, or Ctrl-C, undoes all."""
+def write_atomic(path: PathLike, data: bytes) -> None:
+    with atomic(path) as file:
+        file.write(data)
+
+
+def swap_files(stage: Path, old: list[Path], new: Mapping[Path, Path]) -> None:
+    """Move the `old` files into `stage`, then each draft in `new` to its place. A failure, or Ctrl-C, undoes all.
+
+    Only a kill stops it halfway, and even then old and new files never stand together. So that nothing takes the part
+    that is left for a whole, give the file that readers look for first in `old`, and last in `new`.
+    """
+    for draft, target in new.items():
+        _keep_access(target, draft)
+    moves = [(path, stage / f"old-{path.name}") for path in old if os.path.lexists(path)]
+    moves += new.items()
     begun = []
     try:
         for source, target in moves:
             begun.append((source, target))
             os.replace(source, target)
     except BaseException:
-        for source, target in reversed(begun):
-            with suppress(OSError):
-                if not source.exists():
-                    os.replace(target, source)
+        despite_ctrl_c(lambda: _undo(begun))
         raise
 
 
-def write_atomic(path: PathLike, data: bytes) -> None:
-    with atomic(path) as file:
-        file.write(data)
+def despite_ctrl_c(step: Callable[[], object]) -> None:
+    """Run a short step to its end, and only then pass Ctrl-C on. The step must be safe to repeat."""
+    try:
+        step()
+    except KeyboardInterrupt:
+        despite_ctrl_c(step)
+        raise
+
+
+def _undo(moves: list[tuple[Path, Path]]) -> None:
+    """It stops at a move that cannot be undone, since going on would put old files beside a new one."""
+    with suppress(OSError):
+        for source, target in reversed(moves):
+            if not os.path.lexists(source) and os.path.lexists(target):
+                os.replace(target, source)
+
+
+def _keep_access(old: Path, draft: Path) -> None:
+    """Give a draft the mode of the file that it replaces, and the group and the owner where the system lets us."""
+    if not old.is_file():
+        return
+    status = old.stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(draft, -1, status.st_gid)
+            os.chown(draft, status.st_uid, -1)
+    with suppress(PermissionError):  # the file system has no modes, or the draft is a cluster's worker's
+        draft.chmod(stat.S_IMODE(status.st_mode))

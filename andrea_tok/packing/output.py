@@ -1,15 +1,20 @@
 """The output folder: what may be replaced in it."""
 
+import json
+import os
 import re
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from ..errors import Error
 from ..files import PathLike, check_replaceable
 from .layouts import WRITERS, Layout
-from .manifest import NAME, ManifestFile, describe, read_manifest
+from .manifest import NAME, Manifest, ManifestFile, describe, read_manifest
 
-_HASHED_BYTES = 1 << 24
+_HASHED_BYTES = 1 << 24  # a file up to this size is hashed in a moment, so its time is not trusted
 
 
 def names_of(layout: Layout) -> str:
@@ -28,6 +33,8 @@ def check_output(folder: PathLike, layout: Layout, overwrite: bool) -> list[Path
     except Error as error:
         if not overwrite:
             raise Error(f"{error}: {advice}") from error
+    if earlier:
+        check_replaceable(output / NAME, "a manifest", _is_unedited, overwrite)
     names = re.compile(names_of(layout))
     doomed = [path for path in sorted(output.iterdir()) if path.name in earlier or names.fullmatch(path.name)]
     for path in doomed:
@@ -38,8 +45,29 @@ def check_output(folder: PathLike, layout: Layout, overwrite: bool) -> list[Path
     return [output / NAME, *doomed]
 
 
+def manifest_text(manifest: Manifest) -> bytes:
+    return json.dumps(manifest, indent=1).encode() + b"\n"
+
+
+def stamp(paths: Iterable[Path]) -> None:
+    """Give a run's files and its manifest the very same time, which any later write to one of them breaks."""
+    now = time.time_ns()
+    for path in paths:
+        with suppress(OSError):  # another user's file; the next run then hashes it
+            os.utime(path, ns=(now, now))
+
+
+def _is_unedited(path: Path) -> bool:
+    """Whether a manifest has only our keys, in our layout."""
+    manifest = read_manifest(path.parent)
+    return manifest.keys() == Manifest.__required_keys__ and manifest_text(manifest) == path.read_bytes()
+
+
 def _is_unchanged(described: ManifestFile | None, path: Path) -> bool:
-    """Hashing would take too long for a large file, and another tool's hardly has the very same size."""
-    if not described or path.stat().st_size != described["bytes"]:
+    """Hashing a large file takes long, so that is left out while it bears the stamp of its run."""
+    status = path.stat()
+    if not described or status.st_size != described["bytes"]:
         return False
-    return described["bytes"] > _HASHED_BYTES or describe(path) == described
+    if status.st_size > _HASHED_BYTES and status.st_mtime_ns == path.with_name(NAME).stat().st_mtime_ns:
+        return True
+    return describe(path) == described

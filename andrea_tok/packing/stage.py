@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -14,11 +15,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
 from ..errors import Error
-from ..files import PathLike, make_folder, move_all, write_atomic
+from ..files import PathLike, make_folder, swap_files, write_atomic
 from ..storage.access import file_system, is_url, shown
 from .layouts import Layout
 from .manifest import NAME, Manifest
-from .output import check_output, names_of
+from .output import check_output, manifest_text, names_of, stamp
 
 _STAGING = ".andrea-tok-partial-"
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
@@ -49,7 +50,7 @@ def doomed_in(output: PathLike, layout: Layout, overwrite: bool) -> tuple[str, .
         system.invalidate_cache()
         found = {PurePosixPath(path).name for path in system.ls(inner, detail=False)} if system.exists(inner) else set()
         earlier = set()
-        with suppress(ValueError, KeyError, TypeError):
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
             earlier = set(json.loads(system.cat_file(f"{inner}/{NAME}"))["files"] if NAME in found else ())
     names = [name for name in sorted(found) if name in earlier or re.fullmatch(names_of(layout), name)]
     names = [NAME, *names] if NAME in found else names
@@ -63,18 +64,26 @@ def staging(output: PathLike, doomed: tuple[str, ...]) -> AbstractContextManager
     return _at_url(url.rstrip("/"), doomed) if is_url(url := os.fspath(output)) else _on_disk(output, doomed)
 
 
-def _text(manifest: Manifest) -> bytes:
-    return json.dumps(manifest, indent=1).encode() + b"\n"
-
-
 @contextmanager
 def _on_disk(folder: PathLike, doomed: tuple[str, ...]) -> Iterator[Stage]:
     output = make_folder(folder)
     for stale in output.glob(f"{_STAGING}*"):
         shutil.rmtree(stale, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix=_STAGING, dir=output, ignore_cleanup_errors=True) as name:
-        os.chmod(name, output.stat().st_mode)  # workers of a cluster may run as another user
+        os.chmod(name, _stage_mode(output, doomed))
         yield _DiskStage(os.path.abspath(name), doomed)
+
+
+def _stage_mode(output: Path, doomed: tuple[str, ...]) -> int:
+    """The output's, as a cluster's workers may be another user; but closed to those who cannot read the old files."""
+    mode = output.stat().st_mode
+    for path in filter(os.path.exists, doomed):
+        old_mode = os.stat(path).st_mode
+        if not old_mode & stat.S_IRGRP:
+            mode &= ~stat.S_IRWXG
+        if not old_mode & stat.S_IROTH:
+            mode &= ~stat.S_IRWXO
+    return mode
 
 
 class _DiskStage(Stage):
@@ -87,11 +96,11 @@ class _DiskStage(Stage):
     def publish(self, files: list[str], manifest: Manifest, each: Mapper) -> None:
         """A failure undoes all."""
         stage = Path(self.path)
-        write_atomic(stage / NAME, _text(manifest))
+        write_atomic(stage / NAME, manifest_text(manifest))
+        new = {stage / file: stage.parent / Path(file).name for file in [*files, NAME]}
+        stamp(new)
         # Renames take microseconds. Deleting the old files can take seconds, so that comes afterwards.
-        moves = [(path, stage / f"old-{path.name}") for path in map(Path, self.doomed) if path.exists()]
-        moves += [(stage / file, stage.parent / Path(file).name) for file in [*files, NAME]]
-        move_all(moves)
+        swap_files(stage, list(map(Path, self.doomed)), new)
 
 
 @contextmanager
@@ -134,7 +143,7 @@ class _UrlStage(Stage):
                 system.rm_file(inner)
         list(each(self._move_out, files))
         with file_system(self.path, "write") as (system, inner):
-            system.pipe_file(f"{inner}/{NAME}", _text(manifest))
+            system.pipe_file(f"{inner}/{NAME}", manifest_text(manifest))
         self._move_out(NAME)
 
     def _move_out(self, file: str) -> None:

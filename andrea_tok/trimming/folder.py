@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Error
-from ..files import PathLike, make_folder, move_all
+from ..files import PathLike, make_folder, swap_files
+from ..measure.model_files import CONFIG
 from ..packing.manifest import describe, seal
 
 RECORD = "trimmed_from.json"
@@ -34,7 +35,7 @@ def check_output(output: PathLike, model: Path, overwrite: bool) -> None:
     if overwrite:
         return
     recorded = {}
-    with suppress(OSError, ValueError, LookupError, TypeError):
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
         recorded = {RECORD: describe(folder / RECORD), **json.loads((folder / RECORD).read_bytes())["files"]}
     for name, path in _files_in(folder, _replaced_in(folder)).items():
         if name not in recorded or describe(path) != recorded[name]:
@@ -53,10 +54,10 @@ def drafting(output: PathLike, record: dict[str, Any]) -> Iterator[Path]:
             yield draft
             files = {name: seal(path) for name, path in _files_in(draft, list(draft.iterdir())).items()}
             write_json(draft / RECORD, {"format": FORMAT, "version": VERSION, "files": files, **record}, indent=None)
-            moves = [(path, Path(stage, path.name)) for path in _replaced_in(folder)]
             # What is left under a new file's name is no part of a model, such as a licence. It stays the user's.
             new = [path for path in draft.iterdir() if _is_model_file(path) or not (folder / path.name).exists()]
-            move_all(moves + [(path, folder / path.name) for path in new])
+            old = sorted(_replaced_in(folder), key=_arrival, reverse=True)
+            swap_files(Path(stage), old, {path: folder / path.name for path in sorted(new, key=_arrival)})
     finally:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()
@@ -64,6 +65,11 @@ def drafting(output: PathLike, record: dict[str, Any]) -> Iterator[Path]:
 
 def write_json(path: Path, document: Any, indent: int | None = 2) -> None:
     path.write_bytes(json.dumps(document, indent=indent, ensure_ascii=False).encode() + b"\n")
+
+
+def _arrival(path: Path) -> tuple[bool, bool]:
+    """The record comes first, to vouch for what a kill leaves. The config comes last: no model loads without it."""
+    return path.name != RECORD, path.name == CONFIG
 
 
 def _is_model_file(path: Path) -> bool:
