@@ -3,15 +3,18 @@
 import json
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from ..errors import Error
-from ..files import PathLike, check_replaceable, head_of, make_folder, write_atomic
+from ..files import PathLike
 from ..splitting.rules import LLAMA3
+from ..text.byte_alphabet import LETTERS
 from ..vocabulary.chat import CHAT_FORMATS
-from . import hugging_face
+from ..vocabulary.entries import BOS_NAME, BYTES
+from .folder import replacing
 from .gguf import PRE_TOKENIZER
+from .record import MARK
+from .unrecorded import WRONG_SHAPE
 
 # The converter knows tokenizers by a hash, and refuses every new one. This names the rule for it.
 _WRAPPER = f"""
@@ -23,7 +26,6 @@ for model in converter.ModelBase.__subclasses__():
 converter.main()
 """
 _MODEL, _MODELFILE = "model.gguf", "Modelfile"
-_MARK = "# written by andrea-tok"
 _LINES_SHOWN = 6
 
 
@@ -34,19 +36,21 @@ def convert(
     specials = _special_tokens(Path(model))
     if not Path(llama_cpp, "convert_hf_to_gguf.py").is_file():
         raise Error(f"{llama_cpp} has no convert_hf_to_gguf.py: give a clone of github.com/ggml-org/llama.cpp")
-    folder = make_folder(output)
-    for name in (_MODEL, _MODELFILE):
-        check_replaceable(folder / name, "a converted model", _is_ours, overwrite)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as stage:
-        draft = Path(stage, _MODEL)
-        arguments = [Path(llama_cpp).resolve(), Path(model).resolve(), "--outfile", draft, "--outtype", outtype]
+    with replacing(output, [_MODEL, _MODELFILE], _MODELFILE, overwrite) as draft:
+        arguments = [
+            Path(llama_cpp).resolve(),
+            Path(model).resolve(),
+            "--outfile",
+            draft / _MODEL,
+            "--outtype",
+            outtype,
+        ]
         done = subprocess.run([sys.executable, "-c", _WRAPPER, *map(str, arguments)], stderr=subprocess.PIPE)
         if done.returncode:
             last = done.stderr.decode(errors="replace").splitlines()[-_LINES_SHOWN:]
             raise Error("llama.cpp's converter failed: " + " ".join(map(str.strip, last)))
-        draft.replace(folder / _MODEL)
-    write_atomic(folder / _MODELFILE, _modelfile(specials).encode())
-    return [folder / _MODEL, folder / _MODELFILE]
+        (draft / _MODELFILE).write_bytes(_modelfile(specials).encode())
+    return [Path(output, _MODEL), Path(output, _MODELFILE)]
 
 
 def _special_tokens(model: Path) -> set[str]:
@@ -54,25 +58,28 @@ def _special_tokens(model: Path) -> set[str]:
     path = model / "tokenizer.json"
     if not (path.is_file() and (model / "config.json").is_file()):
         raise Error(f"{model} lacks config.json or tokenizer.json: save both the model and its tokenizer there")
-    if not hugging_face.is_ours(path):
-        raise Error(f"{path} is not an export of andrea-tok: use llama.cpp's converter as it is")
-    document = json.loads(path.read_bytes())
-    if document["model"]["type"] != "BPE" or json.dumps(LLAMA3.pattern) not in json.dumps(document["pre_tokenizer"]):
+    stranger = Error(f"{path} is not an export of andrea-tok: use llama.cpp's converter as it is")
+    try:
+        document = json.loads(path.read_bytes())
+        specials = {token["content"] for token in document["added_tokens"]}
+        names = [row if isinstance(row, str) else row[0] for row in document["model"]["vocab"]]
+        is_portable = document["model"]["type"] == "BPE"
+        has_llamas_rule = json.dumps(LLAMA3.pattern) in json.dumps(document["pre_tokenizer"])
+    except WRONG_SHAPE as error:
+        raise stranger from error
+    if BOS_NAME not in specials or names[:BYTES] != list(LETTERS):
+        raise stranger
+    if not (is_portable and has_llamas_rule):
         raise Error(f"llama.cpp cannot give the ids of {path}: only --method portable {LLAMA3.flags} runs there")
-    return {token["content"] for token in document["added_tokens"]}
+    return specials
 
 
 def _modelfile(specials: set[str]) -> str:
     """Ollama does not read Jinja, so it gets the chat format in Go's template language."""
-    lines = [_MARK, f"FROM ./{_MODEL}"]
+    lines = [f"# written by {MARK}", f"FROM ./{_MODEL}"]
     for chat in CHAT_FORMATS.values():
         if specials >= set(chat.specials):
             template = (Path(__file__).with_name("templates") / f"{chat.name}.gotmpl").read_text("utf-8").strip()
             lines += [f'TEMPLATE """{template}"""', f'PARAMETER stop "{chat.eos}"']
             break
     return "\n".join(lines) + "\n"
-
-
-def _is_ours(path: Path) -> bool:
-    modelfile = path.with_name(_MODELFILE)
-    return modelfile.is_file() and head_of(modelfile).startswith(_MARK.encode())

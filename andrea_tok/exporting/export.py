@@ -5,20 +5,23 @@ from pathlib import Path
 from typing import Protocol
 
 from ..errors import Error
-from ..files import PathLike, check_replaceable, make_folder, write_atomic
+from ..files import PathLike
 from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.entries import Vocabulary
 from . import gguf, hugging_face, llmc, nanochat, tiktoken, transformers_js
+from .folder import replacing
 
 
 class Target(Protocol):
     """A module of this folder."""
 
-    def files(self, vocabulary: Vocabulary) -> Mapping[str, bytes | None]:
-        """The name and the contents of each file; None for one that only other vocabularies have."""
+    RECORD: str  # the file for the checksums: one of `files` that holds `record.MARK`, or else a hidden one
 
-    def is_ours(self, path: Path) -> bool:
-        """Whether a file of one of those names is an earlier export."""
+    def files(self, vocabulary: Vocabulary) -> Mapping[str, bytes | None]:
+        """The name and the contents of each file; None for one that only other vocabularies have.
+
+        The first is the one without which nothing loads.
+        """
 
 
 TARGETS: dict[str, Target] = {
@@ -43,14 +46,11 @@ def export(
         raise Error(f"the format must be one of {', '.join(TARGETS)}, not {format!r}")
     target = TARGETS[format]
     files = target.files(as_codec(vocabulary).vocabulary)
-    folder = make_folder(output)
-    for name in filter(files.get, files):
-        check_replaceable(folder / name, "an export", target.is_ours, overwrite)
+    written = {name: data for name, data in files.items() if data is not None}
+    absent = [name for name in files if name not in written]
     paths: dict[bytes, Path] = {}
-    for name, data in files.items():
-        if data is not None:
-            write_atomic(folder / name, data)
-            paths.setdefault(data, folder / name)
-        elif (folder / name).is_file() and target.is_ours(folder / name):
-            (folder / name).unlink()
+    with replacing(output, list(written), target.RECORD, overwrite, absent) as draft:
+        for name, data in written.items():
+            (draft / name).write_bytes(data)
+            paths.setdefault(data, Path(output, name))
     return list(paths.values())

@@ -4,13 +4,13 @@ import tempfile
 from pathlib import Path
 
 from ..errors import require
-from ..files import head_of
 from ..vocabulary.entries import Vocabulary
 from ..vocabulary.runtimes import NAME_PREFIX, check_runs
 from .hugging_face import chat_template, merge_lines, token_names
 
 # Of llama.cpp's names for Llama 3's rule with the whole-chunk lookup, the one that leaves spaces alone when it decodes.
 PRE_TOKENIZER = "lfm2"
+RECORD = ".andrea-tok-gguf"
 
 
 def files(vocabulary: Vocabulary) -> dict[str, bytes]:
@@ -36,7 +36,3 @@ def files(vocabulary: Vocabulary) -> dict[str, bytes]:
         writer.write_kv_data_to_file()
         writer.close()
         return {path.name: path.read_bytes()}
-
-
-def is_ours(path: Path) -> bool:
-    return NAME_PREFIX.encode() in head_of(path)

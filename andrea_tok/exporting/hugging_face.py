@@ -1,47 +1,28 @@
 """The folder that `tokenizers` and `transformers` load."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..files import head_of
-from ..text.byte_alphabet import LETTERS, to_alphabet
+from ..text.byte_alphabet import to_alphabet
 from ..vocabulary.chat import ChatFormat
-from ..vocabulary.entries import BOS_NAME, BYTES, Vocabulary
+from ..vocabulary.entries import BOS_NAME, Vocabulary
 from ..vocabulary.merges import merges
 from ..vocabulary.messages import ROLE_ALIASES
 from .byte_rule import byte_rule
+from .record import MARK
 
+RECORD = "tokenizer_config.json"
 _BYTE_LEVEL = {"type": "ByteLevel"}
 _BYTE_STEP = {**_BYTE_LEVEL, "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
-_CONFIG_KEYS = {
-    "tokenizer_class", "bos_token", "eos_token", "split_special_tokens", "clean_up_tokenization_spaces",
-    "model_input_names", "pad_token", "chat_template",
-}  # fmt: skip
 _SCORE_UNIT = 256  # scores in 256ths add exactly, and survive being loaded and saved
 
 
 def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, bytes | None]:
     specials = vocabulary.specials
-    plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
-
-    def after_bos(text: str, type_id: int) -> list[dict[str, Any]]:
-        return [{"SpecialToken": {"id": BOS_NAME, "type_id": type_id}}, {"Sequence": {"id": text, "type_id": type_id}}]
-
-    tokenizer = {
-        "version": "1.0",
-        "truncation": None,
-        "padding": None,
-        "added_tokens": [{"id": token, "content": name, **plain, "special": True} for name, token in specials.items()],
-        "post_processor": {
-            "type": "TemplateProcessing",
-            "single": after_bos("A", 0),
-            "pair": after_bos("A", 0) + after_bos("B", 1),
-            "special_tokens": {BOS_NAME: {"id": BOS_NAME, "ids": [vocabulary.bos_id], "tokens": [BOS_NAME]}},
-        },
-        "decoder": _BYTE_STEP,
-        **(_rank_merge(vocabulary) if vocabulary.is_portable else _cheapest_path(vocabulary, for_javascript)),
-    }
+    steps = _rank_merge(vocabulary) if vocabulary.is_portable else _cheapest_path(vocabulary, for_javascript)
+    tokenizer = {**frame(specials), **steps}
     template = chat_template(vocabulary.chat) if vocabulary.chat else None
     config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
@@ -51,6 +32,7 @@ def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, byt
         "split_special_tokens": not template,  # on, it would turn the template's markers into text
         "clean_up_tokenization_spaces": False,
         "model_input_names": ["input_ids", "attention_mask"],
+        "written_by": MARK,
         **({"chat_template": template} if template else {}),
     }
     roles = {"bos": BOS_NAME, "eos": vocabulary.eos_name, "pad": vocabulary.pad_name}
@@ -60,6 +42,28 @@ def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, byt
         "tokenizer_config.json": json.dumps(config, indent=1).encode(),
         "generation_config.json": json.dumps(generation, indent=1).encode() if template else None,
         "chat_template.jinja": template.encode() if template else None,  # `transformers` prefers this to the config's
+    }
+
+
+def frame(specials: Mapping[str, int]) -> dict[str, Any]:
+    """All of tokenizer.json but the steps that cut a text."""
+    plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+
+    def after_bos(text: str, type_id: int) -> list[dict[str, Any]]:
+        return [{"SpecialToken": {"id": BOS_NAME, "type_id": type_id}}, {"Sequence": {"id": text, "type_id": type_id}}]
+
+    return {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [{"id": token, "content": name, **plain, "special": True} for name, token in specials.items()],
+        "post_processor": {
+            "type": "TemplateProcessing",
+            "single": after_bos("A", 0),
+            "pair": after_bos("A", 0) + after_bos("B", 1),
+            "special_tokens": {BOS_NAME: {"id": BOS_NAME, "ids": [specials[BOS_NAME]], "tokens": [BOS_NAME]}},
+        },
+        "decoder": _BYTE_STEP,
     }
 
 
@@ -106,18 +110,3 @@ def chat_template(chat: ChatFormat) -> str:
     folder = Path(__file__).with_name("templates")
     start, own = ((folder / f"{name}.jinja").read_text("utf-8") for name in ("start", chat.name))
     return start.replace("ROLE_ALIASES", json.dumps(ROLE_ALIASES)) + own
-
-
-def is_ours(path: Path) -> bool:
-    if path.suffix == ".jinja":
-        return head_of(path).startswith(b"{#- andrea-tok")
-    try:
-        document = json.loads(path.read_bytes())
-        if path.name == "tokenizer.json":
-            names = [row if isinstance(row, str) else row[0] for row in document["model"]["vocab"]]
-            return bool(document["added_tokens"][0]["content"] == BOS_NAME and names[:BYTES] == list(LETTERS))
-        if path.name == "generation_config.json":
-            return bool(document.keys() == {"bos_token_id", "eos_token_id", "pad_token_id"})
-        return bool(document["bos_token"] == BOS_NAME and document.keys() <= _CONFIG_KEYS)
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return False

@@ -3,7 +3,7 @@
 from ..vocabulary.entries import Vocabulary
 from . import hugging_face
 
-is_ours = hugging_face.is_ours
+RECORD = hugging_face.RECORD
 
 
 def files(vocabulary: Vocabulary) -> dict[str, bytes | None]:
