@@ -16,15 +16,7 @@ from .gguf import PRE_TOKENIZER
 from .record import MARK
 from .unrecorded import WRONG_SHAPE
 
-# The converter knows tokenizers by a hash, and refuses every new one. This names the rule for it.
-_WRAPPER = f"""
-import sys
-sys.path[0] = sys.argv.pop(1)
-import convert_hf_to_gguf as converter
-for model in converter.ModelBase.__subclasses__():
-    model.get_vocab_base_pre = lambda *_: {PRE_TOKENIZER!r}
-converter.main()
-"""
+_RUNNER = Path(__file__).with_name("run_converter.py")
 _MODEL, _MODELFILE = "model.gguf", "Modelfile"
 _LINES_SHOWN = 6
 
@@ -37,15 +29,9 @@ def convert(
     if not Path(llama_cpp, "convert_hf_to_gguf.py").is_file():
         raise Error(f"{llama_cpp} has no convert_hf_to_gguf.py: give a clone of github.com/ggml-org/llama.cpp")
     with replacing(output, [_MODEL, _MODELFILE], _MODELFILE, overwrite) as draft:
-        arguments = [
-            Path(llama_cpp).resolve(),
-            Path(model).resolve(),
-            "--outfile",
-            draft / _MODEL,
-            "--outtype",
-            outtype,
-        ]
-        done = subprocess.run([sys.executable, "-c", _WRAPPER, *map(str, arguments)], stderr=subprocess.PIPE)
+        runner = [sys.executable, _RUNNER, Path(llama_cpp).resolve(), PRE_TOKENIZER]
+        arguments = [Path(model).resolve(), "--outfile", draft / _MODEL, "--outtype", outtype]
+        done = subprocess.run([*map(str, runner + arguments)], stderr=subprocess.PIPE)
         if done.returncode:
             last = done.stderr.decode(errors="replace").splitlines()[-_LINES_SHOWN:]
             raise Error("llama.cpp's converter failed: " + " ".join(map(str.strip, last)))
@@ -75,7 +61,7 @@ def _special_tokens(model: Path) -> set[str]:
 
 
 def _modelfile(specials: set[str]) -> str:
-    """Ollama does not read Jinja, so it gets the chat format in Go's template language."""
+    """It has the chat format in Go's template language, for an Ollama that does not use the model's Jinja."""
     lines = [f"# written by {MARK}", f"FROM ./{_MODEL}"]
     for chat in CHAT_FORMATS.values():
         if specials >= set(chat.specials):
