@@ -1,10 +1,13 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from texts import STEMS, json_lines, said
+
+import andrea_tok
 
 
 def test_the_chat_model_learns_to_stop(tmp_path):
@@ -16,3 +19,38 @@ def test_the_chat_model_learns_to_stop(tmp_path):
     environment = {**os.environ, "HF_HOME": str(tmp_path / "cache"), "OMP_NUM_THREADS": "1"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.stdout.endswith("5 of 5 replies ended on EOS\n"), done.stderr
+
+
+@pytest.mark.parametrize(
+    "record", [{"text": "She walked on."}, {"prompt": "She walked", "completion": " on."}], ids=["text", "completion"]
+)
+def test_trl_teaches_a_model_without_chat_to_stop(tok, record, tmp_path):
+    trl = pytest.importorskip("trl")
+    from datasets import Dataset
+    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+    andrea_tok.export(tok, tmp_path)
+    shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    trainer = trl.SFTTrainer(
+        LlamaForCausalLM(LlamaConfig(vocab_size=len(tok), **shape)),
+        trl.SFTConfig(tmp_path / "model", bf16=False, use_cpu=True, report_to="none"),
+        train_dataset=Dataset.from_list([record]),
+        processing_class=AutoTokenizer.from_pretrained(tmp_path),
+    )
+    (batch,) = trainer.get_train_dataloader()
+    assert batch["input_ids"].tolist() == [[*tok.encode("She walked on.", bos=True), tok.bos_id]]
+    assert batch["labels"][0, -1] == tok.bos_id
+
+
+def test_the_recipe_for_megatron_ends_documents_and_not_turns(portable, tmp_path, monkeypatch):
+    """Megatron's end-of-document id is the tokenizer's EOS."""
+    from transformers import AutoTokenizer
+
+    monkeypatch.chdir(tmp_path)
+    andrea_tok.export(portable, "hf-tokenizer")
+    page = (Path(__file__).parent.parent / "docs/training-models.md").read_text("utf-8")
+    (recipe,) = re.findall(r"python -c '(.*?)'", page, re.DOTALL)
+    exec(recipe, {})
+    theirs = AutoTokenizer.from_pretrained("megatron-tokenizer")
+    ids, _ = portable.encode_chat(said("Hi", "Hello", "More?", "Yes"))
+    assert ids.count(theirs.eos_token_id) == 1 and len(theirs) == len(portable)

@@ -78,7 +78,8 @@ def test_transformers(extended, tmp_path):
     andrea_tok.export(extended, tmp_path)
     theirs = AutoTokenizer.from_pretrained(tmp_path)
     text = "Zebedee , walked <|bos|> <|user|> <pad>\r\n"
-    assert theirs(text).input_ids == extended.encode(text, bos=True)
+    assert theirs(text).input_ids == extended.encode(text, bos=True, allowed_special="all")
+    assert theirs(text, split_special_tokens=True).input_ids == extended.encode(text, bos=True)
     assert theirs.decode(extended.encode(text)) == text
     assert (len(theirs), theirs.bos_token_id, theirs.eos_token_id) == (extended.vocab_size, *[extended.bos_id] * 2)
     assert theirs.decode([104, *extended.special_tokens.values()], skip_special_tokens=True) == "h"

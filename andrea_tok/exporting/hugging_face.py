@@ -29,7 +29,7 @@ def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, byt
         "bos_token": BOS_NAME,
         "eos_token": vocabulary.eos_name,
         **({"pad_token": vocabulary.pad_name} if vocabulary.pad_name else {}),
-        "split_special_tokens": not template,  # on, it would turn the template's markers into text
+        "split_special_tokens": False,  # on, it would spell out a template's markers, and the EOS that TRL appends
         "clean_up_tokenization_spaces": False,
         "model_input_names": ["input_ids", "attention_mask"],
         "written_by": MARK,
