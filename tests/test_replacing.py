@@ -292,6 +292,14 @@ def test_every_rank_can_export_and_load_at_once(write, out):
     assert seen == [rank(0)] * 40
 
 
+def test_the_same_export_again_never_takes_a_file_away(write, out, monkeypatch):
+    first = write("old")[0]
+    os.utime(first, (0, 0))
+    monkeypatch.setattr(os, "replace", None)
+    write("old")
+    assert first.stat().st_mtime > 0  # as `make` expects
+
+
 @posix
 def test_a_link_stays_a_link(write, out, tmp_path):
     write("old")
