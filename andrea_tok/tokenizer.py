@@ -235,7 +235,7 @@ def check_new_vocabulary(output: PathLike, old: Tokenizer | PathLike, overwrite:
     """For a command that changes what ids mean. Models and token files still need the old file, so it must stay."""
     if not isinstance(old, Tokenizer) and os.path.realpath(output) == os.path.realpath(_file_of(old)):
         raise Error(f"{output} is the old vocabulary, which its models and token files need: choose another output")
-    check_replaceable(output, "a vocabulary", vocabulary_file.is_vocabulary, overwrite)
+    check_replaceable(output, "a vocabulary", vocabulary_file.is_unedited, overwrite)
 
 
 def as_tokenizer(vocabulary: Tokenizer | PathLike) -> Tokenizer:

@@ -141,3 +141,18 @@ def test_loops_end_and_a_file_reached_twice_is_reported(here):
         assert len(read(["books", "books/0.txt"])) == 6
     with pytest.warns(InputWarning, match="is read each time"):
         assert len(read(["books", "books"])) == 12
+
+
+@pytest.mark.parametrize(
+    ("command", "old", "new"),
+    [
+        ("train books -n 50 -o out", '"bos_id"', '"note": "mine", "bos_id"'),
+        ("extend v.json --token Zed -o out", '"cost": 1', '"cost": 2'),
+        ("audit v.json books --html out", "</body>", "<p>My notes</p></body>"),
+    ],
+)
+def test_an_edited_vocabulary_or_page_needs_the_flag(here, cli, command, old, new):
+    assert cli(*command.split())[0] == cli(*command.split())[0] == 0
+    edited = (here / "out").read_bytes().replace(old.encode(), new.encode(), 1)
+    written(here / "out", edited)
+    assert "--overwrite" in cli(*command.split())[2] and (here / "out").read_bytes() == edited

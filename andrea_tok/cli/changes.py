@@ -8,7 +8,7 @@ from ..files import check_replaceable
 from ..reading.exclusions import excluding
 from ..text.unicode import visible
 from ..tokenizer import check_new_vocabulary
-from ..vocabulary.file import is_vocabulary
+from ..vocabulary.file import is_unedited
 from . import display
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _CARRY_OVER = "pack your text again; andrea_tok.move_embeddings carries a model'
 
 
 def extend(vocabulary: str, output: str, overwrite: bool = False, **options: Any) -> None:
-    check_replaceable(output, "a vocabulary", is_vocabulary, overwrite)
+    check_replaceable(output, "a vocabulary", is_unedited, overwrite)
     old = api.load(vocabulary)
     result = api.extend(old, **excluding(excluding(options, vocabulary), output, is_replaced=not overwrite))
     new = result.tokenizer

@@ -18,7 +18,7 @@ from ..reading.options import ReadOptions
 from ..sizes import format_size
 from ..splitting.rules import LLAMA3
 from ..tokenizer import as_codec
-from ..vocabulary.file import has_our_head, is_vocabulary
+from ..vocabulary.file import has_our_head, is_unedited
 from ..vocabulary.runtimes import obstacle, where_it_runs
 from . import display
 from .changes import extend as extend
@@ -58,7 +58,7 @@ def train(
         if output is None and not demo:
             raise Error("say where to write the vocabulary, with -o VOCAB")
         if output is not None:
-            check_replaceable(output, "a vocabulary", is_vocabulary, overwrite)
+            check_replaceable(output, "a vocabulary", is_unedited, overwrite)
         tokenizer = api.train(paths, **excluding(options, output, is_replaced=not overwrite))
     if output is not None:
         tokenizer.save(output)

@@ -1,6 +1,5 @@
 """The manifest of a folder of token files. A folder without one is not finished."""
 
-import hashlib
 import json
 import os
 import typing
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from ..errors import Error
-from ..files import PathLike
+from ..files import PathLike, sha256_of
 
 NAME = "manifest.json"
 FORMAT = "andrea-tok tokens"
@@ -92,8 +91,7 @@ def _fits(value: Any, kind: Any) -> bool:
 
 
 def describe(path: Path) -> ManifestFile:
-    with open(path, "rb") as file:
-        return {"bytes": path.stat().st_size, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+    return {"bytes": path.stat().st_size, "sha256": sha256_of(path)}
 
 
 def seal(path: Path) -> ManifestFile:

@@ -18,6 +18,8 @@ from .markup import tables_html
 from .plots import pictures
 from .verdict import JUNK_NAMES
 
+_CHECKSUM = b"\n<!-- sha256 "  # a page ends with that of all before it, which shows an edit
+
 
 def libraries() -> tuple[Any, Any]:
     return require("jinja2", "report", "an HTML page"), require("matplotlib.figure", "report", "an HTML page")
@@ -27,7 +29,7 @@ def render(verdict: str, drawing: Drawing) -> str:
     title, tables, charts, tokenizers = drawing
     jinja2, _ = libraries()
     page, script = (Path(__file__).with_name(name).read_text("utf-8") for name in ("page.html", "page.js"))
-    return str(
+    html = str(
         jinja2.Environment(autoescape=True)
         .from_string(page)
         .render(
@@ -41,6 +43,11 @@ def render(verdict: str, drawing: Drawing) -> str:
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
     )
+    return html + _checksum_line(html.encode()).decode()
+
+
+def _checksum_line(page: bytes) -> bytes:
+    return b"%b%b -->\n" % (_CHECKSUM, hashlib.sha256(page).hexdigest().encode())
 
 
 def _segments(figures: Figures) -> list[tuple[int, str, int, str]]:
@@ -54,4 +61,8 @@ def _segments(figures: Figures) -> list[tuple[int, str, int, str]]:
 
 
 def is_page(path: PathLike) -> bool:
-    return b"<title>andrea-tok: " in head_of(path, 500)
+    """Whether a file is a page of ours, unedited. One of release 0.3 has no checksum, and counts as unedited."""
+    if b"<title>andrea-tok: " not in head_of(path, 500):
+        return False
+    page, mark, rest = Path(path).read_bytes().rpartition(_CHECKSUM)
+    return not mark or mark + rest == _checksum_line(page)

@@ -144,3 +144,11 @@ def is_vocabulary(path: PathLike) -> bool:
     except Error:
         return False
     return True
+
+
+def is_unedited(path: PathLike) -> bool:
+    """Whether a file is a vocabulary that holds only what we write, however an editor saved it."""
+    try:
+        return bool(json.loads(dumps(read(path))) == json.loads(Path(path).read_bytes()))
+    except Error:
+        return False
