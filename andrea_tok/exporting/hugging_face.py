@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..records.messages import ROLE_ALIASES
 from ..text.byte_alphabet import to_alphabet
 from ..vocabulary.chat import ChatFormat
 from ..vocabulary.entries import BOS_NAME, Vocabulary
 from ..vocabulary.merges import merges
-from ..vocabulary.messages import ROLE_ALIASES
 from .byte_rule import byte_rule
 from .record import MARK
 

@@ -1,1 +1,0 @@
-from ..records.messages import ROLE_ALIASES as ROLE_ALIASES
