@@ -21,7 +21,7 @@ def some_of(names: Collection[str], most: int = _NAMED) -> str:
 
 
 @dataclass
-class _Note:
+class Note:
     example: object
     count: int = 0
     gravity: Gravity = Gravity.LABEL
@@ -30,7 +30,7 @@ class _Note:
 
 class Notes:
     def __init__(self, *, is_packing: bool = False) -> None:
-        self._notes: dict[tuple[str, str], _Note] = {}  # by template and subject
+        self._notes: dict[tuple[str, str], Note] = {}  # by template and subject
         self._is_packing = is_packing
         self.has_flattened = False  # whether some conversation was read as plain text
         # These are for `inspect`: the forms and fields that were met, and how much of the last file is read.
@@ -46,19 +46,20 @@ class Notes:
         example: object = "",
         subject: str = "",
         gravity: Gravity = Gravity.DETAIL,
-    ) -> None:
+    ) -> Note:
         """The template may have {subject}, {files}, the sum {count} and the first {example}."""
         if subject and len(self._notes) >= _MOST_KINDS and (template, subject) not in self._notes:
             subject = "other keys"
-        note = self._notes.get((template, subject)) or self._notes.setdefault((template, subject), _Note(example))
+        note = self._notes.get((template, subject)) or self._notes.setdefault((template, subject), Note(example))
         note.count += count
         note.gravity = max(note.gravity, gravity)
         if len(note.files) <= _NAMED:
             note.files[file] = None
+        return note
 
-    def add_loss(self, loss: Loss, file: str, count: int, place: object) -> None:
+    def add_loss(self, loss: Loss, file: str, count: int, place: object) -> Note:
         template = f"{{files}}: {loss.action}, {{count}} times, the first at {{example}}"
-        self.add(template, file, count, place, loss.subject, loss.gravity)
+        return self.add(template, file, count, place, loss.subject, loss.gravity)
 
     def merge(self, other: "Notes") -> None:
         self.has_flattened |= other.has_flattened

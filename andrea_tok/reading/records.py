@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from ..errors import Error
 from ..records.fields import CHAT_NAMES, DEFAULT_FIELD, MESSAGE_FIELDS
-from ..records.keys import Gravity, Loss, holds
+from ..records.keys import Gravity, holds
 from ..records.record import Record, refuse
 from ..vocabulary.chat import ChatFormat, Conversation
 from .batches import Fragment
 from .input_file import Span
-from .notes import NO_REPLY, Notes
+from .notes import NO_REPLY, Note, Notes
 from .streams import BLOCK, opened
 
 MOST_BESIDE = 62  # keys beside a plain text, each of which takes a bit in the kernel for JSON Lines
@@ -43,20 +43,41 @@ class Records:
         # Most records are a plain text under one key, beside keys that were met before. Those take a shortcut.
         keys = self.fields or (DEFAULT_FIELD,)
         self.plain_key = keys[0] if len(keys) == 1 and keys[0] not in MESSAGE_FIELDS else None
-        self.beside: dict[str, Loss] = {}
+        self.beside: dict[str, Note] = {}  # where each of those keys is counted
 
     def read(self, item: Any, number: int | str, errors: str = "surrogatepass") -> list[Fragment]:
         """The document of a record or of a list of messages. `errors` says how surrogates turn into bytes."""
         try:
+            if type(item) is dict and (text := self._familiar_text(item)):
+                return [(text.encode("utf-8", errors), True)]
             record = Record(item, self.fields, bool(self.chat)) if isinstance(item, Mapping) else Record.of_list(item)
-            document = self._rendered(record, number, errors) or self._plain(record, item, errors)
+            conversation = self._rendered(record, number, errors)
+            document = conversation or record.text(errors)
         except (ValueError, RecursionError) as error:
             self.reject(number, error)
             return []
+        self.notes.has_flattened |= not conversation and record.has_messages
         self.notes.fields.update(dict.fromkeys(record.fields))
+        is_plain = record.fields == (self.plain_key,) and not record.has_messages
         for loss in record.losses:
-            self.notes.add_loss(loss, self.file.name, 1, Place(self.span, self.unit, number))
+            note = self.notes.add_loss(loss, self.file.name, 1, Place(self.span, self.unit, number))
+            may_be_read = self.chat and loss.key in CHAT_NAMES
+            if is_plain and loss.key is not None and not may_be_read and len(self.beside) < MOST_BESIDE:
+                self.beside[loss.key] = note
         return [(document, True)]
+
+    def _familiar_text(self, item: dict[Any, Any]) -> str | None:
+        """The text of a record that can take the shortcut. The keys beside it are then counted."""
+        text = item.get(self.plain_key)
+        if self.plain_key is None or type(text) is not str or text[:1] in ("", "["):  # that may be a list of messages
+            return None
+        notes = [self.beside.get(key) for key, value in item.items() if key != self.plain_key and holds(value)]
+        if not all(notes):
+            return None
+        for note in filter(None, notes):
+            note.count += 1
+        self.notes.fields[self.plain_key] = None
+        return text
 
     def _rendered(self, record: Record, number: int | str, errors: str) -> Conversation | None:
         """A conversation in the chat format. What another model's template refuses is still text to measure."""
@@ -74,15 +95,6 @@ class Records:
         if not dialogue.has_reply:
             self.notes.add(NO_REPLY, self.file.name, 1, Place(self.span, self.unit, number))
         return rendered
-
-    def _plain(self, record: Record, item: Any, errors: str) -> bytes:
-        text = record.text(errors)
-        self.notes.has_flattened |= record.has_messages
-        for key in item if record.fields == (self.plain_key,) else ():
-            may_be_read = key == self.plain_key or (self.chat and key in CHAT_NAMES)
-            if not may_be_read and key not in self.beside and holds(item[key]) and len(self.beside) < MOST_BESIDE:
-                self.beside[key] = Loss.of_key(key, Gravity.LABEL)  # the notes keep its true gravity
-        return text
 
     def reject(self, number: int | str, problem: object) -> None:
         """Stop at a bad record, or count it."""

@@ -14,7 +14,7 @@ _ID_OR_TIME = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_NAME = 80  # characters of a user's key or value in a message to the user
-_CACHED_KEYS = 256  # a file has the same few in each record
+CACHED_KEYS = 256  # a file has the same few in each record
 FROM_MESSAGE = "left out {subject} from chat messages"
 _CONTAINERS = (str, bytes, list, tuple, dict)
 
@@ -34,9 +34,10 @@ class Loss(NamedTuple):
     subject: str  # as in "the key 'title'"
     gravity: Gravity
     action: str = "left out {subject}"
+    key: Any = None  # where the subject is one of the record's own
 
     @staticmethod
-    @lru_cache(_CACHED_KEYS)
+    @lru_cache(CACHED_KEYS)
     def of_key(key: Any, gravity: Gravity, action: str = "left out {subject}") -> "Loss":
         is_label = _ID_OR_TIME.fullmatch(str(key)[-_LONGEST_NAME:])
         return Loss(f"the key {quoted(key)}", Gravity.LABEL if is_label else gravity, action)

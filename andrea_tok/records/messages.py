@@ -13,7 +13,7 @@ ROLE_ALIASES = {
     "model": "assistant", "bing": "assistant", "bard": "assistant", "developer": "system",
     "function": "tool", "observation": "tool", "function_response": "tool", "ipython": "tool",
 }  # fmt: skip
-_USUAL_ROLES = ("user", "assistant", "system")
+_USUAL_ROLES = {role: ROLE_ALIASES.get(role, role) for role in ("user", "assistant", "system", "human", "gpt")}
 _CONTENT = ("content", "value", "text", "refusal")
 _REASONING = ("reasoning_content", "reasoning", "thinking")
 _MEDIA = ("audio", "image", "images", "video", "files", "attachments")
@@ -55,11 +55,13 @@ def read_messages(items: Iterable[Any], losses: list[Loss]) -> list[Message]:
     """OpenAI-style messages, ShareGPT turns, or bare strings and parts, which have no role."""
     messages = []
     for item in items:
-        is_pair = type(item) is dict and len(item) == 2  # as nearly every message is
-        if is_pair and (role := item.get("role")) in _USUAL_ROLES and type(item.get("content")) is str:
-            messages.append(Message(role, item["content"]))
-        else:
-            messages += _read_message(item if is_message(item) else {"content": [item]}, losses)
+        if type(item) is dict and len(item) == 2:  # nearly every message is just a role and a text
+            role = item.get("role", item.get("from"))
+            text = item.get("content", item.get("value"))
+            if type(role) is str and role in _USUAL_ROLES and type(text) is str:
+                messages.append(Message(_USUAL_ROLES[role], text))
+                continue
+        messages += _read_message(item if is_message(item) else {"content": [item]}, losses)
     return messages
 
 

@@ -27,6 +27,7 @@ from .messages import Message, flat_text, is_conversation, read_messages
 from .tools import from_json, listed, to_json
 
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
+_CONTEXT = frozenset(("system", "history", "tools", "functions"))
 _VERDICTS = ("label", "kto_tag")  # of TRL and LLaMA-Factory: false marks the answer as one to avoid
 
 
@@ -66,11 +67,20 @@ class Record:
         messages = self._messages()
         if messages is None:
             return None
+        read = list(self.fields)
+        tools = [] if _CONTEXT.isdisjoint(self._record) else self._add_context(messages, read)
+        dialogue = Dialogue.of(messages, tools, self.losses)
+        for name, value in unread(self._record, read):
+            verdict = str(value).lower() if name in _VERDICTS else None
+            if verdict == "false":
+                raise Error(f"its {name} is false, which marks the answer as a bad one")
+            if verdict != "true":
+                self.losses.append(loss_of_field(name, may_matter=True))
+        return dialogue
+
+    def _add_context(self, messages: list[Message], read: list[str]) -> list[str]:
+        """Put the record's system message and history before `messages`, and their keys in `read`. Gives its tools."""
         record = self._record
-        if len(record) == len(self.fields) and self.fields[0] in record:  # nothing stands beside them
-            return Dialogue.of(messages, [], self.losses)
-        tools_key = "tools" if holds(record.get("tools")) else "functions"  # OpenAI's older name
-        read = [*self.fields, tools_key]
         has_system = messages[0].role == "system"  # then it overrides the record's, as in LLaMA-Factory
         if (history := _history(record)) is not None:
             messages[has_system:has_system] = read_messages(history, self.losses)
@@ -79,14 +89,9 @@ class Record:
             messages[:0] = read_messages(_turn("system", record["system"]), self.losses)
         if not has_system or record.get("system") == messages[0].content:
             read.append("system")
-        dialogue = Dialogue.of(messages, _tools(record.get(tools_key)), self.losses)
-        for name, value in unread(record, read):
-            verdict = str(value).lower() if name in _VERDICTS else None
-            if verdict == "false":
-                raise Error(f"its {name} is false, which marks the answer as a bad one")
-            if verdict != "true":
-                self.losses.append(loss_of_field(name, may_matter=True))
-        return dialogue
+        tools_key = "tools" if holds(record.get("tools")) else "functions"  # OpenAI's older name
+        read.append(tools_key)
+        return _tools(record.get(tools_key))
 
     def _messages(self) -> list[Message] | None:
         values, first = self._values, self._values[0]

@@ -8,7 +8,7 @@ from typing import Any
 from ...errors import Error, require
 from ...records.columns import plain
 from ...records.fields import DEFAULT_FIELD, loss_of_field, no_such_field, usual_fields
-from ...records.keys import Gravity
+from ...records.keys import Gravity, holds
 from ..batches import Fragment
 from ..input_file import InputFile
 from ..records import Records
@@ -93,10 +93,14 @@ def read_arrow(stream: Stream, records: Records) -> Iterator[Fragment]:
 
 def _documents(batch: Any, before: int, records: Records) -> Iterator[Fragment]:
     column, records.unit = batch.column(0), "row"
-    if batch.schema.names == [records.plain_key] and str(column.type) in _AS_BYTES and not column.null_count:
+    name, *others = batch.schema.names
+    is_familiar = name == records.plain_key and records.beside.keys() >= set(others)
+    if is_familiar and str(column.type) in _AS_BYTES and not column.null_count:
         texts = column.view(_AS_BYTES[str(column.type)]).to_pylist()
-        if records.plain_key == DEFAULT_FIELD or not any(text.startswith(b"[") for text in texts):
-            records.notes.fields[batch.schema.names[0]] = None
+        if name == DEFAULT_FIELD or not any(text.startswith(b"[") for text in texts):
+            records.notes.fields[name] = None
+            for other in others:
+                records.beside[other].count += sum(map(holds, plain(batch.column(other))))
             yield from zip(texts, itertools.repeat(True))  # the usual case needs no Python for each row
             return
     for number, record in enumerate(plain(batch), before + 1):

@@ -105,38 +105,43 @@ def read_delimited(source: Iterable[bytes], records: Records) -> Iterator[Fragme
 
 def _rows(head: list[str], rest: Iterator[str], header: Header, records: Records) -> Iterator[tuple[int, list[str]]]:
     """Each row after the header, with its line. After a stray quotation mark, the lines that it took are read again."""
-    waiting, taken = deque(head[header.line + 1 :]), list[str]()
+    waiting = deque(head[header.line + 1 :])
+    taken: list[str] = []  # the lines of the row that is being read
 
-    def next_line() -> str | None:
-        taken.append(waiting.popleft() if waiting else next(rest, ""))
-        return taken[-1] or None
+    def lines() -> Iterator[str]:
+        while text := waiting.popleft() if waiting else next(rest, ""):
+            taken.append(text)
+            yield text
 
     csv.field_size_limit(max(csv.field_size_limit(), min(records.longest, 2**31 - 1)))
     mark, width, line = header.delimiter, len(header.names), header.line + 2
-    is_tsv = mark == "\t" or suffixes(records.file.name)[0] == ".tsv"
     dialect = {"quoting": _quoting(head, header), "skipinitialspace": f"{mark} " in head[header.line]}
+    is_tsv = suffixes(records.file.name)[0] == ".tsv"
     while True:
-        cells, problem = None, None
+        problem = None
         try:
-            cells = next(csv.reader(iter(next_line, None), delimiter=mark, strict=True, **dialect), None)
+            for cells in csv.reader(lines(), delimiter=mark, strict=True, **dialect):
+                are_rows = len(taken) > 1 and all(_is_row(text, header) for text in taken if text.strip())
+                if are_rows and mark == "\t":
+                    break
+                if are_rows and (is_tsv or (width > 1 and len(taken) >= _LONG_CELL)):
+                    records.notes.add(_HIDDEN_ROWS, records.file.name, 1, Place(records.span, "line", line))
+                yield line, cells
+                line += len(taken)
+                taken.clear()
+            else:
+                return
         except csv.Error as error:
             problem = f"a quotation mark opens a cell, and none closes it rightly ({error})"
-        if not taken[0]:
-            return
-        are_rows = len(taken) > 1 and all(
-            text.count(mark) == width - 1 and not text.startswith(mark) for text in taken if text.strip()
-        )
-        place = Place(records.span, "line", line)
-        if mark == "\t" and (are_rows or (problem and taken[0].count(mark) == width - 1)):
-            records.notes.add(_STRAY_QUOTE, records.file.name, 1, place)
-            cells, problem = taken[0].rstrip("\r\n").split(mark), ""
-        elif problem:
+        if mark == "\t" and taken[0].count(mark) == width - 1:
+            records.notes.add(_STRAY_QUOTE, records.file.name, 1, Place(records.span, "line", line))
+            yield line, taken[0].rstrip("\r\n").split(mark)
+        else:
             records.reject(line, problem)
-        elif are_rows and (is_tsv or (width > 1 and len(taken) >= _LONG_CELL)):
-            records.notes.add(_HIDDEN_ROWS, records.file.name, 1, place)
-        if cells is not None:
-            yield line, cells
-        if problem is not None:
-            waiting.extendleft(reversed(taken[1:]))
-        line += len(taken) if problem is None else 1
+        line += 1
+        waiting.extendleft(reversed(taken[1:]))
         taken.clear()
+
+
+def _is_row(line: str, header: Header) -> bool:
+    return line.count(header.delimiter) == len(header.names) - 1 and not line.startswith(header.delimiter)

@@ -67,7 +67,7 @@ def _json_lines(source: Iterable[bytes], records: Records) -> Iterator[Fragment]
         keys = [] if records.plain_key is None else [records.plain_key, *records.beside]
         documents, bounds, unsure, counts = scan_lines(as_text(block), Strings.of(list(map(utf8, keys))))
         for key, count in zip(keys[1:], counts, strict=True):
-            records.notes.add_loss(records.beside[key], records.file.name, count, "")
+            records.beside[key].count += count
         places, first, total = bounds.tolist() if unsure else [], 0, len(bounds) - 1
         for line in [*unsure, total]:
             if first < line:
