@@ -136,7 +136,9 @@ def test_conversations_on_a_cluster(client, chat_toks, tmp_path, monkeypatch):
         partial(andrea_tok.audit, chat_toks["chatml"], path),
     ):
         assert job(scheduler=client) == job()
-    assert (tmp_path / "out/data_train_000001.mask").exists()
+    learnt = sum(path.read_bytes().count(1) for path in (tmp_path / "out").glob("data_train_*.mask"))
+    manifest = andrea_tok.pack(chat_toks["chatml"], path, tmp_path / "out", "llmc", scheduler=client)
+    assert manifest["splits"]["train"]["learnt"] == learnt > 0
 
 
 def test_a_cluster_with_no_workers_is_waited_for(books, tmp_path, monkeypatch):

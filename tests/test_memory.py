@@ -53,3 +53,15 @@ def test_the_peak_of_reading_large_records(tmp_path, cli, name):
         pyarrow.parquet.write_table(pyarrow.table({"text": column}), tmp_path / name, store_schema=False)
     assert cli("count", tmp_path / name, "-o", tmp_path / "counts", "--sample", "1MB")[0] == 0
     assert peak_megabytes("count", tmp_path / name, "-o", tmp_path / "counts", "--max-memory", "400MB") < 400
+
+
+@linux
+@pytest.mark.parametrize("command", ["pack", "count"])
+def test_long_conversations_do_not_pile_up(tmp_path, cli, command):
+    """Each is nearly as long as the limit allows."""
+    turns = [{"role": role, "content": "we walk on " * 640_000} for role in ("user", "assistant")]
+    (tmp_path / "long.jsonl").write_text((json.dumps({"messages": turns}) + "\n") * 4)
+    job = ("pack", "--format", "nanogpt", "andrea-chat-8192") if command == "pack" else ("count", "--chat", "chatml")
+    arguments = *job, tmp_path / "long.jsonl", "-o", tmp_path / "out", "--max-memory", "256MB"
+    assert cli(*arguments)[0] == 0  # compiling is outside the limit
+    assert peak_megabytes(*arguments) < 256

@@ -245,6 +245,18 @@ def test_words_beside_a_plain_text(tmp_path, form):
     assert read(inputs, field="text") == [record["text"].encode() for record in records]
 
 
+@pytest.mark.parametrize("form", ["d.jsonl", "d.json", "d.csv", "d.parquet"])
+def test_a_key_whose_first_value_has_no_words(tmp_path, form):
+    records = [{"text": "A book", "title": title} for title in ["1984"] * 10 + ["Bees"] * 290]
+    (message,) = warned(lambda: read(FORMS[form](tmp_path / form, records)))
+    assert "the key 'title', 300 times" in message
+
+
+def test_braces_in_a_key_stay_text():
+    (message,) = warned(lambda: read([{"text": "a", "{files} {0}": "some words"}]))
+    assert "the key '{files} {0}'" in message
+
+
 def test_the_first_place_in_a_later_range(tmp_path, monkeypatch):
     monkeypatch.setattr(units, "UNIT", 100_000)
     records = [{"text": "x" * 100, "title": "Bees" * (number >= 5000)} for number in range(9000)]

@@ -22,7 +22,6 @@ _NOT_TEXT = (
     ".zip", ".7z", ".rar", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".ico", ".tif", ".tiff", ".svg",
     ".heic", ".mp3", ".mp4", ".wav", ".pdf", ".docx", ".xlsx", ".epub", ".pyc", ".bin", ".idx", ".mask", ".pkl",
 )  # fmt: skip
-_SYSTEM_NAMES = ("__pycache__", "__macosx", "thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,6 @@ def suffixes(name: str) -> tuple[str, str]:
 
 def is_counts(head: bytes) -> bool:
     return head[_ZIP_NAME_OFFSET:].startswith(COUNTS_HEADER.encode())
-
-
-def is_hidden(name: str) -> bool:
-    """Whether one part of a path is hidden, or made by the system."""
-    return (name.startswith(".") and name not in (".", "..")) or name.endswith("~") or name.lower() in _SYSTEM_NAMES
 
 
 def is_not_text(file: InputFile, head: Callable[[], bytes]) -> bool:

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from functools import cache, partial
 
 from ..errors import Error
+from ..storage import locations
 from ..storage.access import STDIN, is_url, open_binary, shown, size_of
-from . import locations
+from ..storage.locations import Found
 from .data_sets import MIXED_SPLITS, mixed_splits, not_for_training
 from .exclusions import Exclusions
 from .forms.sifting import reason_to_skip
 from .forms.word_counts import settled
 from .input_file import InputFile, is_counts, suffixes
-from .locations import Found
 from .notes import Notes
 from .options import Parsing, ReadOptions
 from .streams import head_of_file

@@ -1,7 +1,6 @@
 """What the readers noticed. It is gathered wherever they run, and given as one warning for each kind."""
 
 import itertools
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -69,7 +68,7 @@ class Notes:
 
     def messages(self) -> list[str]:
         return [
-            _filled(template, subject=subject, files=some_of(note.files), count=f"{note.count:,}", example=note.example)
+            template.format(subject=subject, files=some_of(note.files), count=f"{note.count:,}", example=note.example)
             for (template, subject), note in self._notes.items()
             if note.gravity > Gravity.LABEL and (self._is_packing or template != NO_REPLY)
         ]
@@ -84,7 +83,3 @@ class Notes:
             progress.say(f"Keys that are not read: {', '.join(labels)}")
         for message in self.messages():
             warn(message)
-
-
-def _filled(template: str, **values: object) -> str:
-    return re.sub(r"\{(subject|files|count|example)\}", lambda match: str(values[match[1]]), template)

@@ -15,6 +15,7 @@ from .notes import NO_REPLY, Note, Notes
 from .streams import BLOCK, opened
 
 MOST_BESIDE = 62  # keys beside a plain text, each of which takes a bit in the kernel for JSON Lines
+_LOOKS_FOR_WORDS = 100  # values under a key. The first title may well be a number
 
 
 class Place(NamedTuple):
@@ -61,10 +62,16 @@ class Records:
         is_plain = record.fields == (self.plain_key,) and not record.has_messages
         for loss in record.losses:
             note = self.notes.add_loss(loss, self.file.name, 1, Place(self.span, self.unit, number))
-            may_be_read = self.chat and loss.key in CHAT_NAMES
-            if is_plain and loss.key is not None and not may_be_read and len(self.beside) < MOST_BESIDE:
-                self.beside[loss.key] = note
+            if is_plain and loss.key is not None:
+                self._remember(loss.key, note)
         return [(document, True)]
+
+    def _remember(self, key: str, note: Note) -> None:
+        """Let later records with this key take the shortcut, once it is known how much the key matters."""
+        may_be_read = self.chat and key in CHAT_NAMES
+        is_known = note.gravity > Gravity.LABEL or note.count >= _LOOKS_FOR_WORDS
+        if is_known and not may_be_read and len(self.beside) < MOST_BESIDE:
+            self.beside[key] = note
 
     def _familiar_text(self, item: dict[Any, Any]) -> str | None:
         """The text of a record that can take the shortcut. The keys beside it are then counted."""

@@ -1,1 +1,1 @@
-"""Opening files to read or to write, here or behind a URL. Fsspec does all that is not local."""
+"""Listing and opening files, here or behind a URL. Fsspec does all that is not local."""

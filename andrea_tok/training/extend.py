@@ -100,8 +100,9 @@ def _warn_of_whole_words(tokens: list[bytes], ranks: dict[bytes, int]) -> None:
     """Inside a longer chunk, rank merging reaches a token only by joining two others."""
     if alone := [f'"{visible(token)}"' for token in tokens if len(merged(token, ranks)) > 1]:
         warn(
-            f"{some_of(alone)} is used only as a whole word, and never inside a longer run of letters, since no two "
-            "tokens of this portable vocabulary join into it. Use --add with a text that has it"
+            f"{some_of(alone)}: such a token is used only as a whole word, and never inside a longer run of letters, "
+            "since no two tokens of this portable vocabulary join into it. --add builds it from its parts, if the "
+            "text has it often"
         )
 
 

@@ -6,9 +6,10 @@ from functools import partial
 from typing import BinaryIO, Self, cast
 
 from ...errors import Error
+from ...storage.locations import is_hidden
 from ..data_sets import MIXED_SPLITS, mixed_splits
 from ..exclusions import ends_like
-from ..input_file import InputFile, is_hidden
+from ..input_file import InputFile
 from ..notes import Notes
 from ..streams import Stream, decompressed
 from .sifting import reason_to_skip

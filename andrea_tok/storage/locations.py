@@ -6,15 +6,20 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
-from ..storage.access import file_system, is_url, is_web, shown, size_of
-from .input_file import is_hidden
+from .access import file_system, is_url, is_web, shown, size_of
 
 Skip: TypeAlias = Callable[[str, str], None]  # takes a path, and why it is passed over
+_SYSTEM_NAMES = ("__pycache__", "__macosx", "thumbs.db", "desktop.ini")
 
 
 class Found(NamedTuple):
     path: str
     size: int | None  # None for what is not a regular file
+
+
+def is_hidden(name: str) -> bool:
+    """Whether one part of a path is hidden, or made by the system."""
+    return (name.startswith(".") and name not in (".", "..")) or name.endswith("~") or name.lower() in _SYSTEM_NAMES
 
 
 def kind_of(path: str) -> Literal["file", "folder", "glob"]:
