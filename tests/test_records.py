@@ -168,7 +168,8 @@ def test_ids_and_times_get_one_quiet_line(chatml, tmp_path, cli):
     path = written(tmp_path / "d.jsonl", lines_of([record] * 2))
     err = cli("pack", tmp_path / "v.json", path, "-o", tmp_path / "out", "--format", "nanogpt", "--val", 0)[2]
     assert "Keys that are not read: 'timestamp', 'id', 'createdAt', 'source'\n" in err and "warning" not in err
-    assert b"'createdAt'" in cli("inspect", path)[1]
+    assert b"createdAt" in cli("inspect", path)[1]
+    assert "id" in json.loads(cli("inspect", path, "--json")[1])["inputs"][0]["unread"]
     assert chatml.encode_chat(record) == chatml.encode_chat([QUESTION, ANSWER])
 
 
@@ -276,8 +277,9 @@ def test_earlier_turns_are_text_too(tmp_path):
 
 
 @pytest.mark.parametrize("form", ["d.jsonl", "d.csv", "d.parquet"])
-def test_json_text_under_a_named_field(chatml, tmp_path, form):
-    path = FORMS[form](tmp_path / form, [{"chat": json.dumps([QUESTION, ANSWER])}] * 3)
+@pytest.mark.parametrize("blank", ["", " ", "\n"])
+def test_json_text_under_a_named_field(chatml, tmp_path, form, blank):
+    path = FORMS[form](tmp_path / form, [{"chat": blank + json.dumps([QUESTION, ANSWER])}] * 3)
     assert packed(chatml, path, tmp_path, field="chat")[0] == chatml.encode_chat([QUESTION, ANSWER])[0] * 3
 
 

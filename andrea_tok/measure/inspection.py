@@ -98,7 +98,7 @@ def _summary(group: Group, longest: int, seconds: float) -> InputSummary:
         first_document=next((look.first for look in looks if look.first), b"").decode("utf-8", "backslashreplace"),
         warnings=notes.messages(),
         errors=errors[:3],
-        unread=notes.labels(),
+        unread=[label.strip("'") for label in notes.labels()],
     )
 
 

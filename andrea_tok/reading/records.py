@@ -1,5 +1,6 @@
 """The documents in a file's records, and what happens to a bad record."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from .notes import NO_REPLY, Note, Notes
 from .streams import BLOCK, opened
 
 MOST_BESIDE = 62  # keys beside a plain text, each of which takes a bit in the kernel for JSON Lines
+_PLAINLY_TEXT = re.compile(r"\s*[^\s\[]")  # and not a list of messages, as JSON text
 _LOOKS_FOR_WORDS = 100  # values under a key. The first title may well be a number
 
 
@@ -76,7 +78,7 @@ class Records:
     def _familiar_text(self, item: dict[Any, Any]) -> str | None:
         """The text of a record that can take the shortcut. The keys beside it are then counted."""
         text = item.get(self.plain_key)
-        if self.plain_key is None or type(text) is not str or text[:1] in ("", "["):  # that may be a list of messages
+        if self.plain_key is None or type(text) is not str or not _PLAINLY_TEXT.match(text):
             return None
         notes = [self.beside.get(key) for key, value in item.items() if key != self.plain_key and holds(value)]
         if not all(notes):

@@ -26,7 +26,7 @@ from .keys import Gravity, Loss, holds
 from .messages import Message, flat_text, is_conversation, read_messages
 from .tools import from_json, listed, to_json
 
-_LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
+_LIST_OF_OBJECTS = re.compile(r"[ \t\r\n]*\[\s*\{")
 _CONTEXT = frozenset(("system", "history", "tools", "functions"))
 _VERDICTS = ("label", "kto_tag")  # of TRL and LLaMA-Factory: false marks the answer as one to avoid
 

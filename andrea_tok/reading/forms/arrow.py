@@ -97,7 +97,7 @@ def _documents(batch: Any, before: int, records: Records) -> Iterator[Fragment]:
     is_familiar = name == records.plain_key and records.beside.keys() >= set(others)
     if is_familiar and str(column.type) in _AS_BYTES and not column.null_count:
         texts = column.view(_AS_BYTES[str(column.type)]).to_pylist()
-        if name == DEFAULT_FIELD or not any(text.startswith(b"[") for text in texts):
+        if name == DEFAULT_FIELD or not any(text.lstrip().startswith(b"[") for text in texts):
             records.notes.fields[name] = None
             for other in others:
                 records.beside[other].count += sum(map(holds, plain(batch.column(other))))

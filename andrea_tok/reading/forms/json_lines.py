@@ -192,5 +192,8 @@ def _scan(data: Bytes, bounds: Ints, keys: Strings, out: Bytes, ends: Ints, held
     to = number(0)
     for line in range(len(ends)):
         found, stop = _record(data, _after_space(data, bounds[line]), keys, out, to)
-        held[line] = found if found and out[to] != _OPEN_LIST else 0
+        first = to  # the first byte that is not a blank
+        while first + 1 < stop and out[first] <= _SPACE:
+            first += 1
+        held[line] = found if found and out[first] != _OPEN_LIST else 0
         ends[line] = to = stop if held[line] else to
