@@ -248,9 +248,24 @@ def test_words_beside_a_plain_text(tmp_path, form):
 
 @pytest.mark.parametrize("form", ["d.jsonl", "d.json", "d.csv", "d.parquet"])
 def test_a_key_whose_first_value_has_no_words(tmp_path, form):
-    records = [{"text": "A book", "title": title} for title in ["1984"] * 10 + ["Bees"] * 290]
+    records = [{"text": "A book", "title": title} for title in ["1984"] * 10 + ["Bees", ""] * 290]
     (message,) = warned(lambda: read(FORMS[form](tmp_path / form, records)))
     assert "the key 'title', 300 times" in message
+
+
+def test_history_comes_after_a_system_message(chatml):
+    system = {"role": "system", "content": "S"}
+    record = {"messages": [system, QUESTION, ANSWER], "history": [["q", "a"]]}
+    assert chatml.encode_chat(record) == chatml.encode_chat([system, *said("q", "a", "Q", "A")])
+
+
+def test_keys_that_were_left_out_singly_are_read_together(chatml, tmp_path):
+    records = [{"text": "T", "prompt": "Why"}, {"text": "T", "completion": "Because"}]
+    records.append({"text": "T", "prompt": "Q", "completion": "A"})
+    with pytest.warns(InputWarning):
+        ids, _ = packed(chatml, records, tmp_path)
+    expected, _ = chatml.encode_chat([QUESTION, ANSWER])
+    assert ids[-len(expected) :] == expected
 
 
 def test_braces_in_a_key_stay_text():
