@@ -13,6 +13,7 @@ from ..vocabulary.chat import CHAT_FORMATS
 from ..vocabulary.entries import BOS_NAME, BYTES
 from .folder import replacing
 from .gguf import PRE_TOKENIZER
+from .hugging_face import names_in, specials_in
 from .record import MARK
 from .unrecorded import WRONG_SHAPE
 
@@ -47,8 +48,8 @@ def _special_tokens(model: Path) -> set[str]:
     stranger = Error(f"{path} is not an export of andrea-tok: use llama.cpp's converter as it is")
     try:
         document = json.loads(path.read_bytes())
-        specials = {token["content"] for token in document["added_tokens"]}
-        names = [row if isinstance(row, str) else row[0] for row in document["model"]["vocab"]]
+        specials = set(specials_in(document))
+        names = names_in(document)
         is_portable = document["model"]["type"] == "BPE"
         has_llamas_rule = json.dumps(LLAMA3.pattern) in json.dumps(document["pre_tokenizer"])
     except WRONG_SHAPE as error:

@@ -67,6 +67,16 @@ def frame(specials: Mapping[str, int]) -> dict[str, Any]:
     }
 
 
+def specials_in(tokenizer: Mapping[str, Any]) -> dict[str, int]:
+    """The id of each special token in a parsed tokenizer.json."""
+    return {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+
+
+def names_in(tokenizer: Mapping[str, Any]) -> list[str]:
+    """Its tokens in order. A BPE model lists names, and a Unigram model pairs of a name and a score."""
+    return [row if isinstance(row, str) else row[0] for row in tokenizer["model"]["vocab"]]
+
+
 def _split(pattern: str) -> dict[str, Any]:
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
 

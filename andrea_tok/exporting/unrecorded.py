@@ -60,15 +60,11 @@ def _is_released(path: Path) -> bool:
     return _RELEASED.get(sha256_of(path)) == path.name
 
 
-def _specials_in(tokenizer: Path) -> dict[str, int]:
-    return {token["content"]: token["id"] for token in json.loads(tokenizer.read_bytes())["added_tokens"]}
-
-
 def _is_tokenizer(path: Path) -> bool:
     """An editor or a library that saves the file gives it another layout. An edit of one token can go unseen."""
     document = json.loads(path.read_bytes())
-    specials = _specials_in(path)
-    names = [row if isinstance(row, str) else row[0] for row in document["model"]["vocab"]]
+    specials = hugging_face.specials_in(document)
+    names = hugging_face.names_in(document)
     if names[:BYTES] != list(LETTERS) or any(names[token] != name for name, token in specials.items()):
         return False
     steps = {key: document[key] for key in ("normalizer", "pre_tokenizer", "model")}
@@ -78,7 +74,7 @@ def _is_tokenizer(path: Path) -> bool:
 
 
 def _is_generation_config(path: Path) -> bool:
-    specials = _specials_in(path.with_name("tokenizer.json"))
+    specials = hugging_face.specials_in(json.loads(path.with_name("tokenizer.json").read_bytes()))
     config = json.loads(path.with_name("tokenizer_config.json").read_bytes())
     expected = {f"{role}_token_id": specials[config[f"{role}_token"]] for role in ("bos", "eos", "pad")}
     return json.dumps(expected, indent=1).encode() == path.read_bytes()

@@ -2,12 +2,12 @@
 
 import dataclasses
 import glob
-import hashlib
 import os
 from collections.abc import Iterable
 from functools import cache, partial
 
 from ..errors import Error
+from ..files import sha256_of
 from ..storage import locations
 from ..storage.access import STDIN, is_url, open_binary, shown, size_of
 from ..storage.locations import Found
@@ -152,12 +152,9 @@ class Listing:
         return is_meant
 
 
-def _digest(path: str) -> bytes | str:
+def _digest(path: str) -> str:
     """What tells a file from others of its size. Behind a URL, only the address does."""
-    if is_url(path):
-        return path
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+    return path if is_url(path) else sha256_of(path)
 
 
 def _raw_head(path: str) -> bytes:
