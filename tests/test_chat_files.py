@@ -57,6 +57,17 @@ def test_a_conversation_stays_whole_in_one_split(chat_toks, tmp_path, sample):
     assert bool(expected) == bool(sample)
 
 
+def test_masks_stay_in_step_after_the_bos_of_a_document_that_changes_split(chat_toks, tmp_path):
+    tok = chat_toks["chatml"]
+    records = [record for seed in range(12) for record in (prose(seed, 40_000), CHATS[seed])]
+    manifest = andrea_tok.pack(tok, records, tmp_path, "megatron", val=0.3)
+    assert sum(split["documents"] for split in manifest["splits"].values()) > len(records)
+    chat_masks = {tuple(ids): mask for ids, mask in map(tok.encode_chat, CHATS[:12])}
+    for split in ("train", "val"):
+        expected = [chat_masks.get(tuple(ids), [1] * len(ids)) for ids in megatron_documents(tmp_path, split)]
+        assert masks(tmp_path, split) == list(itertools.chain(*expected))
+
+
 def test_records_of_other_forms(chat_toks, tmp_path):
     tok, row = chat_toks["chatml"], {"text": "Not this.", "prompt": "A, b", "completion": "C", "system": "S"}
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row]), tmp_path / "d.parquet")
