@@ -26,6 +26,7 @@ LOOK_AHEAD = 3 * LONGEST_COUNTED  # a cut is less than two chunks past its mark,
 NAME_BYTES = 256  # a stretch or a document is known by the end of its first passage; many files start alike
 _MOST_DOCUMENTS = 1 << 14  # in a batch
 Fragment: TypeAlias = tuple["bytes | bytearray", bool]  # part of a document, and whether it is the last part
+_COLUMNS = "starts", "ends", "opens", "stretches", "chats", "names", "sequels"  # a batch's values for each passage
 _PAUSE = b"", False  # after a long document: it lets the batch go before the next document is read
 
 
@@ -66,6 +67,7 @@ class Batch(NamedTuple):
     chats: Flags  # whether it is a whole rendered conversation
     names: Ints  # a hash that chooses its bit of the spread; 0 leaves that to its stretch's text
     sequels: Flags  # whether it starts a `Sequel`
+    source: int = 0  # which of the corpus's sources all the passages are from
 
     @property
     def size(self) -> int:
@@ -77,7 +79,8 @@ class Batch(NamedTuple):
         return cast(bytes, self.data.base)
 
     def select(self, chosen: Flags) -> "Batch":
-        return Batch(self.data, *(cast(Any, column)[chosen] for column in self[1:]))
+        columns: dict[str, Any] = {name: getattr(self, name)[chosen] for name in _COLUMNS}
+        return self._replace(**columns)
 
     def texts(self) -> list[bytes]:
         """The passages, with neighbours from one text joined again."""

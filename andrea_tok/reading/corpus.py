@@ -158,13 +158,14 @@ def open_corpus(
         cluster = None if options.get("scheduler") is None else stack.enter_context(connect(options["scheduler"]))
         if cluster:
             cluster.check(dict(_shared(file) for group in groups for file in group.files if not is_url(file.path)))
-        sources = []
+        sources: list[Source] = []
         for name, share, files, _ in told_apart(groups) if cutting.is_traced else groups:
             if rereads or sample:
                 files = [_spooled(file, cutting, stack) for file in files]
             texts = [file for file in files if file.form not in COUNTED]
-            units = plan(texts, cutting, budget.longest_record, cluster.map if cluster else map)
-            sources.append(Source(name, share, tuple(units), tuple(file for file in files if file.form in COUNTED)))
+            planned = plan(texts, cutting, budget.longest_record, cluster.map if cluster else map)
+            units = tuple(dataclasses.replace(unit, source=len(sources)) for unit in planned)
+            sources.append(Source(name, share, units, tuple(file for file in files if file.form in COUNTED)))
         corpus = Corpus(
             tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped, is_traced=cutting.is_traced
         )

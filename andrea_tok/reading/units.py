@@ -57,6 +57,7 @@ class Unit:
     size: int
     offset: int = 0  # how far into its document the text starts
     selections: tuple[tuple[Selection, int], ...] = ()  # in turn; each with the number of the first passage
+    source: int = 0  # its number among the corpus's sources
 
     def batches(self, notes: Notes) -> Iterator[Batch]:
         read = partial(fragments, notes=notes, longest=self.longest_record, chat=self.cutting.chat)
@@ -68,7 +69,7 @@ class Unit:
             stream = named_by_document(stream)
         for selection, first in self.selections:
             stream = _selected(stream, selection, first)
-        return stream
+        return map(partial(Batch._replace, source=self.source), stream)  # a generator would keep each batch alive
 
     def measure(self) -> tuple[int, int]:
         """The number of passages, and of bytes in them."""
