@@ -7,7 +7,7 @@ import numpy as np
 
 from ..encoding.codec import Codec
 from ..encoding.marked import Marks, encode_marked
-from ..native.arrays import Bytes, Flags, Ids, Ints
+from ..native.arrays import Bytes, Flags, Ids, Ints, running_total
 from ..native.keys import hash_spans
 from ..native.strings import find_all
 from ..reading.batches import Batch
@@ -26,8 +26,35 @@ class Encoded(NamedTuple):
     opens: Flags
     sizes: Ints  # bytes of text
     hashes: Ints  # of the text; empty unless they were asked for
-    spelt: Ints  # the special tokens whose names stay text, and would not if they were allowed
+    specials_left_as_text: Ints  # the special tokens whose names would have become ids if they were allowed
     mask: Bytes  # of the ids; empty if the batch has no conversation
+    source: int
+
+    def select(self, chosen: Flags) -> "Encoded":
+        """Only these passages, of which there must be one at least. The hashes stay those of the whole batch."""
+        if chosen.all():
+            return self
+        edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))  # of each run of chosen passages
+        spans = self.bounds[edges].reshape(-1, 2).tolist()
+        return self._replace(
+            ids=np.concatenate([self.ids[start:stop] for start, stop in spans]),
+            bounds=running_total(np.diff(self.bounds)[chosen]),
+            opens=self.opens[chosen],
+            sizes=self.sizes[chosen],
+            mask=np.concatenate([self.mask[start:stop] for start, stop in spans]),
+        )
+
+    def with_bos(self, chosen: Flags, bos: int) -> "Encoded":
+        """The chosen passages get BOS, and so open a document."""
+        if not chosen.any():
+            return self
+        places = self.bounds[:-1][chosen]
+        return self._replace(
+            ids=np.insert(self.ids, places, bos),
+            bounds=running_total(np.diff(self.bounds) + chosen),
+            opens=self.opens | chosen,
+            mask=np.insert(self.mask, places, 1) if len(self.mask) else self.mask,  # only plain text is ever cut
+        )
 
 
 class BatchEncoder:
@@ -50,8 +77,8 @@ class BatchEncoder:
         leads = np.where(opens & ~has_bos, bos, NO_BOS)
         ids, bounds, mask = encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths)
         hashes = hash_spans(data, starts, ends) if self._with_hashes else np.empty(0, np.int64)
-        spelt = np.unique(self._names(batch, self._others if self._may_spell(data) else None, controls).ids)
-        return Encoded(ids, bounds, opens, sizes, hashes, spelt, mask)
+        left_as_text = self._names(batch, self._others if self._may_spell(data) else None, controls)
+        return Encoded(ids, bounds, opens, sizes, hashes, np.unique(left_as_text.ids), mask, batch.source)
 
     def _may_spell(self, data: Bytes) -> bool:
         """A kernel finds a few beginnings much faster than the pattern finds the names."""

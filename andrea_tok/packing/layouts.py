@@ -26,11 +26,19 @@ class Layout(NamedTuple):
     name: str  # for llm.c
     shard_size: int  # 0 for one file
 
+    @property
+    def writer(self) -> "type[Writer]":
+        return WRITERS[self.format]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.writer.dtype_for(self)
+
 
 class Writer:
-    """The files of one split: here bare ids, as nanoGPT reads them.
+    """The files of one split: here bare ids, as nanoGPT reads them and as a piece holds them.
 
-    With a `shard` number, all that it is given goes into that file: a worker of a cluster writes one of the `spans`.
+    With a `shard` number, all that it is given goes into that file: it writes one of the `spans`.
     """
 
     most_entries = 1 << 16
@@ -41,9 +49,9 @@ class Writer:
     def __init__(self, folder: Path, split: str, layout: Layout, shard: int | None = None) -> None:
         self._folder, self._split, self._layout, self._shard = folder, split, layout, shard
         self._file: BinaryIO | None = None
-        self.dtype = self.dtype_for(layout)
+        self.dtype = layout.dtype
         self.parts: list[ManifestPart] = []
-        self.tokens = self.documents = 0
+        self.tokens = 0
 
     @staticmethod
     def dtype_for(layout: Layout) -> np.dtype[Any]:
@@ -58,7 +66,6 @@ class Writer:
         """Append ids, among which documents begin at `starts`."""
         self._append(ids, starts)
         self.tokens += len(ids)
-        self.documents += len(starts)
 
     def finish(self) -> None:
         if not self.parts:
@@ -193,4 +200,4 @@ class MegatronWriter(Writer):
             index.write(np.arange(first, min(first + _BLOCK, documents + 1), dtype="<i8").data)
 
 
-WRITERS = {"nanogpt": Writer, "llmc": LlmcWriter, "megatron": MegatronWriter}
+WRITERS: dict[str, type[Writer]] = {"nanogpt": Writer, "llmc": LlmcWriter, "megatron": MegatronWriter}

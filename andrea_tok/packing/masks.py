@@ -11,17 +11,17 @@ from .manifest import ManifestPart
 _BLOCK = 1 << 22
 
 
+def mask_name(split: str) -> str:
+    """Of the whole split's mask, until it is cut up."""
+    return f".{split}.mask"
+
+
 class MaskWriter:
     """Plain text is all trained on, so nothing is written until the first conversation."""
 
     def __init__(self, folder: Path, split: str) -> None:
-        self._folder, self.path = folder, folder / f".{split}.mask"
+        self._folder, self.path = folder, folder / mask_name(split)
         self.written = 0
-        self.zeros = 0
-
-    @property
-    def is_used(self) -> bool:
-        return self.written > 0
 
     def write(self, at: int, mask: Bytes) -> None:
         """The mask of the tokens from `at` on."""
@@ -30,7 +30,6 @@ class MaskWriter:
                 file.write(b"\1" * min(_BLOCK, at - first))
             file.write(mask.data)
         self.written = at + len(mask)
-        self.zeros += len(mask) - int(np.count_nonzero(mask))
 
     def finish(self, parts: list[ManifestPart]) -> None:
         """Cut it up as the ids are, from the end so that it takes little more room, and name it in the parts."""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..errors import Error
 from ..files import PathLike, check_replaceable
-from .layouts import WRITERS, Layout
+from .layouts import Layout
 from .manifest import NAME, Manifest, ManifestFile, describe, read_manifest
 
 _HASHED_BYTES = 1 << 24  # a file up to this size is hashed in a moment, so its time is not trusted
@@ -19,7 +19,7 @@ _HASHED_BYTES = 1 << 24  # a file up to this size is hashed in a moment, so its 
 
 def names_of(layout: Layout) -> str:
     """A pattern for the files that a layout may have."""
-    return WRITERS[layout.format].names.format(name=re.escape(layout.name))
+    return layout.writer.names.format(name=re.escape(layout.name))
 
 
 def check_output(folder: PathLike, layout: Layout, overwrite: bool) -> list[Path]:

@@ -21,11 +21,12 @@ from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.entries import AllowedSpecial, Vocabulary
 from ..vocabulary.markers import marker_pattern
 from . import manifest
-from .job import Job, Packed, pack_here
+from .job import Job
 from .layouts import LEAST_BATCH, LLMC_SHARD, WRITERS, Layout
-from .remote import pack_on_cluster
+from .pipeline import Packed, run_pipeline
 from .splits import SPLITS
-from .stage import doomed_in, staging
+from .stage import files_to_replace, staging
+from .written import Written
 
 _LEAK = 0.01  # a smaller share of repeats hardly moves the loss
 
@@ -56,7 +57,7 @@ def pack(
     if not 0 <= val < 1:
         raise Error(f"the validation fraction must be at least 0 and under 1, not {val}")
     allowed = codec.vocabulary.allowed(allowed_special)
-    doomed = doomed_in(output, layout, overwrite)
+    doomed = files_to_replace(output, layout, overwrite)
     options = excluding(options, None if isinstance(vocabulary, Tokenizer) else vocabulary)
     if not is_url(os.fspath(output)):
         options = excluding(excluding(options, output), *doomed, is_replaced=not overwrite)
@@ -68,19 +69,14 @@ def pack(
         job = Job(
             stack.enter_context(staging(output, doomed)), layout, Selection(Fraction(str(val)), corpus.seed), allowed
         )
-        packed = (
-            pack_on_cluster(cluster, job, codec, corpus, notes) if cluster else pack_here(job, codec, corpus, notes)
-        )
+        packed = run_pipeline(job, codec, corpus, notes)
         notes.warn()
-        if not any(split["bytes"] for split in packed.splits):
+        if not any(split.total.size for split in packed.splits.values()):
             raise corpus.no_text()
         _warn_of_splits(packed, format, val)
-        _warn_of_special_tokens(codec.vocabulary, packed.spelt, notes)
+        _warn_of_special_tokens(codec.vocabulary, packed.specials_left_as_text, notes)
         paths = dict(sorted((path.partition("/")[2], path) for path in packed.files))
         has_masks = any(name.endswith(".mask") for name in paths)
-        if has_masks:
-            for split, masked_out in zip(packed.splits, packed.masked_out, strict=True):
-                split["learnt"] = split["tokens"] - masked_out
         contents: manifest.Manifest = {
             "format": manifest.FORMAT,
             "version": manifest.VERSION if has_masks else 1,
@@ -88,15 +84,28 @@ def pack(
             "fingerprint": codec.vocabulary.fingerprint,
             "vocab_size": layout.vocab_size,
             "bos_id": codec.vocabulary.bos_id,
-            "dtype": WRITERS[format].dtype_for(layout).name,
-            "header_bytes": WRITERS[format].header,
+            "dtype": layout.dtype.name,
+            "header_bytes": layout.writer.header,
             "val": float(val),
             "seed": corpus.seed,
-            "splits": dict(zip(SPLITS, packed.splits, strict=True)),
+            "splits": {name: _described(split, has_masks) for name, split in packed.splits.items()},
             "files": {name: packed.files[path] for name, path in paths.items()},
         }
         job.stage.publish(list(paths.values()), contents, cluster.map if cluster else map)
     return contents
+
+
+def _described(split: Written, has_masks: bool) -> manifest.ManifestSplit:
+    total = split.total
+    described: manifest.ManifestSplit = {
+        "tokens": total.tokens,
+        "documents": total.documents,
+        "bytes": total.size,
+        "parts": split.parts,
+    }
+    if has_masks:
+        described["learnt"] = total.tokens - total.masked_out
+    return described
 
 
 def _checked_layout(format: str, vocab_size: int, name: str, shard_size: int | None) -> Layout:
@@ -115,7 +124,7 @@ def _checked_layout(format: str, vocab_size: int, name: str, shard_size: int | N
 
 
 def _warn_of_splits(packed: Packed, format: str, val: float) -> None:
-    tokens = [split["tokens"] for split in packed.splits]
+    tokens = [split.total.tokens for split in packed.splits.values()]
     if val and not all(tokens):
         warn(f"the text is too short to split: there are no {SPLITS[tokens.index(0)]} tokens")
     elif val and tokens[1] < LEAST_BATCH:
@@ -126,14 +135,14 @@ def _warn_of_splits(packed: Packed, format: str, val: float) -> None:
             "documents or passages) are also in the training split, so its loss will look too good. "
             "Remove duplicates from the input"
         )
-    for name, split in zip(SPLITS, packed.splits, strict=True):
-        if format == "llmc" and (short := [part["name"] for part in split["parts"] if part["tokens"] < LEAST_BATCH]):
-            advice = "--val" if name == "val" and len(split["parts"]) == 1 else "--shard-size, or give more text"
+    for name, split in packed.splits.items():
+        if format == "llmc" and (short := [part["name"] for part in split.parts if part["tokens"] < LEAST_BATCH]):
+            advice = "--val" if name == "val" and len(split.parts) == 1 else "--shard-size, or give more text"
             warn(f"llm.c stops at a shard that holds less than a batch, as {short[0]} does: raise {advice}")
 
 
-def _warn_of_special_tokens(vocabulary: Vocabulary, spelt: set[int], notes: Notes) -> None:
-    if names := [vocabulary.entries[token].name for token in sorted(spelt)]:
+def _warn_of_special_tokens(vocabulary: Vocabulary, left_as_text: set[int], notes: Notes) -> None:
+    if names := [vocabulary.entries[token].name for token in sorted(left_as_text)]:
         warn(
             f"the text has {some_of(names)}, which is packed as ordinary text. To get the special token, "
             f"add --allow-special '{names[0]}' or --allow-special all"

@@ -1,64 +1,104 @@
 """Dealing passages to the training and the validation split."""
 
 import itertools
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from ..native.arrays import Flags
 from ..reading.selection import Selection
+from ..reading.units import Unit
 from .batch_encoder import Encoded
 from .layouts import Writer
 from .leaks import Hashes
 from .masks import MaskWriter
+from .written import Amount, Output, Written
 
-SPLITS = ("train", "val")
+TRAIN, VAL = SPLITS = ("train", "val")
+PASSAGE_ROW = np.dtype([("tokens", "<i8"), ("size", "<i8"), ("opens", "?")])  # `opens`: it starts a document
+
+
+def passages_name(split: str) -> str:
+    """Of the file with a PASSAGE_ROW for each passage of a split."""
+    return f".{split}.passages"
+
+
+class Run(NamedTuple):
+    """Units that follow each other. Their passages are numbered, and a passage's number decides its split."""
+
+    units: Sequence[Unit]
+    first_passage: int = 0
+    is_last: bool = True  # whether the numbers end with it
+
+
+class SplitWriter:
+    """Writes the passages of one split, and keeps the account of each source."""
+
+    def __init__(self, folder: Path, split: str, ids: Writer, lists_passages: bool) -> None:
+        self.output = Output(ids, MaskWriter(folder, split))
+        self.written = Written()
+        self._passage_list = folder / passages_name(split) if lists_passages else None
+
+    def write(self, batch: Encoded) -> None:
+        writer = self.output.ids
+        if len(batch.mask):
+            self.output.mask.write(writer.tokens, batch.mask)
+        writer.write(batch.ids, batch.bounds[:-1][batch.opens])
+        self.written.amounts[batch.source] += Amount(
+            tokens=len(batch.ids),
+            documents=int(np.count_nonzero(batch.opens)),
+            size=int(batch.sizes.sum()),
+            masked_out=len(batch.mask) - int(np.count_nonzero(batch.mask)),
+        )
+        if self._passage_list:
+            rows = np.empty(len(batch.opens), PASSAGE_ROW)
+            rows["tokens"] = np.diff(batch.bounds)
+            rows["size"] = batch.sizes
+            rows["opens"] = batch.opens
+            with open(self._passage_list, "ab") as file:
+                file.write(rows.tobytes())
 
 
 class Dealer:
-    """Writes each passage to its split. Where a document passes to the other one, the part starts with BOS."""
+    """Gives each passage to its split. Where a document passes to the other one, the part starts with BOS."""
 
-    def __init__(self, folder: Path, new_writer: Callable[[Path, str], Writer], selection: Selection, bos: int) -> None:
-        self._selection, self._bos = selection, bos
-        self.writers = [new_writer(folder, split) for split in SPLITS]
-        self.masks = [MaskWriter(folder, split) for split in SPLITS]
+    def __init__(self, folder: Path, writers: dict[str, SplitWriter], selection: Selection, bos: int) -> None:
+        self._writers = writers
+        self._selection = selection
+        self._bos = bos
         self.hashes = Hashes(folder)
-        self.sizes = [0, 0]  # bytes of text
-        self.spelt: set[int] = set()
+        self.specials_left_as_text: set[int] = set()
 
-    def deal(
-        self, stream: Iterable[Encoded], advance: Callable[[int], object], passages: int = 0, is_end: bool = True
-    ) -> None:
-        """For a part of a corpus, give the number of `passages` before it, and whether it `is_end`."""
-        selection = self._selection
-        last = int(passages > 0 and selection.chosen(passages - 1, 1)[0])
+    def deal(self, run: Run, stream: Iterable[Encoded], advance: Callable[[int], object]) -> None:
+        """`stream` is the run's text, encoded."""
+        passages = run.first_passage
+        was_val = passages > 0 and bool(self._selection.chosen(passages - 1, 1)[0])
         batches = (batch for batch in stream if len(batch.opens))
-        with ExitStack() as stack:
-            for writer in self.writers:
-                stack.enter_context(closing(writer))
-            for batch, following in itertools.pairwise(itertools.chain(batches, [None])):
-                assert batch
-                splits = selection.chosen(passages, len(batch.opens))
-                passages += len(splits)
-                is_short = is_end and following is None and passages > 1 and 0 < passages * selection.rate < 1
-                if is_short and not selection.chosen(0, passages).any():
-                    splits[-1] = True  # it still gets some validation tokens
-                edges = [0, *(np.flatnonzero(np.diff(splits)) + 1).tolist(), len(splits)]
-                for first, stop in itertools.pairwise(edges):
-                    self._write(batch, first, stop, int(splits[first]), last)
-                    last = int(splits[first])
-                self.spelt.update(batch.spelt.tolist())
-                if selection.rate:
-                    self.hashes.add(batch, splits)
-                advance(int(batch.sizes.sum()))
-                del batch  # it may be large, and the next is about to be read
+        for batch, following in itertools.pairwise(itertools.chain(batches, [None])):
+            assert batch
+            is_val = self._selection.chosen(passages, len(batch.opens))
+            passages += len(is_val)
+            if run.is_last and following is None and self._is_too_short_for_val(passages):
+                is_val[-1] = True
+            self._write(batch, is_val, was_val)
+            was_val = bool(is_val[-1])
+            self.specials_left_as_text.update(batch.specials_left_as_text.tolist())
+            if self._selection.rate:
+                self.hashes.add(batch, is_val)
+            advance(int(batch.sizes.sum()))
+            del batch  # it may be large, and the next is about to be read
 
-    def _write(self, batch: Encoded, first: int, stop: int, split: int, last: int) -> None:
-        writer, bounds = self.writers[split], batch.bounds[first : stop + 1]
-        if split != last and not batch.opens[first]:
-            writer.write(np.array([self._bos], batch.ids.dtype), np.zeros(1, np.int64))
-        if len(batch.mask):
-            self.masks[split].write(writer.tokens, batch.mask[bounds[0] : bounds[-1]])
-        writer.write(batch.ids[bounds[0] : bounds[-1]], bounds[:-1][batch.opens[first:stop]] - bounds[0])
-        self.sizes[split] += int(batch.sizes[first:stop].sum())
+    def _is_too_short_for_val(self, passages: int) -> bool:
+        """Whether a text can be split, but has so few passages that the selection took none."""
+        is_short = passages > 1 and 0 < passages * self._selection.rate < 1
+        return is_short and not self._selection.chosen(0, passages).any()
+
+    def _write(self, batch: Encoded, is_val: Flags, was_val: bool) -> None:
+        """`was_val` is for the passage before the batch."""
+        changes_split = is_val != np.append(was_val, is_val[:-1])
+        needs_bos = changes_split & ~batch.opens
+        for split, chosen in ((TRAIN, ~is_val), (VAL, is_val)):
+            if chosen.any():
+                self._writers[split].write(batch.select(chosen).with_bos(needs_bos[chosen], self._bos))

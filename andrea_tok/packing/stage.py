@@ -42,7 +42,7 @@ class Stage(ABC):
         """Move files of the stage into the output, the manifest last. `each` is a `map` for slow steps."""
 
 
-def doomed_in(output: PathLike, layout: Layout, overwrite: bool) -> tuple[str, ...]:
+def files_to_replace(output: PathLike, layout: Layout, overwrite: bool) -> tuple[str, ...]:
     """The files that packing would replace. At a URL, any at all need `overwrite`."""
     if not is_url(url := os.fspath(output)):
         return tuple(map(str, check_output(output, layout, overwrite)))
