@@ -30,6 +30,7 @@ _NAMES = {
     "progress": ("Progress", "show_progress"),
     "reading.forms.memory": ("Texts",),
     "vocabulary.entries": ("AllowedSpecial",),
+    "reading.mix": ("Mix",),
     "reading.sources": ("Inputs",),
     "reading.options": ("ReadOptions",),
     "reports.audit": ("AuditReport", "audit"),
@@ -80,6 +81,7 @@ if TYPE_CHECKING:
     from .progress import Progress as Progress
     from .progress import show_progress as show_progress
     from .reading.forms.memory import Texts as Texts
+    from .reading.mix import Mix as Mix
     from .reading.options import ReadOptions as ReadOptions
     from .reading.sources import Inputs as Inputs
     from .reports.audit import AuditReport as AuditReport

@@ -2,6 +2,7 @@
 
 import itertools
 
+import numpy as np
 import pytest
 from texts import by_hand, prose
 
@@ -184,3 +185,49 @@ def test_a_sample_of_several_inputs_has_one_rate(pets, tmp_path):
     (tmp_path / "dogs.txt").write_text(" dog" * 270_000)
     sources = andrea_tok.train([tmp_path / "cats.txt", tmp_path / "dogs.txt"], 1, sample="400kB").training["sources"]
     assert [source["bytes"] for source in sources] == pytest.approx([100_000, 300_000], abs=20_000)
+
+
+@pytest.mark.filterwarnings("ignore::andrea_tok.InputWarning")
+@pytest.mark.parametrize("dogs_in_memory", [False, True])
+def test_a_mix_from_python_serves_wherever_its_file_does(pets, tok, tmp_path, dogs_in_memory):
+    (tmp_path / "dogs.txt").write_text(prose(0, 60_000))
+    dogs = {"texts": [prose(0, 60_000)]} if dogs_in_memory else {"path": [tmp_path / "dogs.txt"]}
+    cats = {"path": tmp_path / "cats.txt", "weight": np.float32(0.2)}
+    mix = andrea_tok.Mix([cats, {"name": "dogs", "weight": 0.8, **dogs}])
+    assert repr(mix) == "<Mix of cats.txt 20.0%, dogs 80.0%>"
+    for job in (
+        lambda inputs: andrea_tok.train(inputs, 20).training,
+        lambda inputs: andrea_tok.count(inputs, tmp_path / "counts"),
+        lambda inputs: andrea_tok.audit(tok, inputs).to_dict(),
+        lambda inputs: andrea_tok.sweep(inputs, sizes=[20]).to_dict(),
+        lambda inputs: andrea_tok.refit(tok, inputs).tokenizer.fingerprint,
+        lambda inputs: (
+            andrea_tok.trim(tok, inputs, tmp_path / "trimmed.json") and (tmp_path / "trimmed.json").read_text()
+        ),
+        lambda inputs: andrea_tok.extend(tok, inputs, add=3).tokenizer.fingerprint,
+        lambda inputs: andrea_tok.MorphSplitter.fit(inputs).split("rewalking"),
+        lambda inputs: andrea_tok.pack(tok, inputs, tmp_path / "tokens", val=0.1),
+    ):
+        assert job(mix) == job(pets(MIX.format(1, 4)))
+
+
+@pytest.mark.parametrize(
+    ("sources", "message"),
+    [
+        ([], "a list of 1 to 256 sources"),
+        ({"books/": 0.7}, "a list of 1 to 256 sources, such as"),
+        ([{"path": "a"}], "source 1: weight must be a number"),
+        ([{"path": "a", "weight": float("nan")}], "weight must be a number"),
+        ([{"path": "a", "weight": 1}, {"path": "b/a", "weight": 1}], "source 2: another source has the name 'a'"),
+        ([{"texts": ["a"], "weight": 1}], "needs a name"),
+        ([{"texts": ["a"], "path": "a", "name": "a", "weight": 1}], "has no path"),
+    ],
+)
+def test_a_bad_mix_is_refused_where_it_is_built(sources, message):
+    with pytest.raises(andrea_tok.Error, match=message):
+        andrea_tok.Mix(sources)
+
+
+def test_a_mix_from_python_is_the_only_input(books):
+    with pytest.raises(andrea_tok.Error, match="must be the only input"):
+        andrea_tok.train([books, andrea_tok.Mix([{"path": books, "weight": 1}])])

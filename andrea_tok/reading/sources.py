@@ -1,9 +1,9 @@
 """The sources that a command's inputs name: each with its files and, in a mix, its weight."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import Error
@@ -12,11 +12,11 @@ from ..storage.access import STDIN, shown
 from .forms.memory import Texts, in_memory, paths_or_texts
 from .input_file import InputFile, Paths
 from .listing import Listing
-from .mix import read_mix
+from .mix import Mix, MixSource, read_mix, sources_of
 from .notes import MOST_NAMED, some_of
 from .options import Parsing, ReadOptions
 
-Inputs: TypeAlias = PathLike | Iterable[PathLike] | Texts | Iterable[Any]
+Inputs: TypeAlias = PathLike | Iterable[PathLike] | Texts | Mix | Iterable[Any]
 _MOST_SOURCES = 32  # more inputs than this are reported as one source
 
 
@@ -28,18 +28,19 @@ class Group(NamedTuple):
 
 
 def find_groups(inputs: Inputs, options: ReadOptions, listing: Listing) -> list[Group]:
-    parsing, names = Parsing().updated(options), paths_or_texts(inputs)
+    parsing = Parsing().updated(options)
+    if isinstance(inputs, Mix):
+        return [_group_of(source, listing, "") for source in sources_of(inputs, parsing)]
+    if isinstance(inputs, list | tuple) and inputs and any(isinstance(item, Mix) for item in (inputs[0], inputs[-1])):
+        raise Error("a Mix must be the only input, and not in a list: name the others in it, with weights")
+    names = paths_or_texts(inputs)
     if isinstance(names, Texts):
         return [Group("texts", None, [in_memory(names, parsing)])]
     mixes = [name for name in names if name.lower().endswith(".toml") and os.path.isfile(name)]
     if mixes and (len(names) == 1 or not parsing.input_format):
         if len(names) > 1:
             raise Error(f"the mix {mixes[0]} must be the only input: name the others in it, with weights")
-        files = partial(listing.files, folder=os.path.dirname(mixes[0]), may_repeat=True)
-        return [
-            Group(item.name, item.share, [file for path in item.paths for file in files(path, item.parsing)])
-            for item in read_mix(mixes[0], parsing)
-        ]
+        return [_group_of(source, listing, os.path.dirname(mixes[0])) for source in read_mix(mixes[0], parsing)]
     try:
         groups = [
             Group(_source_name(name), None, listing.files(name, parsing), _source_name(os.path.join(name, "..")))
@@ -52,6 +53,15 @@ def find_groups(inputs: Inputs, options: ReadOptions, listing: Listing) -> list[
     if len(names) > _MOST_SOURCES:
         return [Group(f"{len(names)} inputs", None, [file for group in groups for file in group.files])]
     return groups
+
+
+def _group_of(source: MixSource, listing: Listing, folder: str) -> Group:
+    """Relative paths start from `folder`."""
+    if source.texts:
+        files = [dataclasses.replace(in_memory(source.texts, source.parsing), name=source.name)]
+    else:
+        files = [file for path in source.paths for file in listing.files(path, source.parsing, folder, may_repeat=True)]
+    return Group(source.name, source.share, files)
 
 
 def told_apart(groups: list[Group]) -> Iterator[Group]:
