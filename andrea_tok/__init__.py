@@ -25,7 +25,7 @@ _NAMES = {
     "measure.unseen": ("Unseen",),
     "morphology.splitter": ("Letter", "MorphSplitter"),
     "packing.dataset": ("TokenDataset",),
-    "packing.manifest": ("Manifest", "ManifestFile", "ManifestPart", "ManifestSplit"),
+    "packing.manifest": ("Manifest", "ManifestFile", "ManifestPart", "ManifestSource", "ManifestSplit"),
     "packing.pack": ("pack",),
     "progress": ("Progress", "show_progress"),
     "reading.forms.memory": ("Texts",),
@@ -76,6 +76,7 @@ if TYPE_CHECKING:
     from .packing.manifest import Manifest as Manifest
     from .packing.manifest import ManifestFile as ManifestFile
     from .packing.manifest import ManifestPart as ManifestPart
+    from .packing.manifest import ManifestSource as ManifestSource
     from .packing.manifest import ManifestSplit as ManifestSplit
     from .packing.pack import pack as pack
     from .progress import Progress as Progress

@@ -176,6 +176,7 @@ def pack(output: str, **options: Any) -> None:
     display.line(f"saved to {output}, for {manifest['layout']} with vocab_size {manifest['vocab_size']}")
     if masks := [name for name in manifest["files"] if name.endswith(".mask")]:
         display.line(f"with loss masks for the conversations, as in {masks[0]}")
+    display.packed_sources(manifest)
     if "val" not in options:
         warn("there are no validation tokens, and nanoGPT and llm.c stop without them: --val 0.01 sets 1% aside")
     if manifest["layout"] == "llmc" and len(manifest["splits"]["train"]["parts"]) == 1:

@@ -14,6 +14,7 @@ from ..vocabulary.summary import TextSummary
 if TYPE_CHECKING:
     from ..measure.inspection import Inspection
     from ..morphology.splitter import Letter
+    from ..packing.manifest import Manifest
 
 _BAR = 20
 _PIPE_WIDTH = 80  # where there is no terminal to fit
@@ -149,3 +150,29 @@ def inspection(found: "Inspection") -> None:
                 line(f"  {label:<10} {value}")
     for text in (*skipped_lines(found.skipped), *(f"warning: {message}" for message in found.warnings)):
         line(text)
+
+
+def packed_sources(manifest: "Manifest") -> None:
+    """For several sources, or one with a budget of tokens."""
+    train = manifest["splits"]["train"]
+    val = manifest["splits"]["val"]
+    has_budget = "epochs" in train["sources"][0]
+    if len(train["sources"]) == 1 and not has_budget:
+        return
+    header = ["source", "weight", "share", "train tokens", "val tokens"]
+    notes = ["A share is of the bytes of training text."]
+    if has_budget:
+        header.append("repeats")
+        notes.append("Repeats are how many times a source's training text is in the files: 1.00 is all of it once.")
+    rows = []
+    for source, held_out in zip(train["sources"], val["sources"], strict=True):
+        share = source["bytes"] / max(1, train["bytes"])
+        row = [
+            source["name"],
+            f"{source['weight']:.1%}",
+            f"{share:.1%}",
+            f"{source['tokens']:,}",
+            f"{held_out['tokens']:,}",
+        ]
+        rows.append([*row, f"{source['epochs']:,.2f}"] if has_budget else row)
+    table("Sources", header, rows, notes)

@@ -117,6 +117,12 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command("pack", "write token files for model training", vocabulary=True, inputs="+", output="DIR")
     sub.add_argument("--format", choices=["nanogpt", "llmc", "megatron"], required=True)
     sub.add_argument("--val", type=float, metavar="FRACTION", help="the share for validation; default: none")
+    sub.add_argument(
+        "--tokens",
+        metavar="COUNT",
+        help="write this many training tokens, such as 6M, shuffled and at a mix's weights; default: all the text once",
+    )
+    sub.add_argument("--shuffle", action="store_true", help="shuffle the training documents across the sources")
     sub.add_argument("--name", help="the start of llm.c's file names; default: data")
     sub.add_argument(
         "--shard-size", type=int, metavar="TOKENS", help="default: 100000000 for llmc; one file for megatron"

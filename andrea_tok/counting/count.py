@@ -65,7 +65,7 @@ def count_inputs(
 def count_corpus(corpus: Corpus, sample_bytes: int = 0) -> CorpusCounts:
     """With `sample_bytes`, the pools also keep that much of the text itself between them."""
     counted, notes = CorpusCounts(corpus.rule, corpus.budget, corpus.is_traced), Notes()
-    apart = corpus.is_traced or any(source.share for source in corpus.sources)
+    apart = corpus.is_traced or corpus.is_mix
     with progress.stage("Counting", corpus.size, "B") as advance:
         for sources in [[source] for source in corpus.sources] if apart else [list(corpus.sources)]:
             is_text = not any(source.counted for source in sources)

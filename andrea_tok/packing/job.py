@@ -12,3 +12,5 @@ class Job(NamedTuple):
     layout: Layout
     selection: Selection  # of the validation passages
     allowed: frozenset[str]  # special tokens
+    is_shuffled: bool
+    tokens: int | None  # the budget of the training split, if it has one

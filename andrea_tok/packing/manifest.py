@@ -7,12 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
+import numpy as np
+
 from ..errors import Error
 from ..files import PathLike, sha256_of
 
 NAME = "manifest.json"
 FORMAT = "andrea-tok tokens"
 VERSION = 2  # with masks, which a reader of version 1 would pass over in silence; without, it is still 1
+SPAN_ROW = np.dtype([("start", "<i8"), ("before", "<i8")])  # a place in the split; the source's tokens before it
+SPANS_NAMES = r"source_\d{3}\.spans"
 
 
 class ManifestPart(TypedDict):
@@ -23,12 +27,26 @@ class ManifestPart(TypedDict):
     mask: NotRequired[str]  # the name of its loss mask
 
 
+class ManifestSource(TypedDict):
+    """What a split holds of one source."""
+
+    name: str
+    weight: float  # its share of the bytes in the mix; without a mix, in the training text
+    tokens: int
+    documents: int
+    bytes: int  # of text
+    start: NotRequired[int]  # the place in the split of its first token, if the rest follow that
+    spans: NotRequired[str]  # or else the name of a file with a SPAN_ROW for each of its documents
+    epochs: NotRequired[float]  # with a budget of tokens: how many times its training text is in the split
+
+
 class ManifestSplit(TypedDict):
     tokens: int
     documents: int
     bytes: int  # of text
     parts: list[ManifestPart]
     learnt: NotRequired[int]  # with masks: the tokens on which they are 1
+    sources: NotRequired[list[ManifestSource]]  # older manifests have none
 
 
 class ManifestFile(TypedDict):
@@ -71,7 +89,20 @@ def read_manifest(folder: PathLike) -> Manifest:
     parts = (part for split in manifest["splits"].values() for part in split["parts"])
     if any(name not in manifest["files"] for part in parts for name in files_of(part)):
         raise Error(f"{path} is damaged: a part is not among its files")
+    for split in manifest["splits"].values():
+        if not all(_is_placed(source, split, manifest) for source in split.get("sources", [])):
+            raise Error(f"{path} is damaged: a source does not lie within its split")
     return manifest
+
+
+def _is_placed(source: ManifestSource, split: ManifestSplit, manifest: Manifest) -> bool:
+    if "spans" in source:
+        return source["spans"] in manifest["files"]
+    return 0 <= source.get("start", -1) <= split["tokens"] - source["tokens"]
+
+
+def spans_name(source: int) -> str:
+    return f"source_{source:03}.spans"
 
 
 def files_of(part: ManifestPart) -> list[str]:

@@ -12,14 +12,14 @@ from pathlib import Path
 from ..errors import Error
 from ..files import PathLike, check_replaceable
 from .layouts import Layout
-from .manifest import NAME, Manifest, ManifestFile, describe, read_manifest
+from .manifest import NAME, SPANS_NAMES, Manifest, ManifestFile, describe, read_manifest
 
 _HASHED_BYTES = 1 << 24  # a file up to this size is hashed in a moment, so its time is not trusted
 
 
 def names_of(layout: Layout) -> str:
     """A pattern for the files that a layout may have."""
-    return layout.writer.names.format(name=re.escape(layout.name))
+    return f"{layout.writer.names.format(name=re.escape(layout.name))}|{SPANS_NAMES}"
 
 
 def check_output(folder: PathLike, layout: Layout, overwrite: bool) -> list[Path]:

@@ -40,7 +40,7 @@ def encode_piece(
     """A piece has bare ids, which a later step copies. One that `is_final` has the token files themselves."""
     layout = job.layout
     new_writer = layout.writer if is_final else Writer
-    lists_passages = not is_final and layout.writer.keeps_documents_whole
+    lists_passages = not is_final and (job.is_shuffled or layout.writer.keeps_documents_whole)
     encoder = BatchEncoder(codec, job.allowed, with_hashes=bool(job.selection.rate))
     notes = Notes()
     files = {}

@@ -2,6 +2,7 @@
 
 First the text is encoded into pieces. Their sizes tell which tokens each file is to have, and the files are
 then copied from them. A sole piece is written in the final layout at once, so it only has to be renamed.
+To shuffle, one task reads the training documents of all the pieces in their new order.
 """
 
 import itertools
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from .. import progress
 from ..encoding.codec import Codec
+from ..errors import Error
 from ..reading.corpus import Corpus
 from ..reading.notes import Notes
 from .job import Job
@@ -18,30 +20,51 @@ from .leaks import MOST_CHECKED, Leak, leak, repeated
 from .manifest import ManifestFile
 from .pieces import Piece
 from .shards import plan_shards, sections_of, write_shard
+from .shuffling import Shuffle, write_shuffled
 from .splits import SPLITS, TRAIN, VAL
 from .workers import Here, OnCluster
-from .written import Written
+from .written import Amount, Written
+
+
+class PackedSource(NamedTuple):
+    name: str
+    weight: float
+    training: Amount  # all its training text, once
 
 
 class Packed(NamedTuple):
+    sources: list[PackedSource]
     splits: dict[str, Written]
     files: dict[str, ManifestFile]  # by their paths in the stage
     specials_left_as_text: set[int]
     leak: Leak | None
 
+    @property
+    def paths(self) -> dict[str, str]:
+        """The path in the stage of each file, by its name."""
+        return dict(sorted((path.partition("/")[2], path) for path in self.files))
+
 
 def run_pipeline(job: Job, codec: Codec, corpus: Corpus, notes: Notes) -> Packed:
-    """Write the token files in the stage. What the readers noticed is added to `notes`."""
+    """Write the token files in the stage. What the readers noticed is added to `notes`, and warned of."""
     workers = OnCluster(corpus.cluster.client) if corpus.cluster else Here()
     pieces = workers.encode(job, codec, corpus)
     for piece in pieces:
         notes.merge(piece.notes)
+    notes.warn()
     splits = {split: _added_up(pieces, split) for split in SPLITS}
-    files = {path: file for piece in pieces for path, file in piece.files.items()}
-    if not files:
-        files = _write_shards(workers, job, pieces, splits)
+    if not any(split.total.size for split in splits.values()):
+        raise corpus.no_text()
+    sources = _weighed(corpus, splits[TRAIN])
+
+    if job.is_shuffled:
+        _need_training_text(job, corpus, sources)
+        splits[TRAIN], files = _write_shuffled(workers, job, codec, pieces, sources)
+        files |= _write_shards(workers, job, pieces, {VAL: splits[VAL]})
+    else:
+        files = pieces[0].files or _write_shards(workers, job, pieces, splits)
     left_as_text = {token for piece in pieces for token in piece.specials_left_as_text}
-    return Packed(splits, files, left_as_text, _find_leak(workers, pieces))
+    return Packed(sources, splits, files, left_as_text, _find_leak(workers, pieces))
 
 
 def _added_up(pieces: list[Piece], split: str) -> Written:
@@ -53,13 +76,53 @@ def _added_up(pieces: list[Piece], split: str) -> Written:
     return written
 
 
+def _weighed(corpus: Corpus, train: Written) -> list[PackedSource]:
+    """Without a mix, a source's weight is its share of the training text."""
+    all_bytes = max(1, train.total.size)
+    sources = []
+    for number, source in enumerate(corpus.sources):
+        amount = train.amounts[number]
+        weight = float(source.share) if source.share else amount.size / all_bytes
+        sources.append(PackedSource(source.name, weight, amount))
+    return sources
+
+
+def _need_training_text(job: Job, corpus: Corpus, sources: list[PackedSource]) -> None:
+    if not any(source.training.size for source in sources):
+        raise Error("the text is too short to split, and no training text is left to shuffle: leave out --val")
+    for source in sources:
+        if job.tokens and source.weight and not source.training.size:
+            raise corpus.no_text(f"the source {source.name!r}")
+
+
+def _has_masks(pieces: list[Piece]) -> bool:
+    return any(length for piece in pieces for length in piece.mask_lengths.values())
+
+
+def _write_shuffled(
+    workers: Here | OnCluster, job: Job, codec: Codec, pieces: list[Piece], sources: list[PackedSource]
+) -> tuple[Written, dict[str, ManifestFile]]:
+    """Without a budget each document comes once, so the sources' sizes stand for their weights."""
+    amounts = [source.training for source in sources]
+    weights = [source.weight if job.tokens else source.training.size for source in sources]
+    shuffle = Shuffle(
+        sections=sections_of(pieces, TRAIN),
+        amounts=amounts,
+        weights={number: weight for number, weight in enumerate(weights) if weight},
+        has_masks=_has_masks(pieces),
+        bos=codec.vocabulary.bos_id,
+        token_lengths=codec.lengths,
+    )
+    with progress.stage("Shuffling", job.tokens or sum(amounts, Amount()).tokens, "token") as advance:
+        return workers.run_long(partial(write_shuffled, job, shuffle), advance)
+
+
 def _write_shards(
     workers: Here | OnCluster, job: Job, pieces: list[Piece], splits: dict[str, Written]
 ) -> dict[str, ManifestFile]:
     """Write the files of `splits`, and add them to the parts of each."""
     shards = [shard for split in splits for shard in plan_shards(job.layout, split, sections_of(pieces, split))]
-    has_masks = any(length for piece in pieces for length in piece.mask_lengths.values())
-    results = workers.map(partial(write_shard, job, has_masks), shards)
+    results = workers.map(partial(write_shard, job, _has_masks(pieces)), shards)
     files = {}
     with progress.stage("Writing token files", len(shards), "file") as advance:
         for shard, (parts, shard_files) in zip(shards, results, strict=True):

@@ -31,6 +31,7 @@ class Run(NamedTuple):
     units: Sequence[Unit]
     first_passage: int = 0
     is_last: bool = True  # whether the numbers end with it
+    is_one_of_a_mix: bool = False  # such a source must have training text, even if it is a single passage
 
 
 class SplitWriter:
@@ -80,8 +81,11 @@ class Dealer:
             assert batch
             is_val = self._selection.chosen(passages, len(batch.opens))
             passages += len(is_val)
-            if run.is_last and following is None and self._is_too_short_for_val(passages):
+            is_end = run.is_last and following is None
+            if is_end and self._is_too_short_for_val(passages):
                 is_val[-1] = True
+            if is_end and passages == 1 and run.is_one_of_a_mix:
+                is_val[-1] = False
             self._write(batch, is_val, was_val)
             was_val = bool(is_val[-1])
             self.specials_left_as_text.update(batch.specials_left_as_text.tolist())

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from .. import progress
 from ..cluster import Cluster
@@ -19,6 +19,7 @@ UNITS_PER_TASK = 32  # at most: a task is lost with its worker
 _TASKS_PER_SLOT = 4  # so that no worker waits long for the others at the end
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_Advance: TypeAlias = Callable[[int], object]
 
 
 class Here:
@@ -28,7 +29,10 @@ class Here:
 
     def encode(self, job: Job, codec: Codec, corpus: Corpus) -> list[Piece]:
         with progress.stage("Packing", corpus.size, "B") as advance:
-            return [encode_piece(job, codec, [Run(corpus.units)], True, corpus.budget.threads, advance)]
+            return [encode_piece(job, codec, _whole_runs(corpus), not job.is_shuffled, corpus.budget.threads, advance)]
+
+    def run_long(self, work: Callable[[_Advance], _Result], advance: _Advance) -> _Result:
+        return work(advance)
 
     def map(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
         return map(work, items)
@@ -47,7 +51,8 @@ class OnCluster(Cluster):
         with job.stage.draft() as folder:
             (folder / "vocabulary").write_bytes(vocabulary_file.dumps(codec.vocabulary))
         runs = list(self._runs(corpus, has_val=bool(job.selection.rate)))
-        task = partial(_encode_run, job, f"{job.stage.path}/{folder.name}/vocabulary", len(runs) == 1)
+        is_final = len(runs) == 1 and not job.is_shuffled
+        task = partial(_encode_run, job, f"{job.stage.path}/{folder.name}/vocabulary", is_final)
         pieces = []
         with progress.stage("Packing", corpus.size, "B") as advance:
             for piece in self.map(task, runs):
@@ -55,15 +60,29 @@ class OnCluster(Cluster):
                 advance(sum(split.total.size for split in piece.splits.values()))
         return pieces
 
+    def run_long(self, work: Callable[[_Advance], _Result], advance: _Advance) -> _Result:
+        """One task, which cannot tell how far it is."""
+        result: _Result = self.result(self.submit(work, lambda _: None))
+        return result
+
     def _runs(self, corpus: Corpus, has_val: bool) -> Iterator[Run]:
         """A passage's number decides its split, so with `has_val` the text is read once more to count them."""
-        units = corpus.units
-        counts = [count for sizes in corpus.measure() for count, _ in sizes] if has_val else [0] * len(units)
-        before = list(itertools.accumulate(counts, initial=0))
-        step = min(UNITS_PER_TASK, 1 + len(units) // (_TASKS_PER_SLOT * self.slots))
-        for start in range(0, len(units), step):
-            stop = min(start + step, len(units))
-            yield Run(units[start:stop], before[start], is_last=before[stop] == before[-1])
+        counts = (count for sizes in corpus.measure() for count, _ in sizes) if has_val else itertools.repeat(0)
+        step = min(UNITS_PER_TASK, 1 + len(corpus.units) // (_TASKS_PER_SLOT * self.slots))
+        for whole in _whole_runs(corpus):
+            units = whole.units
+            before = list(itertools.accumulate(itertools.islice(counts, len(units)), initial=0))
+            for start in range(0, len(units), step):
+                stop = min(start + step, len(units))
+                is_last = before[stop] == before[-1]
+                yield whole._replace(units=units[start:stop], first_passage=before[start], is_last=is_last)
+
+
+def _whole_runs(corpus: Corpus) -> list[Run]:
+    """Each source of a mix is split by itself, so that each has validation text. Other inputs are split as one."""
+    if corpus.is_mix and len(corpus.sources) > 1:
+        return [Run(source.units, is_one_of_a_mix=True) for source in corpus.sources]
+    return [Run(corpus.units)]
 
 
 def _encode_run(job: Job, vocabulary: str, is_final: bool, run: Run) -> Piece:

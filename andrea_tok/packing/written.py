@@ -36,6 +36,7 @@ class Written:
 
     amounts: defaultdict[int, Amount] = field(default_factory=lambda: defaultdict(Amount))  # by the source's number
     parts: list[ManifestPart] = field(default_factory=list)  # empty until the files are in their final layout
+    is_scattered: bool = False  # whether the sources are shuffled together, or else follow each other
 
     @property
     def total(self) -> Amount:

@@ -48,6 +48,10 @@ class Corpus:
     is_traced: bool = False  # as in `Cutting`
 
     @property
+    def is_mix(self) -> bool:
+        return any(source.share for source in self.sources)
+
+    @property
     def files(self) -> list[InputFile]:
         counted = [file for source in self.sources for file in source.counted]
         return [*(span.file for unit in self.units for span in unit.spans if not span.start), *counted]
@@ -109,7 +113,7 @@ class Corpus:
 
     def unweighted(self, purpose: str) -> "Corpus":
         """The same text, for a job that can follow a mix's weights only by sampling."""
-        if any(source.share for source in self.sources) and not self.is_sampled:
+        if self.is_mix and not self.is_sampled:
             warn(f"{purpose} takes all of each source, whatever its weight; add --sample SIZE to follow the weights")
         if self.short:
             warn(f"{some_of(self.short)} is too short for its weight, and {purpose} repeats no text: lower --sample")
@@ -159,7 +163,8 @@ def open_corpus(
         if cluster:
             cluster.check(dict(_shared(file) for group in groups for file in group.files if not is_url(file.path)))
         sources: list[Source] = []
-        for name, share, files, _ in told_apart(groups) if cutting.is_traced else groups:
+        needs_names = cutting.is_traced or cutting.is_for_encoding  # an audit and a manifest name each source
+        for name, share, files, _ in told_apart(groups) if needs_names else groups:
             if rereads or sample:
                 files = [_spooled(file, cutting, stack) for file in files]
             texts = [file for file in files if file.form not in COUNTED]
