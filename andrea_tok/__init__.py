@@ -25,8 +25,10 @@ _NAMES = {
     "measure.unseen": ("Unseen",),
     "morphology.splitter": ("Letter", "MorphSplitter"),
     "packing.dataset": ("TokenDataset",),
+    "packing.losses": ("bits_per_byte",),
     "packing.manifest": ("Manifest", "ManifestFile", "ManifestPart", "ManifestSource", "ManifestSplit"),
     "packing.pack": ("pack",),
+    "packing.stream": ("TokenStream",),
     "progress": ("Progress", "show_progress"),
     "reading.forms.memory": ("Texts",),
     "vocabulary.entries": ("AllowedSpecial",),
@@ -73,12 +75,14 @@ if TYPE_CHECKING:
     from .morphology.splitter import Letter as Letter
     from .morphology.splitter import MorphSplitter as MorphSplitter
     from .packing.dataset import TokenDataset as TokenDataset
+    from .packing.losses import bits_per_byte as bits_per_byte
     from .packing.manifest import Manifest as Manifest
     from .packing.manifest import ManifestFile as ManifestFile
     from .packing.manifest import ManifestPart as ManifestPart
     from .packing.manifest import ManifestSource as ManifestSource
     from .packing.manifest import ManifestSplit as ManifestSplit
     from .packing.pack import pack as pack
+    from .packing.stream import TokenStream as TokenStream
     from .progress import Progress as Progress
     from .progress import show_progress as show_progress
     from .reading.forms.memory import Texts as Texts

@@ -37,3 +37,7 @@ def megatron(folder, split):
 
 
 READERS = {"nanogpt": nanogpt, "llmc": llmc, "megatron": megatron}
+
+
+def masks(folder, split):
+    return [flag for path in sorted(folder.glob(f"*{split}*.mask")) for flag in path.read_bytes()]

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 import numpy as np
 import pyarrow.parquet
 import pytest
-from readers import READERS, megatron_documents
+from readers import READERS, masks, megatron_documents
 from texts import dialogues, json_lines, prose, said, written
 
 import andrea_tok
@@ -15,10 +15,6 @@ from andrea_tok import Error, InputWarning, TokenDataset
 from andrea_tok.reading import batches
 
 CHATS = [*dialogues(150), said(prose(1, 40_000), prose(2, 90_000)), said("<|im_end|>", "\n<|bos|>")]
-
-
-def masks(folder, split):
-    return [flag for path in sorted(folder.glob(f"*{split}*.mask")) for flag in path.read_bytes()]
 
 
 def joined(pairs):
@@ -39,10 +35,10 @@ def test_every_layout_has_the_ids_and_masks_of_encode_chat(chat_toks, tmp_path, 
     assert (READERS[layout](tmp_path / "out", "train"), masks(tmp_path / "out", "train")) == (ids, mask)
     train = manifest["splits"]["train"]
     assert (manifest["version"], train["documents"], train["bytes"]) == (2, 154, tok.token_lengths[ids].sum())
-    targets = np.concatenate(
-        [targets for _, targets in TokenDataset(tmp_path / "out", tok, 999, shuffle=False, verify=True)]
-    )
-    assert targets.tolist() == np.where(mask, ids, -100)[1 : 1 + len(targets)].tolist()
+    with pytest.warns(InputWarning, match="have no target"):  # those of the long prompt
+        data = TokenDataset(tmp_path / "out", tok, 999, shuffle=False, verify=True)
+    windows = np.where(mask, ids, -100)[1 : 1 + (len(ids) - 1) // 999 * 999].reshape(-1, 999)
+    assert [targets.tolist() for _, targets in data] == windows[windows.max(axis=1) >= 0].tolist()
     assert TokenDataset(tmp_path / "out", tok, 9999, mask=False)[0][1].min() >= 0
 
 

@@ -177,11 +177,30 @@ def test_workers_write_the_files_of_a_local_run(client, chat_toks, corpus, tmp_p
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
 
 
+@pytest.mark.parametrize("options", [{}, {"shuffle": True}, {"tokens": "500k", "shard_size": 200_000}])
+def test_workers_pack_a_mix_as_a_local_run_does(client, chat_toks, corpus, tmp_path, options):
+    (tmp_path / "chats.jsonl").write_bytes(json_lines(dialogues(300), "messages"))
+    paths = corpus / "0.txt", tmp_path / "chats.jsonl", corpus / "large.txt"
+    arguments = chat_toks["chatml"], andrea_tok.Mix({"path": path, "weight": 1} for path in paths)
+    there = packed(*arguments, tmp_path / "there", "megatron", val=0.05, scheduler=client, **options)
+    assert there == packed(*arguments, tmp_path / "here", "megatron", val=0.05, **options)
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+def test_a_sole_piece_is_not_copied(client, tok, books, tmp_path):
+    for name, options in (("here", {}), ("there", {"scheduler": client})):
+        events = []
+        andrea_tok.pack(tok, books, tmp_path / name, "llmc", val=0.2, progress=events.append, **options)
+        assert "Writing token files" not in {event.stage for event in events}
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_workers_write_to_a_url(client, s3, tok, corpus, tmp_path):
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_workers_write_to_a_url(client, s3, tok, corpus, tmp_path, shuffle):
     def configure(settings):
         import fsspec
 
@@ -189,7 +208,7 @@ def test_workers_write_to_a_url(client, s3, tok, corpus, tmp_path):
 
     client.wait_for_workers(2)
     client.run(configure, fsspec.config.conf["s3"])
-    options = {"format": "llmc", "shard_size": 100_000, "val": 0.1}
+    options = {"format": "llmc", "shard_size": 100_000, "val": 0.1, "shuffle": shuffle}
     manifest = andrea_tok.pack(tok, corpus, "s3://bucket/out", scheduler=client, **options)
     assert manifest == andrea_tok.pack(tok, corpus, tmp_path / "here", **options)
     s3.invalidate_cache()

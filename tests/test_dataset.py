@@ -1,8 +1,9 @@
+import copy
 import pickle
 import warnings
 
 import pytest
-from texts import by_hand
+from texts import by_hand, dialogues, prose, said
 
 import andrea_tok
 from andrea_tok import TokenDataset
@@ -80,3 +81,65 @@ def test_the_edges_of_windows_and_ranks(tok, tmp_path):
     assert inputs(TokenDataset(tmp_path, tok, 2, shuffle=False))[1] == (0, 0)
     with pytest.raises(andrea_tok.Error, match="rank must be a whole number from 0 to 1"):
         TokenDataset(tmp_path, tok, 1, rank=2, world_size=2)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("packed", ["llmc"], indirect=True)
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_new_epoch_reaches_workers_that_persist(tok, packed, start):
+    torch = pytest.importorskip("torch")
+    data = TokenDataset(packed, tok, 128)
+    loader = torch.utils.data.DataLoader(data, 8, num_workers=1, persistent_workers=True, multiprocessing_context=start)
+    for epoch, first in ((3, 40), (4, 0), (5, 0)):
+        data.set_epoch(epoch, first)
+        assert list(map(tuple, torch.cat([windows for windows, _ in loader]).tolist())) == inputs(data)
+
+
+def test_a_copy_has_an_epoch_of_its_own(tok, packed):
+    data = TokenDataset(packed, tok, 128)
+    data.set_epoch(1, start=3)
+    expected = inputs(data)
+    for other in (copy.copy(data), copy.deepcopy(data)):
+        assert inputs(other) == expected
+        other.set_epoch(2)
+        assert inputs(data) == expected != inputs(other)
+
+
+def predictions(data):
+    """Each target with the inputs that it is predicted from."""
+    return [
+        (tuple(window[: place + 1]), targets[place])
+        for window, targets in data
+        for place in (targets >= 0).nonzero()[0]
+    ]
+
+
+@pytest.mark.filterwarnings("ignore::andrea_tok.InputWarning")
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize("context", [128, 400, 5000])
+def test_validation_has_every_target_once_on_any_number_of_ranks(chat_toks, tmp_path, context, whole):
+    tok = chat_toks["chatml"]
+    learnt = andrea_tok.pack(tok, dialogues(30), tmp_path, val=0.4)["splits"]["val"]["learnt"]
+    expected = sorted(predictions(TokenDataset(tmp_path, tok, context, split="val", whole=whole)))
+    assert len(expected) == learnt
+    for size in (2, 3, 8):
+        ranks = [
+            TokenDataset(tmp_path, tok, context, split="val", whole=whole, rank=n, world_size=size) for n in range(size)
+        ]
+        assert sorted(pair for rank in ranks for pair in predictions(rank)) == expected
+        assert len(set(map(len, ranks))) == 1
+        assert all((targets >= 0).any() for rank in ranks for _, targets in rank)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_windows_with_no_target_are_skipped_and_counted(chat_toks, tmp_path, monkeypatch, whole):
+    monkeypatch.setattr("andrea_tok.packing.windows._SCANNED", 300)
+    tok = chat_toks["chatml"]
+    chats = [said(prose(seed, 900 + 3 * seed), "Yes") for seed in range(70)]
+    learnt = andrea_tok.pack(tok, chats, tmp_path)["splits"]["train"]["learnt"]
+    with pytest.warns(andrea_tok.InputWarning) as caught:
+        every = len(TokenDataset(tmp_path, tok, 16, whole=whole, drop_last=False, mask=False))
+        data = TokenDataset(tmp_path, tok, 16, whole=whole, drop_last=False)
+    assert f"{every - len(data):,} of {every:,} windows of the train split have no target" in str(caught[-1].message)
+    counts = [(targets >= 0).sum() for _, targets in data]
+    assert min(counts) > 0 and sum(counts) == learnt

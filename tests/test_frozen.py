@@ -114,3 +114,30 @@ def test_every_released_name_argument_flag_and_key_is_still_there(books, tmp_pat
     for release in ("0.1", "0.3"):
         for name, parts in json.loads((FROZEN / f"surface-{release}.json").read_bytes()).items():
             assert not set(parts) - set(today[name]), name
+
+
+def test_token_files_that_record_no_sources():
+    stream = andrea_tok.TokenStream(FROZEN / "llmc-1", FROZEN / "extended-1.json", 8, 2)
+    assert stream.sources == ["all"] and next(stream)[2].tolist() == [0, 0]
+    with pytest.raises(andrea_tok.Error, match="recorded no sources: pack it again"):
+        andrea_tok.TokenDataset(FROZEN / "llmc-1", FROZEN / "extended-1.json", 8, source="books")
+
+
+def test_token_files_with_sources_and_the_state_of_a_stream_version_1():
+    folder, tok = FROZEN / "shuffled-1", andrea_tok.load(FROZEN / "vocabulary-1.json")
+    expected = json.loads((FROZEN / "expected-stream-1.json").read_bytes())
+    for name, ids in expected["train"].items():
+        data = andrea_tok.TokenDataset(folder, tok, len(ids) - 1, source=name, verify=True)
+        assert data[0][1].tolist() == ids[1:]
+    stream = andrea_tok.TokenStream(folder, tok, 4, 12)
+    stream.load_state_dict(expected["state"])
+    assert [array.tolist() for array in next(stream)] == expected["batch"]
+
+
+def test_a_pickled_dataset_goes_on_in_its_order(monkeypatch):
+    monkeypatch.chdir(FROZEN)
+    stored = pickle.loads((FROZEN / "dataset-1.pickle").read_bytes())
+    fresh = andrea_tok.TokenDataset("llmc-1", "extended-1.json", 8, seed=3, bos=True, rank=1, world_size=2)
+    fresh.set_epoch(2, start=1)
+    assert np.array_equal(list(stored), list(fresh))
+    assert stored[0][1].tolist() == [159, 166, 137, 32, 60, 124, 98, 111]

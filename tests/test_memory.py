@@ -65,3 +65,15 @@ def test_long_conversations_do_not_pile_up(tmp_path, cli, command):
     arguments = *job, tmp_path / "long.jsonl", "-o", tmp_path / "out", "--max-memory", "256MB"
     assert cli(*arguments)[0] == 0  # compiling is outside the limit
     assert peak_megabytes(*arguments) < 256
+
+
+@linux
+def test_shuffling_more_tokens_than_the_limit_holds(tmp_path, cli):
+    """Each of these bytes is a token, so the token file is larger than the limit."""
+    command = "pack", "andrea-4353", tmp_path / "text", "-o", tmp_path / "out", "--format", "nanogpt", "--shuffle"
+    document = b"\1 \2 " * 250 + b"<END>"
+    (tmp_path / "text").write_bytes(document * 2000)
+    assert cli(*command, "--separator", "<END>")[0] == 0  # compiling is outside the limit
+    (tmp_path / "text").write_bytes(document * 140_000)
+    peak = peak_megabytes(*command, "--separator", "<END>", "--max-memory", "256MB")
+    assert peak < 256 < (tmp_path / "out/train.bin").stat().st_size / 1e6

@@ -41,9 +41,11 @@ def test_loading_and_reading_token_files_need_no_numba():
 import andrea_tok as A, pickle
 tok = pickle.loads(pickle.dumps(A.load({str(FROZEN / "extended-1.json")!r})))
 assert A.TokenDataset({str(FROZEN / "llmc-1")!r}, tok, 8, bos=True)[0][0][0] == tok.bos_id
+_, targets, _ = next(A.TokenStream({str(FROZEN / "llmc-1")!r}, tok, 8))
+assert A.bits_per_byte(targets * 0 + 1, targets, tok)
 assert tok.token_lengths.any() and A.load("andrea-8449").padded_vocab_size() and tok.stream_decoder()
 """
-    assert not {"numba", "llvmlite"} & set(modules_after(code))
+    assert not {"numba", "llvmlite", "torch"} & set(modules_after(code))
 
 
 def test_no_submodule_hides_a_public_name():

@@ -1,33 +1,148 @@
-"""Where each training window lies in a split's tokens, and in which order they are visited."""
+"""Training windows: where each lies in some tokens, and its inputs and targets."""
 
-import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Ints
+from ..errors import check_share, check_whole, warn
+from ..native.arrays import Flags, Ints
+from ..tokenizer import Tokenizer, as_codec
+from .token_files import Tokens
+
+IGNORED = -100  # the target that PyTorch's cross entropy passes over
+_SCANNED = 1 << 22  # tokens at a time
 
 
-def whole_windows(starts: Ints, tokens: int, context: int) -> tuple[Ints, int]:
-    """The start and stop of windows that hold as many whole documents as fit; and how many documents are too long.
+class Shape(NamedTuple):
+    """How stored tokens become inputs and targets."""
+
+    context: int
+    stride: int  # stored tokens in a window; with dropout, the new cuts fill the rest
+    bos: int | None  # if it replaces each window's first input
+    pad: int
+    is_masked: bool
+    sampler: Tokenizer | None  # with dropout
+
+    @staticmethod
+    def of(tokenizer: Tokenizer, context: int, bos: bool, is_masked: bool, dropout: float) -> "Shape":
+        context = check_whole("the context", context, 1)
+        dropout = check_share("dropout", dropout)
+        return Shape(
+            context=context,
+            stride=max(1, round(context / (1 + dropout))),
+            bos=tokenizer.bos_id if bos else None,
+            pad=tokenizer.bos_id if tokenizer.pad_id is None else tokenizer.pad_id,
+            is_masked=is_masked,
+            sampler=tokenizer if dropout else None,
+        )
+
+
+class Windows(NamedTuple):
+    """The first token of a window is only an input, and its last only a target."""
+
+    tokens: Tokens
+    shape: Shape
+    number: int  # how many there are
+    spans: Ints | None  # the start and stop of each, unless they simply follow each other
+
+    @property
+    def mean_length(self) -> float:
+        """In stored tokens, the first left out."""
+        if self.spans is None:
+            return min(self.shape.stride, (self.tokens.length - 1) / self.number)
+        return int(np.diff(self.spans).sum()) / self.number - 1
+
+    def fill(self, window: int, inputs: Ints, targets: Ints, cut_seed: Sequence[int]) -> None:
+        """Write a window in two arrays of the context's length. `cut_seed` chooses the cuts of dropout."""
+        shape = self.shape
+        if self.spans is None:
+            start = window * shape.stride
+            stop = min(start + shape.stride + 1, self.tokens.length)
+        else:
+            start, stop = self.spans[window].tolist()
+        ids = self.tokens.read(start, stop)
+        is_ignored = self.tokens.read(start + 1, stop, is_mask=True) == 0 if shape.is_masked else None
+
+        if shape.sampler:  # the first token is the last target of the window before, and is cut there
+            extra = (shape.context - shape.stride) * (len(ids) - 1) // shape.stride
+            rest, sizes = as_codec(shape.sampler).spellings.recut(ids[1:], extra, np.random.default_rng(cut_seed))
+            ids = np.append(ids[0], rest)
+            is_ignored = None if is_ignored is None else np.repeat(is_ignored, sizes)
+
+        filled = len(ids) - 1
+        inputs[: len(ids)] = ids[: shape.context]
+        targets[:filled] = ids[1:]
+        if filled < shape.context:
+            inputs[len(ids) :] = shape.pad
+            targets[filled:] = IGNORED
+        if is_ignored is not None:
+            np.putmask(targets[:filled], is_ignored, IGNORED)
+        if shape.bos is not None:
+            inputs[0] = shape.bos  # that token was the last target of the window before, so none is lost
+
+
+def cut_windows(tokens: Tokens, shape: Shape, whole: bool, drop_last: bool) -> Windows:
+    """With `whole`, a window holds only whole documents. Else, `drop_last` leaves out a last one that is not full."""
+    if whole:
+        spans = _whole_spans(tokens, shape.stride)
+    else:
+        full, left_over = divmod(max(0, tokens.length - 1), shape.stride)
+        number = full + 1 if left_over and not drop_last else full
+        if not shape.is_masked:
+            return Windows(tokens, shape, number, None)
+        starts = np.arange(number) * shape.stride
+        spans = np.stack([starts, np.minimum(starts + shape.stride + 1, tokens.length)], axis=1)
+
+    has_target = _have_targets(tokens, spans, shape)
+    if not has_target.all():  # a batch of such windows would have a loss of NaN
+        warn(
+            f"{np.count_nonzero(~has_target):,} of {len(spans):,} windows of {tokens.label} have no target to learn, "
+            "and are skipped. If they are parts of long prompts, raise the context"
+        )
+        spans = spans[has_target]
+    return Windows(tokens, shape, len(spans), spans)
+
+
+def _have_targets(tokens: Tokens, spans: Ints, shape: Shape) -> Flags:
+    has_target: Flags = spans[:, 1] - spans[:, 0] > 1
+    step = max(1, _SCANNED // shape.stride)
+    for first in range(0, len(spans) if shape.is_masked else 0, step):
+        some = spans[first : first + step]
+        start = int(some[0, 0])
+        mask = np.append(
+            tokens.read(start, int(some[-1, 1]), is_mask=True), np.uint8(0)
+        )  # so that each stop is an index
+        edges = (some - start).ravel()
+        edges[::2] += 1  # the first token is no target
+        has_target[first : first + step] &= np.maximum.reduceat(mask, edges)[::2] > 0
+    return has_target
+
+
+def _whole_spans(tokens: Tokens, context: int) -> Ints:
+    """The start and stop of windows that hold as many whole documents as fit.
 
     A document that fits no window fills as many as it needs. Those overlap by a token, so that no target is lost.
     """
-    bounds, spans, at = np.append(starts, tokens), [], 0
-    while at < tokens - 1:
-        stop = int(bounds[np.searchsorted(bounds, at + context + 1, "right") - 1])
-        spans.append((at, stop) if stop > at else (at, at + context + 1))
-        at = stop if stop > at else at + context
-    return np.array(spans, np.int64).reshape(-1, 2), int((np.diff(bounds) > context + 1).sum())
+    bounds = np.append(_document_starts(tokens), tokens.length)
+    spans = []
+    start = 0
+    while start < tokens.length - 1:
+        last_fitting = int(bounds[np.searchsorted(bounds, start + context + 1, "right") - 1])
+        if last_fitting > start:
+            spans.append((start, last_fitting))
+            start = last_fitting
+        else:
+            spans.append((start, start + context + 1))
+            start += context
+    if too_long := np.count_nonzero(np.diff(bounds) > context + 1):
+        warn(f"{too_long:,} documents are longer than the context of {context:,}, and fill several windows")
+    return np.array(spans, np.int64).reshape(-1, 2)
 
 
-def shuffled(place: int, count: int, seed: int, epoch: int) -> int:
-    """A seeded permutation that takes no memory: a Feistel network, repeated until it lands in range."""
-    half = 1 << (count.bit_length() + 1) // 2
-    while True:
-        left, right = divmod(place, half)
-        for step in range(4):
-            digest = hashlib.sha256(b"%d %d %d %d" % (seed, epoch, step, right)).digest()
-            left, right = right, (left + int.from_bytes(digest[:8])) % half
-        place = left * half + right
-        if place < count:
-            return place
+def _document_starts(tokens: Tokens) -> Ints:
+    starts = [np.empty(0, np.int64)]
+    for start in range(0, tokens.length, _SCANNED):
+        ids = tokens.read(start, min(start + _SCANNED, tokens.length))
+        starts.append(start + np.flatnonzero(ids == tokens.files.manifest["bos_id"]))
+    return np.concatenate(starts)

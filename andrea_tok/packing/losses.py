@@ -1,0 +1,44 @@
+"""A model's loss in bits per byte, which unlike loss per token can be compared between vocabularies."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..errors import Error
+from ..files import PathLike
+from ..tokenizer import Tokenizer, as_tokenizer
+from .windows import IGNORED
+
+
+def bits_per_byte(losses: Any, targets: Any, vocabulary: Tokenizer | PathLike) -> float:
+    """From a loss in nats for each target, as lists, arrays or tensors. -100 and special tokens count for nothing.
+
+    >>> losses = cross_entropy(logits.transpose(1, 2), targets, reduction="none")
+    >>> bits_per_byte(losses, targets, tok)
+    """
+    lengths = as_tokenizer(vocabulary).token_lengths
+    if hasattr(losses, "detach"):  # a PyTorch tensor, on any device; numpy has no bfloat16
+        losses = losses.detach().cpu().double().numpy()
+    if hasattr(targets, "detach"):
+        targets = targets.detach().cpu().numpy()
+    nats = np.asarray(losses, np.float64)
+    ids = np.asarray(targets)
+    is_flattened = 1 in (nats.ndim, ids.ndim) and nats.size == ids.size
+    if nats.shape != ids.shape and not is_flattened:
+        raise Error(
+            f"each target needs its own loss, but the losses have the shape {nats.shape} and the targets {ids.shape}. "
+            "In PyTorch, pass reduction='none'"
+        )
+    if ids.size and ids.dtype.kind not in "iu":
+        raise Error(f"the targets must be ids, not of type {ids.dtype}: the losses come first, and then the targets")
+
+    ids = ids.astype(np.int64).ravel()
+    is_target = ids != IGNORED
+    ids = ids[is_target]
+    if len(wrong := ids[(ids < 0) | (ids >= len(lengths))]):
+        raise Error(f"the target {wrong[0]} is neither {IGNORED} nor one of this vocabulary's {len(lengths):,} ids")
+    sizes = lengths[ids]
+    if not sizes.any():
+        raise Error(f"the targets have no bytes of text: all are {IGNORED} or special tokens")
+    return float(nats.ravel()[is_target][sizes > 0].sum() / math.log(2) / sizes.sum())
