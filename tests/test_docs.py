@@ -54,6 +54,20 @@ def test_growing():
     assert executed(GROWING)["matrix"].shape == (457 + 50 + 2 + 1, 64)
 
 
+def test_the_page_on_mixes(cli, tmp_path, monkeypatch, capsysbinary):
+    monkeypatch.chdir(tmp_path)
+    written(tmp_path / "novels", prose(0, 100_000))
+    written(tmp_path / "chat", prose(1, 40_000))
+    written(tmp_path / "mix.toml", '[[source]]\npath = "novels"\nweight = 1\n[[source]]\npath = "chat"\nweight = 1')
+    assert cli("train", "mix.toml", "-o", "vocab.json", "-n", 200)[0] == 0
+    page = (ROOT / "docs/mixed-training.md").read_text("utf-8")
+    for command in re.findall(r"^(?:\$ )?andrea-tok (.*)", page, re.MULTILINE):
+        assert cli(*shlex.split(command))[0] == 0
+    names = executed("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
+    assert names["stream"].weights == pytest.approx({"novels": 0.7, "chat": 0.3})
+    assert re.search(rb"\nnovels \d\.\d+\nchat \d\.\d+\n$", capsysbinary.readouterr().out)
+
+
 def test_the_page_on_refitting_and_the_readmes_path(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("czech").mkdir()

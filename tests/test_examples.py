@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from texts import STEMS, json_lines, said
+from texts import STEMS, dialogues, foreign, json_lines, prose, said, written
 
 import andrea_tok
 
@@ -19,6 +19,21 @@ def test_the_chat_model_learns_to_stop(tmp_path):
     environment = {**os.environ, "HF_HOME": str(tmp_path / "cache"), "OMP_NUM_THREADS": "1"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.stdout.endswith("5 of 5 replies ended on EOS\n"), done.stderr
+
+
+def test_mixed_training_follows_its_losses_and_resumes(tmp_path):
+    pytest.importorskip("torch")
+    written(tmp_path / "prose.txt", prose(0, 50_000))
+    written(tmp_path / "greek.txt", foreign(0, 30_000))
+    written(tmp_path / "chats.jsonl", json_lines(dialogues(100), "messages"))
+    script = Path(__file__).parent.parent / "examples/mixed_training.py"
+    command = [sys.executable, script, "prose.txt", "greek.txt", "chats.jsonl", "--vocab-size", "400", "--steps", "3"]
+    environment = {**os.environ, "OMP_NUM_THREADS": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.stdout.endswith("6 of 6 batches are the same after resuming\n"), done.stderr
+    rounds = re.findall(r"([\d.]+) bits per byte.* next weight (\d+)%", done.stdout)
+    assert rounds[9:15] == rounds[15:] and float(rounds[-1][0]) < float(rounds[2][0])
+    assert len({weight for _, weight in rounds}) > 1
 
 
 @pytest.mark.parametrize(
