@@ -75,6 +75,16 @@ def test_data_loader_workers(tok, packed, start):
     assert tok.stream_decoder().decode(torch.tensor(104)) == "h"
 
 
+@pytest.mark.parametrize("packed", ["llmc"], indirect=True)
+def test_files_that_are_packed_again_are_noticed(tok, books, packed):
+    data = TokenDataset(packed, tok, 64, shuffle=False)
+    assert data[0][0][0] == tok.bos_id
+    with warnings.catch_warnings(action="ignore"):
+        andrea_tok.pack(tok, books / "1.txt", packed, "llmc", shard_size=1000)
+    with pytest.raises(andrea_tok.Error, match="packed again"):
+        data[-1]
+
+
 def test_the_edges_of_windows_and_ranks(tok, tmp_path):
     andrea_tok.pack(tok, andrea_tok.Texts(["\0" * 7]), tmp_path)  # with BOS, eight tokens
     assert [len(TokenDataset(tmp_path, tok, context)) for context in (1, 2, 4, 7)] == [7, 3, 1, 1]

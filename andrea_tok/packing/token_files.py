@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import Error
 from ..files import PathLike
 from ..vocabulary.entries import Vocabulary
-from .manifest import SPAN_ROW, Manifest, ManifestSource, describe, files_of, read_manifest
+from .manifest import NAME, SPAN_ROW, Manifest, ManifestSource, describe, files_of, read_manifest
 
 _MOST_MAPS = 200  # each holds a file open, and some systems allow only 256
 _UNNAMED = "all"  # the one source of a manifest that records none
@@ -29,6 +29,7 @@ class TokenFiles:
         self._bounds = list(itertools.accumulate((part["tokens"] for part in self._parts), initial=0))
         self._dtype = np.dtype(manifest["dtype"]).newbyteorder("<")
         self._maps: dict[str, Any] = {}
+        self._checked_text: bytes | None = None  # of the manifest
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_maps": {}}
@@ -85,14 +86,21 @@ class TokenFiles:
 
     def mapped(self, name: str, dtype: np.dtype[Any], header: int = 0) -> Any:
         if name not in self._maps:
-            if read_manifest(self.folder) != self.manifest:
-                raise Error(f"{self.folder} was packed again after this dataset was opened")
+            self._check_unchanged()
             if len(self._maps) >= _MOST_MAPS:
                 self._maps.pop(next(iter(self._maps)))
             self._maps[name] = np.asarray(
                 np.memmap(self.folder / name, dtype, "r", header)
             )  # a plain array slices faster
         return self._maps[name]
+
+    def _check_unchanged(self) -> None:
+        """With many shards this runs for most windows, so a manifest is parsed only if its text is new."""
+        text = (self.folder / NAME).read_bytes() if (self.folder / NAME).exists() else None
+        if text is None or text != self._checked_text:
+            if read_manifest(self.folder) != self.manifest:
+                raise Error(f"{self.folder} was packed again after this dataset was opened")
+            self._checked_text = text
 
 
 class Tokens(NamedTuple):

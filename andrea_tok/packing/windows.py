@@ -136,7 +136,10 @@ def _whole_spans(tokens: Tokens, context: int) -> Ints:
             spans.append((start, start + context + 1))
             start += context
     if too_long := np.count_nonzero(np.diff(bounds) > context + 1):
-        warn(f"{too_long:,} documents are longer than the context of {context:,}, and fill several windows")
+        warn(
+            f"{too_long:,} documents are longer than the context of {context:,}, "
+            f"and fill several windows of {tokens.label}"
+        )
     return np.array(spans, np.int64).reshape(-1, 2)
 
 
