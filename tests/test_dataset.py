@@ -1,4 +1,5 @@
 import copy
+import multiprocessing
 import pickle
 import warnings
 
@@ -103,6 +104,18 @@ def test_a_new_epoch_reaches_workers_that_persist(tok, packed, start):
     for epoch, first in ((3, 40), (4, 0), (5, 0)):
         data.set_epoch(epoch, first)
         assert list(map(tuple, torch.cat([windows for windows, _ in loader]).tolist())) == inputs(data)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("packed", ["llmc"], indirect=True)
+def test_a_forked_process_does_not_set_the_epoch_of_its_parents_workers(tok, packed):
+    torch = pytest.importorskip("torch")
+    data = TokenDataset(packed, tok, 128)
+    child = multiprocessing.get_context("fork").Process(target=data.set_epoch, args=[7])
+    child.start()
+    child.join()
+    loader = torch.utils.data.DataLoader(data, 8, num_workers=1, multiprocessing_context="fork")
+    assert list(map(tuple, torch.cat([windows for windows, _ in loader]).tolist())) == inputs(data)
 
 
 def test_a_copy_has_an_epoch_of_its_own(tok, packed):

@@ -210,6 +210,13 @@ def test_a_source_with_no_text(tok, tmp_path):
     assert len(TokenDataset(tmp_path, tok, 8, source="some")) == len(TokenDataset(tmp_path, tok, 8))
 
 
+def test_a_users_file_with_the_name_of_a_span_list_is_not_replaced(tok, tmp_path):
+    written(tmp_path / "source_000.spans", "mine")
+    with pytest.raises(Error, match="--overwrite"):
+        andrea_tok.pack(tok, MIX, tmp_path, shuffle=True)
+    assert (tmp_path / "source_000.spans").read_text() == "mine"
+
+
 def test_damaged_sources_are_refused(tok, tmp_path):
     manifest = andrea_tok.pack(tok, MIX, tmp_path, val=0.1, shuffle=True)
     written(tmp_path / "source_001.spans", b"")

@@ -11,6 +11,7 @@ from texts import any_bytes, by_hand, dialogues, prose
 
 import andrea_tok
 from andrea_tok import Error, Texts, TokenDataset
+from andrea_tok.tokenizer import as_codec
 
 
 @pytest.fixture(scope="module", params=["tok", "portable"])
@@ -86,3 +87,23 @@ def test_each_epoch_has_the_same_text_and_mask_in_other_cuts(portable, tmp_path,
     assert len(first) == pytest.approx(1.2 * len(plain), rel=0.01)
     inputs, wanted = data[0]
     assert whole or (inputs[1:] == wanted[:-1]).all()
+
+
+@given(any_bytes, st.integers(0, 60), st.integers(0, 2**32))
+def test_the_quick_way_to_recut_keeps_the_text_of_each_token(tok, text, extra, seed):
+    ids = tok.encode_to_numpy(text + prose(seed, seed % 100).encode())
+    new, sizes = as_codec(tok).spellings.recut_quickly(ids, extra, np.random.default_rng(seed))
+    assert len(ids) <= len(new) == sizes.sum() <= len(ids) + extra
+    spellings = np.split(new, np.cumsum(sizes))[:-1]
+    assert [tok.decode_bytes(spelling) for spelling in spellings] == [tok.token_bytes(token) for token in ids]
+
+
+def test_the_quick_way_to_recut_has_the_same_odds(tok):
+    spellings, draw = as_codec(tok).spellings, np.random.default_rng(0)
+    ids = tok.encode_to_numpy(prose(0, 150))
+    odds = []
+    for recut in (spellings.recut, spellings.recut_quickly):
+        results = [recut(ids, 8, draw) for _ in range(4000)]
+        assert {(len(new), tok.decode(new)) for new, _ in results} == {(len(ids) + 8, tok.decode(ids))}
+        odds.append(np.mean([sizes > 1 for _, sizes in results], axis=0))
+    assert odds[0].max() > 0.3 and odds[1] == pytest.approx(odds[0], abs=0.04)

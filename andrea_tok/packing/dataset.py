@@ -2,6 +2,7 @@
 
 import hashlib
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..native.arrays import Ints
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
 from .epoch import Epoch
 from .token_files import TokenFiles, open_split
-from .windows import IGNORED, Shape, Windows, cut_windows
+from .windows import IGNORED, Recut, Shape, Windows, cut_windows
 
 _LAST_EPOCH = 2**63 - 1
 
@@ -104,9 +105,15 @@ class TokenDataset:
             window = _shuffled(window, windows.number, self._seed, epoch)
         inputs = np.empty(windows.shape.context, np.int64)
         targets = np.empty(windows.shape.context, np.int64)
-        windows.fill(window, inputs, targets, [self._seed, epoch, window])
+        windows.fill(window, inputs, targets, self._recut(epoch, window))
         self._share_out(targets, place)
         return inputs, targets
+
+    def _recut(self, epoch: int, window: int) -> Recut | None:
+        sampler = self._windows.shape.sampler
+        if sampler is None:
+            return None
+        return partial(as_codec(sampler).spellings.recut, draw=np.random.default_rng([self._seed, epoch, window]))
 
     def _share_out(self, targets: Ints, place: int) -> None:
         """Places past the last window start again at the first, and the places of one window divide its targets.

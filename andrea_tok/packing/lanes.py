@@ -4,7 +4,7 @@ import numpy as np
 
 from ..native.arrays import Ints
 from .permutation import endless_order, key_of
-from .windows import Windows
+from .windows import Recut, Windows
 
 _AHEAD = 512  # places of the order that are computed at a time
 
@@ -31,11 +31,10 @@ class Lane:
     def epochs(self) -> float:
         return self.drawn / max(1, self.windows.number)
 
-    def fill_next(self, inputs: Ints, targets: Ints) -> None:
-        place = self.drawn + self._rank
+    def fill_next(self, inputs: Ints, targets: Ints, recut: Recut | None) -> None:
         if not self._coming:
-            places = place + self._world_size * np.arange(_AHEAD)
+            places = self.drawn + self._rank + self._world_size * np.arange(_AHEAD)
             self._coming = endless_order(places, self.windows.number, self._key)[::-1].tolist()
         window = self._coming.pop()
         self.drawn += self._world_size
-        self.windows.fill(window, inputs, targets, [int(self._key), place])
+        self.windows.fill(window, inputs, targets, recut)

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, SupportsFloat
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..tokenizer import Tokenizer, as_codec, as_tokenizer
 from .lanes import Lane
 from .permutation import GOLDEN_STEP, key_of
 from .token_files import TokenFiles, open_split
-from .windows import Shape, cut_windows
+from .windows import Recut, Shape, cut_windows
 
 _STATE_FORMAT = "andrea-tok stream"
 _STATE_VERSION = 1
@@ -50,17 +51,17 @@ class TokenStream:
         self._batch_size = check_whole("the batch size", batch_size, 1)
         self._seed = check_whole("the seed", seed, 0)
         world_size = check_whole("the world size", world_size, 1)
-        rank = check_whole("the rank", rank, 0, world_size - 1)
+        self._rank = check_whole("the rank", rank, 0, world_size - 1)
         tokenizer = as_tokenizer(vocabulary)
         files = open_split(folder, as_codec(tokenizer).vocabulary, split, verify)
         shape = Shape.of(tokenizer, context, bos, mask and files.has_masks, dropout)
-        self._context = shape.context
+        self._shape = shape
         self._rows = 0  # that this rank has had
         self._lanes: dict[str, Lane] = {}
         for source in files.sources:
             tokens = files.tokens(source["name"])
             windows = cut_windows(tokens, shape, whole, drop_last=tokens.length > shape.stride)
-            self._lanes[source["name"]] = Lane(windows, self._seed, rank, world_size)
+            self._lanes[source["name"]] = Lane(windows, self._seed, self._rank, world_size)
         self._options = {  # a state fits only a stream that has the same
             "files": _checksum(files),
             "context": shape.context,
@@ -138,11 +139,12 @@ class TokenStream:
 
     def __next__(self) -> tuple[Ints, Ints, Ints]:
         sources = self._next_sources()
+        recut = self._next_recut()
         lanes = list(self._lanes.values())
-        inputs = np.empty((self._batch_size, self._context), np.int64)
+        inputs = np.empty((self._batch_size, self._shape.context), np.int64)
         targets = np.empty_like(inputs)
         for row, source in enumerate(sources.tolist()):
-            lanes[source].fill_next(inputs[row], targets[row])
+            lanes[source].fill_next(inputs[row], targets[row], recut)
         self._rows += self._batch_size
         return inputs, targets, sources
 
@@ -151,6 +153,13 @@ class TokenStream:
         rows = np.arange(self._rows, self._rows + self._batch_size, dtype=np.uint64)
         lots = (key_of(self._seed, "sources of rows") + rows * GOLDEN_STEP) / 2.0**64
         return self._drawn_sources[np.searchsorted(self._thresholds, lots, "right")].astype(np.int64)
+
+    def _next_recut(self) -> Recut | None:
+        """Seeding is slow, so the rows of a batch share their random numbers."""
+        if self._shape.sampler is None:
+            return None
+        draw = np.random.default_rng([self._seed, self._rank, self._rows])
+        return partial(as_codec(self._shape.sampler).spellings.recut_quickly, draw=draw)
 
     def state_dict(self) -> dict[str, Any]:
         """Where the stream is, as plain JSON. Ranks that have had the same weights have the same state."""

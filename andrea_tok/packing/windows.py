@@ -1,17 +1,18 @@
 """Training windows: where each lies in some tokens, and its inputs and targets."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..errors import check_share, check_whole, warn
 from ..native.arrays import Flags, Ints
-from ..tokenizer import Tokenizer, as_codec
+from ..tokenizer import Tokenizer
 from .token_files import Tokens
 
 IGNORED = -100  # the target that PyTorch's cross entropy passes over
 _SCANNED = 1 << 22  # tokens at a time
+Recut: TypeAlias = Callable[[Ints, int], tuple[Ints, Ints]]  # a method of `Spellings`, with its random numbers
 
 
 class Shape(NamedTuple):
@@ -53,8 +54,8 @@ class Windows(NamedTuple):
             return min(self.shape.stride, (self.tokens.length - 1) / self.number)
         return int(np.diff(self.spans).sum()) / self.number - 1
 
-    def fill(self, window: int, inputs: Ints, targets: Ints, cut_seed: Sequence[int]) -> None:
-        """Write a window in two arrays of the context's length. `cut_seed` chooses the cuts of dropout."""
+    def fill(self, window: int, inputs: Ints, targets: Ints, recut: Recut | None) -> None:
+        """Write a window in two arrays of the context's length. `recut` is for dropout."""
         shape = self.shape
         if self.spans is None:
             start = window * shape.stride
@@ -62,12 +63,12 @@ class Windows(NamedTuple):
         else:
             start, stop = self.spans[window].tolist()
         ids = self.tokens.read(start, stop)
-        is_ignored = self.tokens.read(start + 1, stop, is_mask=True) == 0 if shape.is_masked else None
+        is_ignored = self._ignored(start + 1, stop)
 
-        if shape.sampler:  # the first token is the last target of the window before, and is cut there
+        if recut:  # the first token is the last target of the window before, and is cut there
             extra = (shape.context - shape.stride) * (len(ids) - 1) // shape.stride
-            rest, sizes = as_codec(shape.sampler).spellings.recut(ids[1:], extra, np.random.default_rng(cut_seed))
-            ids = np.append(ids[0], rest)
+            rest, sizes = recut(ids[1:], extra)
+            ids = np.concatenate([ids[:1], rest])
             is_ignored = None if is_ignored is None else np.repeat(is_ignored, sizes)
 
         filled = len(ids) - 1
@@ -80,6 +81,13 @@ class Windows(NamedTuple):
             np.putmask(targets[:filled], is_ignored, IGNORED)
         if shape.bos is not None:
             inputs[0] = shape.bos  # that token was the last target of the window before, so none is lost
+
+    def _ignored(self, start: int, stop: int) -> Flags | None:
+        """Which of these tokens the mask leaves out; None if it keeps them all, as in any plain text."""
+        if not self.shape.is_masked:
+            return None
+        mask = self.tokens.read(start, stop, is_mask=True)
+        return None if np.count_nonzero(mask) == len(mask) else mask == 0
 
 
 def cut_windows(tokens: Tokens, shape: Shape, whole: bool, drop_last: bool) -> Windows:
