@@ -229,5 +229,7 @@ def test_a_bad_mix_is_refused_where_it_is_built(sources, message):
 
 
 def test_a_mix_from_python_is_the_only_input(books):
-    with pytest.raises(andrea_tok.Error, match="must be the only input"):
-        andrea_tok.train([books, andrea_tok.Mix([{"path": books, "weight": 1}])])
+    mix = andrea_tok.Mix([{"path": books, "weight": 1}])
+    for inputs in ([books, mix], [books, mix, books]):
+        with pytest.raises(andrea_tok.Error, match="must be the only input"):
+            andrea_tok.train(inputs)

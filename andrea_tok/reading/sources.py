@@ -31,7 +31,7 @@ def find_groups(inputs: Inputs, options: ReadOptions, listing: Listing) -> list[
     parsing = Parsing().updated(options)
     if isinstance(inputs, Mix):
         return [_group_of(source, listing, "") for source in sources_of(inputs, parsing)]
-    if isinstance(inputs, list | tuple) and inputs and any(isinstance(item, Mix) for item in (inputs[0], inputs[-1])):
+    if isinstance(inputs, list | tuple) and any(isinstance(item, Mix) for item in inputs):
         raise Error("a Mix must be the only input, and not in a list: name the others in it, with weights")
     names = paths_or_texts(inputs)
     if isinstance(names, Texts):
