@@ -12,7 +12,6 @@ from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..reading.corpus import open_corpus
 from ..reading.exclusions import excluding
-from ..reading.notes import Notes
 from ..reading.options import ReadOptions
 from ..reading.selection import Selection
 from ..reading.sources import Inputs
@@ -80,14 +79,13 @@ def pack(
             tokens=budget,
         )
         _check_room(job)
-        notes = Notes(is_packing=True)
-        packed = run_pipeline(job, codec, corpus, notes)
+        packed = run_pipeline(job, codec, corpus)
         manifest = manifest_of(job, packed, codec.vocabulary)
         cautions.warn_of_splits(manifest, packed.leak)
         cautions.warn_of_repeats(manifest)
         if corpus.is_mix:
             cautions.warn_of_the_mix(job, corpus, manifest)
-        cautions.warn_of_special_tokens(codec.vocabulary, packed.specials_left_as_text, notes)
+        cautions.warn_of_special_tokens(codec.vocabulary, packed.specials_left_as_text, packed.notes)
         job.stage.publish(list(packed.paths.values()), manifest, corpus.cluster.map if corpus.cluster else map)
     return manifest
 

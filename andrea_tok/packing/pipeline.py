@@ -37,6 +37,7 @@ class Packed(NamedTuple):
     splits: dict[str, Written]
     files: dict[str, ManifestFile]  # by their paths in the stage
     specials_left_as_text: set[int]
+    notes: Notes
     leak: Leak | None
 
     @property
@@ -45,10 +46,11 @@ class Packed(NamedTuple):
         return dict(sorted((path.partition("/")[2], path) for path in self.files))
 
 
-def run_pipeline(job: Job, codec: Codec, corpus: Corpus, notes: Notes) -> Packed:
-    """Write the token files in the stage. What the readers noticed is added to `notes`, and warned of."""
+def run_pipeline(job: Job, codec: Codec, corpus: Corpus) -> Packed:
+    """Write the token files in the stage. What the readers noticed is warned of before any error."""
     workers = OnCluster(corpus.cluster.client) if corpus.cluster else Here()
     pieces = workers.encode(job, codec, corpus)
+    notes = Notes(is_packing=True)
     for piece in pieces:
         notes.merge(piece.notes)
     notes.warn()
@@ -64,7 +66,7 @@ def run_pipeline(job: Job, codec: Codec, corpus: Corpus, notes: Notes) -> Packed
     else:
         files = pieces[0].files or _write_shards(workers, job, pieces, splits)
     left_as_text = {token for piece in pieces for token in piece.specials_left_as_text}
-    return Packed(sources, splits, files, left_as_text, _find_leak(workers, pieces))
+    return Packed(sources, splits, files, left_as_text, notes, _find_leak(workers, pieces))
 
 
 def _added_up(pieces: list[Piece], split: str) -> Written:

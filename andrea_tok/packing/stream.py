@@ -70,23 +70,23 @@ class TokenStream:
             "whole": bool(whole),
             "dropout": float(dropout),
         }
-        self.set_weights(self._first_weights(files, shape))
+        self.set_weights(self._first_weights(files))
 
-    def _first_weights(self, files: TokenFiles, shape: Shape) -> dict[str, float]:
+    def _first_weights(self, files: TokenFiles) -> dict[str, float]:
         """Those of the manifest, for the sources that have a window."""
-        usable = [source for source in files.sources if self._lanes[source["name"]].windows.number]
+        usable = {name for name, lane in self._lanes.items() if lane.windows.number}
         if not usable:
             advice = " (pack with --val)" if files.split == "val" else ""
             raise Error(f"the {files.split} split has no target to learn{advice}")
         for source in files.sources:
             name = source["name"]
-            if source not in usable and source["weight"]:
+            if name not in usable and source["weight"]:
                 warn(f"{name} has no target to learn in the {files.split} split, so it gets no weight")
-            elif source in usable and source["tokens"] <= shape.stride:
+            elif name in usable and source["tokens"] <= self._shape.stride:
                 warn(f"{name} has only {source['tokens']:,} tokens, so all its rows are one padded window")
             if source.get("epochs", 1) > 1:
                 warn(f"--tokens has repeated {name}, so each of its epochs has repeats: for a stream, pack without it")
-        return {source["name"]: source["weight"] for source in usable}
+        return {source["name"]: source["weight"] for source in files.sources if source["name"] in usable}
 
     @property
     def sources(self) -> list[str]:

@@ -89,14 +89,14 @@ class TokenFiles:
             self._check_unchanged()
             if len(self._maps) >= _MOST_MAPS:
                 self._maps.pop(next(iter(self._maps)))
-            self._maps[name] = np.asarray(
-                np.memmap(self.folder / name, dtype, "r", header)
-            )  # a plain array slices faster
+            values = np.memmap(self.folder / name, dtype, "r", header)
+            self._maps[name] = np.asarray(values)  # a plain array slices faster
         return self._maps[name]
 
     def _check_unchanged(self) -> None:
         """With many shards this runs for most windows, so a manifest is parsed only if its text is new."""
-        text = (self.folder / NAME).read_bytes() if (self.folder / NAME).exists() else None
+        path = self.folder / NAME
+        text = path.read_bytes() if path.exists() else None
         if text is None or text != self._checked_text:
             if read_manifest(self.folder) != self.manifest:
                 raise Error(f"{self.folder} was packed again after this dataset was opened")

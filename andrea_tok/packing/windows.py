@@ -114,13 +114,14 @@ def cut_windows(tokens: Tokens, shape: Shape, whole: bool, drop_last: bool) -> W
 
 def _have_targets(tokens: Tokens, spans: Ints, shape: Shape) -> Flags:
     has_target: Flags = spans[:, 1] - spans[:, 0] > 1
+    if not shape.is_masked:
+        return has_target
     step = max(1, _SCANNED // shape.stride)
-    for first in range(0, len(spans) if shape.is_masked else 0, step):
+    for first in range(0, len(spans), step):
         some = spans[first : first + step]
         start = int(some[0, 0])
-        mask = np.append(
-            tokens.read(start, int(some[-1, 1]), is_mask=True), np.uint8(0)
-        )  # so that each stop is an index
+        mask = tokens.read(start, int(some[-1, 1]), is_mask=True)
+        mask = np.append(mask, np.uint8(0))  # so that each stop is an index
         edges = (some - start).ravel()
         edges[::2] += 1  # the first token is no target
         has_target[first : first + step] &= np.maximum.reduceat(mask, edges)[::2] > 0
