@@ -55,6 +55,7 @@ def streaming(args, scratch):
         "with masks": stream(scratch / "plain"),
         "with masks, from files of `--shuffle`": stream(scratch / "shuffled"),
         "with masks and `dropout=0.1`": stream(scratch / "plain", dropout=0.1),
+        "the same, from files of `--shuffle`": stream(scratch / "shuffled", dropout=0.1),
     }
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
