@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..native.arrays import as_text
+import numpy as np
+
+from ..native.arrays import as_text, running_total
 from ..splitting.rules import ANDREA, SplitRule
 from ..storage.access import can_seek, open_binary
 from ..vocabulary.chat import ChatFormat
@@ -72,8 +74,8 @@ class Unit:
         return map(partial(Batch._replace, source=self.source), stream)  # a generator would keep each batch alive
 
     def measure(self) -> tuple[int, int]:
-        """The number of passages, and of bytes in them."""
-        sizes = [(len(batch.starts), batch.size) for batch in self.batches(Notes())]
+        """The number of passages, and of bytes in them. The turns of a conversation count as one passage."""
+        sizes = [(int((~batch.sequels).sum()), batch.size) for batch in self.batches(Notes())]
         return sum(passages for passages, _ in sizes), sum(size for _, size in sizes)
 
 
@@ -83,11 +85,12 @@ def batches_of(units: Iterable[Unit], notes: Notes | None = None) -> Iterator[Ba
 
 
 def _selected(stream: Iterable[Batch], selection: Selection, first: int) -> Iterator[Batch]:
-    """A passage whose neighbour was left out opens a document of its own."""
+    """A passage whose neighbour was left out opens a document of its own. A sequel goes with the text before it."""
     for batch in stream:
-        chosen = selection.chosen(first - 1, len(batch.starts) + 1)
+        numbers = running_total((~batch.sequels).astype(np.int64))  # from 1; 0 is the passage before the batch
+        chosen = selection.chosen(first - 1, int(numbers[-1]) + 1)[numbers]
         yield batch._replace(opens=batch.opens | ~chosen[:-1]).select(chosen[1:])
-        first += len(batch.starts)
+        first += int(numbers[-1])
 
 
 def plan(files: Sequence[InputFile], cutting: Cutting, longest_record: int, each: Any = map) -> Iterator[Unit]:
