@@ -45,11 +45,15 @@ def export(
     if format not in TARGETS:
         raise Error(f"the format must be one of {', '.join(TARGETS)}, not {format!r}")
     target = TARGETS[format]
-    files = target.files(as_codec(vocabulary).vocabulary)
+    return write_files(target.files(as_codec(vocabulary).vocabulary), output, target.RECORD, overwrite)
+
+
+def write_files(files: Mapping[str, bytes | None], output: PathLike, record: str, overwrite: bool) -> list[Path]:
+    """`files` and `record` are as in `Target`."""
     written = {name: data for name, data in files.items() if data is not None}
     absent = [name for name in files if name not in written]
     paths: dict[bytes, Path] = {}
-    with replacing(output, list(written), target.RECORD, overwrite, absent) as draft:
+    with replacing(output, list(written), record, overwrite, absent) as draft:
         for name, data in written.items():
             (draft / name).write_bytes(data)
             paths.setdefault(data, Path(output, name))

@@ -43,6 +43,12 @@ def replacing(
             _publish(stage, drafts, [folder / name for name in left_over])
 
 
+def check_export(folder: Path, names: Sequence[str], record: str, overwrite: bool) -> None:
+    """Refuse, before any long work, a folder in which these files could not be replaced."""
+    if os.path.lexists(folder):
+        _check(make_folder(folder) / record, list(names), overwrite)
+
+
 def _left_over(holder: Path, absent: Sequence[str]) -> list[str]:
     """Those that the earlier export had. Any other, such as a model's generation_config.json, is not ours to touch."""
     recorded = read_record(holder)

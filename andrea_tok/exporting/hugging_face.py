@@ -14,15 +14,20 @@ from .byte_rule import byte_rule
 from .record import MARK
 
 RECORD = "tokenizer_config.json"
+NAMES = "tokenizer.json", RECORD, "generation_config.json", "chat_template.jinja"
 _BYTE_LEVEL = {"type": "ByteLevel"}
 _BYTE_STEP = {**_BYTE_LEVEL, "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
 _SCORE_UNIT = 256  # scores in 256ths add exactly, and survive being loaded and saved
 
 
 def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, bytes | None]:
-    specials = vocabulary.specials
     steps = _rank_merge(vocabulary) if vocabulary.is_portable else _cheapest_path(vocabulary, for_javascript)
-    tokenizer = {**frame(specials), **steps}
+    return files_around({**frame(vocabulary.specials), **steps}, vocabulary)
+
+
+def files_around(tokenizer: Mapping[str, Any], vocabulary: Vocabulary) -> dict[str, bytes | None]:
+    """A parsed tokenizer.json with its settings. It has the vocabulary's special tokens, at any ids."""
+    specials = specials_in(tokenizer)
     template = chat_template(vocabulary.chat) if vocabulary.chat else None
     config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
