@@ -20,6 +20,7 @@ _NAMES = {
     "measure.figures": ("Cost", "Figures", "Missing", "Model", "Ratio"),
     "measure.fit": ("Fit",),
     "measure.forecast": ("Forecast",),
+    "measure.model_loss": ("ModelLoss", "ModelRuns"),
     "measure.origins": ("Junk", "SourceFigures"),
     "measure.sweep": ("Step",),
     "measure.unseen": ("Unseen",),
@@ -68,6 +69,8 @@ if TYPE_CHECKING:
     from .measure.figures import Ratio as Ratio
     from .measure.fit import Fit as Fit
     from .measure.forecast import Forecast as Forecast
+    from .measure.model_loss import ModelLoss as ModelLoss
+    from .measure.model_loss import ModelRuns as ModelRuns
     from .measure.origins import Junk as Junk
     from .measure.origins import SourceFigures as SourceFigures
     from .measure.sweep import Step as Step

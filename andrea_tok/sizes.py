@@ -1,4 +1,4 @@
-"""Numbers of bytes, as people write them."""
+"""Numbers of bytes, tokens and seconds, as people write them."""
 
 import re
 from fractions import Fraction
@@ -35,3 +35,10 @@ def parse_count(name: str, count: float | str) -> int:
         power = " kmbt".index(match[2].replace("g", "b") or " ")
         count = int(Fraction(re.sub("[,_]", "", match[1])) * 1000**power)
     return check_whole(name, int(count) if isinstance(count, float) and count.is_integer() else count, 1, 10**18)
+
+
+def format_duration(seconds: float) -> str:
+    for unit, scale in (("days", 24 * 3600), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * scale:
+            return f"{seconds / scale:,.0f} {unit}"
+    return f"{max(2, seconds):.0f} seconds"

@@ -12,6 +12,14 @@ settings.load_profile("seeded")
 Allowance.left = 0  # or the first texts would not reach the kernels; test_start.py has those
 
 
+@pytest.fixture
+def finished_runs(tmp_path_factory, monkeypatch):
+    """The folder in which trials keep their results: a new one, and never the user's."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder / "andrea-tok" / "model-loss"
+
+
 @pytest.fixture(scope="session")
 def documents():
     from texts import prose

@@ -110,3 +110,19 @@ def chatml(messages, encode, ids):
             pairs.append((token, is_reply if done > len(head) else 0))
         pairs += [(ids["<|im_end|>"], is_reply), (10, 0)]
     return [token for token, _ in pairs], [flag for _, flag in pairs]
+
+
+def bigram_bits(training, heldout, entries, scored, discount=0.8):
+    """Interpolated Kneser-Ney, one held-out pair at a time. Only ids below `scored` count."""
+    pairs = Counter(itertools.pairwise(training))
+    uses = Counter(training[:-1])
+    followers = Counter(first for first, _ in pairs)
+    leaders = Counter(second for _, second in pairs)
+    bits = 0
+    for first, second in itertools.pairwise(heldout):
+        chance = (max(leaders[second] - discount, 0) + discount * len(leaders) / entries) / len(pairs)
+        if uses[first]:
+            chance = (max(pairs[first, second] - discount, 0) + discount * followers[first] * chance) / uses[first]
+        if second < scored:
+            bits -= math.log2(chance)
+    return bits

@@ -44,6 +44,11 @@ def _inputs(inputs: list[str] | None, demo: bool) -> Iterator[list[Any]]:
         yield paths
 
 
+def _check_one_size(options: dict[str, Any]) -> None:
+    if {"segments", "vocab_size"} <= options.keys():
+        raise Error("give -n or --vocab-size, not both")
+
+
 def train(
     inputs: list[str] | None = None,
     output: str | None = None,
@@ -52,8 +57,7 @@ def train(
     **options: Any,
 ) -> None:
     started, compiled = time.perf_counter(), progress.compiling_seconds
-    if {"segments", "vocab_size"} <= options.keys():
-        raise Error("give -n or --vocab-size, not both")
+    _check_one_size(options)
     with _inputs(inputs, demo) as paths:
         if output is None and not demo:
             raise Error("say where to write the vocabulary, with -o VOCAB")
@@ -141,6 +145,7 @@ def audit(as_json: bool = False, html: str | None = None, max_unused: float | No
 def compare(
     inputs: list[str] | None = None, demo: bool = False, as_json: bool = False, html: str | None = None, **options: Any
 ) -> None:
+    _check_one_size(options)
     if demo:
         options.setdefault("words", DEMO_SENTENCE.rstrip(".").split()[1:])
     with _inputs(inputs, demo) as paths:
@@ -201,13 +206,15 @@ def export(vocabulary: str, **options: Any) -> None:
 def _before_report(options: Any, html: str | None) -> Any:
     """Find out before the long work whether the page can be written."""
     overwrite = options.pop("overwrite", False)
+    if "save" in options:
+        options["overwrite"] = overwrite
     if html is not None:
         from ..reports.page import is_page, libraries
 
         check_replaceable(html, "a page", is_page, overwrite)
         libraries()
-    elif overwrite:
-        warn("--overwrite does not apply without --html")
+    elif overwrite and "save" not in options:
+        warn("--overwrite does not apply without --html or another output")
     return excluding(options, html, is_replaced=not overwrite)
 
 

@@ -12,6 +12,7 @@ from . import values
 
 _INPUT_FORMATS = ("text", "jsonl", "json", "csv", "parquet", "arrow", "table")
 _METHODS = ("guided", "portable", "classic")
+_RECIPE = ("method", "split", "morphology", "chat", "digits", "special", "min-count")  # all that train take these
 _ANY_TOKENIZER = "a tokenizer.json, a model's folder or a name on the Hugging Face hub"
 _OTHER_VOCABULARIES = {
     "audit": _ANY_TOKENIZER,
@@ -52,9 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     sub = command("train", "train a vocabulary of 256 + N + 1 entries", inputs="*", output="VOCAB")
-    _add_training(sub, "demo", "segments", "method", "split", "morphology", "chat", "digits", "special")
-    sub.add_argument("--vocab-size", type=int, metavar="V", help="the total number of entries, in place of -n")
-    sub.add_argument("--min-count", type=int, metavar="K", help="ignore words that occur fewer than K times")
+    _add_training(sub, "demo", "segments", "vocab-size", *_RECIPE)
 
     sub = command("encode", "print the ids of a file's exact bytes", vocabulary=True)
     sub.add_argument("file", metavar="FILE", nargs="?", help="default: standard input")
@@ -96,16 +95,17 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--max-unused", type=values.percent, metavar="PERCENT", help="fail if more segments are unused")
 
     sub = command("compare", "train ours and BPE on the same text, and score them", inputs="*")
-    _add_training(sub, "demo", "segments", "method", "split", "morphology", "heldout")
+    _add_training(sub, "demo", "segments", "vocab-size", *_RECIPE, "heldout", "save")
     _add_against(sub, f"add any of portable,unigram,wordpiece,word,char,byte; a vocabulary file; or {_ANY_TOKENIZER}")
     sub.add_argument("--gold", metavar="TSV", help="words with their morphemes, for boundary F1")
     sub.add_argument("-w", "--words", metavar="WORD", nargs="+", action="extend", help="show how these are cut")
+    _add_trial(sub, budget_of="the first tokenizer")
     _add_report(sub)
 
     sub = command("sweep", "try several sizes and recommend one", inputs="+")
-    _add_training(sub, "method", "split", "morphology", "heldout")
+    _add_training(sub, *_RECIPE, "heldout", "save")
     sub.add_argument("--sizes", type=values.sizes, metavar="LIST", help="default: 1024,2048,4096,8192,16384,32768")
-    sub.add_argument("--layers", type=int, metavar="L", help="of the model; default: d_model / 64")
+    _add_trial(sub, budget_of="the middle size")
     _add_report(sub)
 
     sub = command("inspect", "say what would be read, from a quick look", inputs="+")
@@ -199,6 +199,8 @@ def _add_training(parser: argparse.ArgumentParser, *names: str) -> None:
     flags: dict[str, dict[str, Any]] = {
         "demo": {"action": "store_true", "help": "for INPUT, use text that comes with Python"},
         "segments": {"type": int, "metavar": "N", "help": "default: 8192"},
+        "vocab-size": {"type": int, "metavar": "V", "help": "the total number of entries, in place of -n"},
+        "min-count": {"type": int, "metavar": "K", "help": "ignore words that occur fewer than K times"},
         "method": {"choices": _METHODS, "help": "default: guided; portable also runs in llama.cpp and tiktoken"},
         "split": {"choices": ["andrea", "llama3"], "help": "the split rule; default: andrea, or llama3 for portable"},
         "morphology": {"type": float, "metavar": "M", "help": "above 1, trade compression for morphemes; default: 1"},
@@ -206,12 +208,21 @@ def _add_training(parser: argparse.ArgumentParser, *names: str) -> None:
         "digits": {"type": int, "metavar": "D", "help": "the most digits in a number token; default: 3"},
         "special": {"dest": "specials", "action": "append", "metavar": "NAME", "help": "add a special token"},
         "heldout": {"action": "append", "metavar": "PATH", "help": "measure on this; default: a tenth of INPUT"},
+        "save": {"metavar": "DIR", "help": "keep each tokenizer that is trained in this folder"},
     }
     for name in names:
         parser.add_argument(*(["-n"] if name == "segments" else []), f"--{name}", **flags[name])
 
 
-def _add_report(parser: argparse.ArgumentParser, width: str = "768") -> None:
+def _add_trial(parser: argparse.ArgumentParser, budget_of: str) -> None:
+    add = parser.add_argument_group("a trial with models").add_argument
+    add("--model-loss", action="store_true", help="train a small GPT through each tokenizer; it needs PyTorch")
+    add("--layers", type=int, metavar="L", help="of the model; default: d_model / 64")
+    add("--train-tokens", metavar="COUNT", help=f"for {budget_of}; the others get as much compute; default: 400k")
+    add("--seeds", type=int, metavar="S", help="how many models to train through each; default: 3")
+
+
+def _add_report(parser: argparse.ArgumentParser, width: str = "768, or 128 with --model-loss") -> None:
     _add_overwrite(parser)
     add = parser.add_argument_group("the report").add_argument
     add("--json", dest="as_json", action="store_true", help="print JSON, not tables")

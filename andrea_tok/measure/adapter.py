@@ -60,6 +60,7 @@ class Adapter(ABC):
 
 class OwnAdapter(Adapter):
     def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
         codec = as_codec(tokenizer)
         self.pieces, self.cutting, self._encoder = codec.vocabulary.pieces, Cutting.of(codec.vocabulary), codec.encoder
         self.trained_with, self._entries = codec.vocabulary.options, codec.vocabulary.entries

@@ -1,38 +1,28 @@
 """Our vocabularies beside other kinds, trained on the same documents and scored on held-out text."""
 
 import dataclasses
-import itertools
 import time
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import progress
-from ..counting.corpus_counts import CorpusCounts
-from ..counting.count import count_corpus
-from ..errors import Error
-from ..files import PathLike
+from ..modelling.bigram import bigram_bits
 from ..native.arrays import Ints
 from ..native.strings import Strings
 from ..reading.corpus import Corpus
-from ..reading.exclusions import excluding
-from ..reading.options import ReadOptions
-from ..reading.sources import Inputs
-from ..reading.units import Cutting
-from ..splitting.rules import SplitRule
 from ..text.unicode import utf8, visible
-from ..tokenizer import Tokenizer
-from ..training.train import METHODS, Trainer, TrainingOptions, check_segments, train_from_iterator
 from ..vocabulary.summary import TextSummary
-from .adapter import Adapter, OwnAdapter
-from .baselines import BASELINES, train_baseline
+from .adapter import Adapter
+from .contenders import Contender, CountedCorpus, Lineup
 from .figures import Figures, Model, figures, sample_of
-from .gold import read_gold, score_tokenizer
-from .heldout import open_split
-from .hugging_face import library
-from .loading import open_tokenizers
+from .gold import score_tokenizer
+from .heldout import SplitText
+from .model_loss import ModelLoss, TrialOptions, measure_model_loss
+from .model_text import SEPARATORS, ModelText
+from .saving import SaveFolder
 from .usage import measure_usage
 
 RESAMPLES = 1000
@@ -44,12 +34,15 @@ _WORDS_SHOWN = 8
 @dataclass(frozen=True)
 class Score(Figures):
     round_trip_exact: bool
-    training_seconds: float
+    training_seconds: float  # 0 for a ready-made tokenizer
     encoding_mb_per_second: float
     boundary_precision: float | None
     boundary_recall: float | None
     boundary_f1: float | None
     words: dict[str, list[str]]
+    is_ready_made: bool = field(default=False, kw_only=True)
+    bigram_bits_per_byte: float | None = field(default=None, kw_only=True)  # None if it loses text
+    model_bits_per_byte: list[float] | None = field(default=None, kw_only=True)  # one for each seed of a trial
 
 
 @dataclass(frozen=True)
@@ -69,6 +62,17 @@ class CompareResult:
     heldout_text: TextSummary
     heldout_origin: str
     gold_words: int | None
+    bigram_training_bytes: int = field(default=0, kw_only=True)  # a sample, if the memory does not hold the text
+    model_loss: ModelLoss | None = field(default=None, kw_only=True)
+
+
+class Scoring(NamedTuple):
+    """What is asked about each tokenizer."""
+
+    model: Model
+    gold_words: list[list[str]] | None
+    words: Sequence[str]  # to show in pieces
+    trial: TrialOptions | None
 
 
 class _Pass(NamedTuple):
@@ -81,99 +85,85 @@ class _Pass(NamedTuple):
     is_exact: bool
 
 
-def measure_compare(
-    inputs: Inputs,
-    heldout: Inputs | None,
-    segments: int,
-    against: list[Tokenizer | PathLike],
-    gold: PathLike | None,
-    words: list[str],
-    recipe: TrainingOptions,
-    split: str | None,
-    model: Model,
-    options: ReadOptions,
-) -> CompareResult:
-    segments = check_segments(segments)
-    recipes = {method: dataclasses.replace(recipe, method=method) for method in METHODS}
-    trained = [name for name in against if isinstance(name, str) and name in (*METHODS, *BASELINES)]
-    given = [other for other in against if other not in trained]
-    try:
-        ready = open_tokenizers(given)
-    except FileNotFoundError as error:
-        raise Error(
-            f"there is no tokenizer {str(error.filename)!r} to compare against: {error.strerror}. Give a file, a "
-            f"model's folder or its name on the hub, or choose from portable, {', '.join(BASELINES)}"
-        ) from error
-    names = list(dict.fromkeys([recipe.method, "guided", "classic", "bpe", *trained, *ready]))
-    options = excluding(options, *(other for other in given if not isinstance(other, Tokenizer)))
-    library()
-    gold_words = None if gold is None else read_gold(gold, options.get("encoding"))
-
-    with open_split(inputs, heldout, excluding(options, gold), Cutting(recipe.rule(split))) as (corpus, held, origin):
+def measure_compare(lineup: Lineup, text: SplitText, scoring: Scoring, saved: SaveFolder) -> CompareResult:
+    for corpus in (text.training, text.heldout):
         corpus.need_text("compare")
-        held.need_text("compare")
-        corpus, held = corpus.unweighted("compare"), held.unweighted("compare")
-        sample = sample_of(held)
-        _warm_up([name for name in names if name in recipes], split)
+    training = CountedCorpus(text.training.unweighted("compare"))
+    heldout = CountedCorpus(text.heldout.unweighted("compare"))
+    lineup.warm_up()
+    judge = _Judge(training, heldout, scoring)
 
-        @cache
-        def counts(rule: SplitRule, is_held: bool) -> tuple[CorpusCounts, float]:
-            """With the seconds that they took."""
-            started = time.perf_counter()
-            counted = count_corpus(dataclasses.replace(held if is_held else corpus, rule=rule))
-            return counted, time.perf_counter() - started
+    adapters: dict[str, Adapter] = {}
+    scores: dict[str, Score] = {}
+    passes: dict[str, _Pass] = {}
+    for name in lineup.names:
+        with progress.stage(f"{'Training' if name in lineup.trained else 'Trying'} {name}"), progress.hidden():
+            contender = lineup.contender(name, training)
+            scores[name], passes[name] = judge.score(contender)
+        adapters[name] = contender.adapter
+    saved.save({name: adapters[name] for name in lineup.trained})
 
-        scores, passes = {}, {}
-        for name in names:
-            rule = ready[name].cutting.rule if name in ready else recipes.get(name, recipe).rule(split)
-            held_counted = counts(rule, True)[0]
-            if name not in ready:
-                counted, counting_seconds = counts(rule, False)
-            started = time.perf_counter()
-            with progress.stage(f"{'Trying' if name in ready else 'Training'} {name}"), progress.hidden():
-                if name in ready:
-                    adapter = ready[name]
-                    adapter.cut(b"warm")
-                elif name in recipes:
-                    trainer = Trainer(counted, recipes[name])
-                    adapter = OwnAdapter(
-                        trainer.train(segments) if name == recipe.method else trainer.train_up_to(segments)
-                    )
-                    started -= counting_seconds
-                else:
-                    adapter = train_baseline(
-                        name, (text for batch in corpus.batches() for text in batch.texts()), segments, corpus.rule
-                    )
-                seconds = 0.0 if name in ready else time.perf_counter() - started
-                run = passes[name] = _encode_all(adapter, held)
-            usage = measure_usage(adapter, held_counted, held)
-            words = words or _telling_words(usage.missing, gold_words)
-            precision, recall, f1 = score_tokenizer(adapter, gold_words) if gold_words else (None, None, None)
-            scores[name] = Score(
-                **vars(figures(adapter, usage, model, sample)),
-                round_trip_exact=run.is_exact or (not usage.lost.any() and adapter.gives_back(sample)),
-                training_seconds=seconds,
-                encoding_mb_per_second=int(run.sizes.sum()) / 1e6 / run.seconds,
-                boundary_precision=precision,
-                boundary_recall=recall,
-                boundary_f1=f1,
-                words={visible(word): adapter.cut(b" " + utf8(word)) for word in words},
-            )
-            if not adapter.follows_split_rule:  # lost text is no compression, and passages are not its documents
-                kept = scores[name].bytes_per_token * int(run.tokens.sum()) / int(run.sizes.sum())
-                passes[name] = run._replace(sizes=np.round(run.sizes * kept).astype(np.int64))
-    gaps = {name: _difference(passes[recipe.method], passes[name], corpus.seed) for name in names[1:]}
+    first, *others = lineup.names
+    model_loss = None
+    if scoring.trial:
+        lossless = {name: adapter for name, adapter in adapters.items() if scores[name].round_trip_exact}
+        model_loss = measure_model_loss(lossless, first, judge.training_text, judge.heldout_text, scoring.trial)
+        for name, runs in model_loss.runs.items():
+            scores[name] = dataclasses.replace(scores[name], model_bits_per_byte=runs.bits_per_byte)
     return CompareResult(
-        scores, gaps, counted.summary(), held_counted.summary(), origin, len(gold_words) if gold_words else None
+        tokenizers=scores,
+        differences={name: _difference(passes[first], passes[name], text.training.seed) for name in others},
+        training_text=judge.training_summary,
+        heldout_text=judge.heldout_summary,
+        heldout_origin=text.origin,
+        gold_words=len(scoring.gold_words) if scoring.gold_words else None,
+        bigram_training_bytes=judge.training_text.size,
+        model_loss=model_loss,
     )
 
 
-def _warm_up(methods: list[str], split: str | None) -> None:
-    """Load or compile every kernel first, so that the times are those of the work."""
-    words = " ".join(map("".join, itertools.product("abcdefgh", repeat=5)))  # enough to make the tables grow
-    with progress.hidden():
-        for method in methods:
-            train_from_iterator([words, words], 1, method, split=split).encode_batch(["a"])
+class _Judge:
+    """Scores any contender in the same way."""
+
+    def __init__(self, training: CountedCorpus, heldout: CountedCorpus, scoring: Scoring) -> None:
+        self.heldout_summary = heldout.by(heldout.corpus.rule).counts.summary()
+        self.training_summary = training.by(training.corpus.rule).counts.summary()
+        self.training_text = ModelText.read(training.corpus, self.training_summary["bytes"])
+        self.heldout_text = ModelText.read(heldout.corpus, self.heldout_summary["bytes"])
+        self._heldout = heldout
+        self._scoring = scoring
+        self._sample = sample_of(heldout.corpus)
+        self._words = scoring.words
+
+    def score(self, contender: Contender) -> tuple[Score, _Pass]:
+        adapter = contender.adapter
+        gold_words = self._scoring.gold_words
+        encoded = _encode_all(adapter, self._heldout.corpus)
+        usage = measure_usage(adapter, self._heldout.by(contender.rule).counts, self._heldout.corpus)
+        is_exact = encoded.is_exact or (not usage.lost.any() and adapter.gives_back(self._sample))
+        precision, recall, f1 = score_tokenizer(adapter, gold_words) if gold_words else (None, None, None)
+        self._words = self._words or _telling_words(usage.missing, gold_words)  # the first contender chooses for all
+        score = Score(
+            **vars(figures(adapter, usage, self._scoring.model, self._sample)),
+            round_trip_exact=is_exact,
+            training_seconds=contender.training_seconds or 0.0,
+            encoding_mb_per_second=int(encoded.sizes.sum()) / 1e6 / encoded.seconds,
+            boundary_precision=precision,
+            boundary_recall=recall,
+            boundary_f1=f1,
+            words={visible(word): adapter.cut(b" " + utf8(word)) for word in self._words},
+            is_ready_made=contender.is_ready_made,
+            bigram_bits_per_byte=self._bigram_bits_per_byte(adapter) if is_exact else None,
+        )
+        if not adapter.follows_split_rule:  # lost text is no compression, and passages are not its documents
+            kept = score.bytes_per_token * int(encoded.tokens.sum()) / int(encoded.sizes.sum())
+            encoded = encoded._replace(sizes=np.round(encoded.sizes * kept).astype(np.int64))
+        return score, encoded
+
+    def _bigram_bits_per_byte(self, adapter: Adapter) -> float:
+        entries = len(adapter.pieces)
+        training, heldout = self.training_text, self.heldout_text
+        return bigram_bits(training.ids(adapter), heldout.ids(adapter), entries + SEPARATORS, entries) / heldout.size
 
 
 def _telling_words(missing: list[tuple[int, bytes, int]], gold: list[list[str]] | None) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from typing import NamedTuple
 
 from ..errors import Error
 from ..reading.corpus import Corpus, open_corpus
@@ -12,21 +13,24 @@ from ..reading.sources import Inputs
 from ..reading.units import Cutting
 
 
+class SplitText(NamedTuple):
+    training: Corpus
+    heldout: Corpus
+    origin: str  # of the held-out text, in words
+
+
 @contextmanager
 def open_split(
     inputs: Inputs, heldout: Inputs | None, options: ReadOptions, cutting: Cutting, *, or_same: bool = False
-) -> Iterator[tuple[Corpus, Corpus, str]]:
-    """The two corpora, and in words where the second came from.
-
-    With `or_same`, counts and very short texts, which cannot be split, serve as both.
-    """
+) -> Iterator[SplitText]:
+    """With `or_same`, counts and very short texts, which cannot be split, serve as both."""
     if heldout is None:
         with open_corpus(inputs, options, cutting, rereads=True) as corpus:
             halves = split_off(corpus)
             if halves:
-                yield *halves, f"split off from the input: one passage in ten, seed {corpus.seed}"
+                yield SplitText(*halves, f"split off from the input: one passage in ten, seed {corpus.seed}")
             elif or_same:
-                yield corpus, corpus, "the training text itself, which flatters large sizes: give --heldout"
+                yield SplitText(corpus, corpus, "the training text itself, which flatters large sizes: give --heldout")
             else:
                 corpus.need_text("holding text out")
                 raise Error("a document of under 16 KiB is too little to hold some out: give more, or --heldout")
@@ -39,7 +43,7 @@ def open_split(
             inputs, options, cutting, rereads=True, held_out=[file for file in held.files if file.path]
         ) as corpus,
     ):
-        yield corpus, held, "given"
+        yield SplitText(corpus, held, "given")
 
 
 def split_off(corpus: Corpus) -> tuple[Corpus, Corpus] | None:

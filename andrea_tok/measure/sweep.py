@@ -1,17 +1,21 @@
 """How large a vocabulary should be for a corpus."""
 
-from dataclasses import dataclass
+import dataclasses
+import statistics
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..counting.count import count_corpus
-from ..errors import Error, check_whole
-from ..reading.options import ReadOptions
-from ..reading.sources import Inputs
-from ..reading.units import Cutting
-from ..training.train import Trainer, TrainingOptions, check_segments
+from ..modelling.shape import Shape
+from ..training.train import Trainer
 from ..vocabulary.summary import TextSummary
-from .adapter import OwnAdapter
+from .adapter import Adapter, OwnAdapter
 from .figures import GOOD_PERCENT, Figures, Model, figures, sample_of
-from .heldout import open_split
+from .heldout import SplitText
+from .model_loss import Gap, ModelLoss, TrialOptions, measure_model_loss
+from .model_text import ModelText
+from .recipe import Recipe
+from .saving import SaveFolder
 from .usage import measure_usage
 
 RULE = (
@@ -24,6 +28,7 @@ RULE = (
 class Step(Figures):
     requested: int  # `segments` is less if the corpus saturates
     compute_per_byte: float  # multiply-adds of one forward pass
+    model_bits_per_byte: list[float] | None = field(default=None, kw_only=True)  # one for each seed of a trial
 
 
 @dataclass(frozen=True)
@@ -37,41 +42,84 @@ class SweepResult:
     training_text: TextSummary
     heldout_text: TextSummary
     heldout_origin: str
+    model_loss: ModelLoss | None = field(default=None, kw_only=True)
 
 
-def measure_sweep(
-    inputs: Inputs,
-    heldout: Inputs | None,
-    wanted: list[int],
-    recipe: TrainingOptions,
-    split: str | None,
-    model: Model,
-    layers: int | None,
-    options: ReadOptions,
-) -> SweepResult:
-    layers = max(1, model.d_model // 64) if layers is None else layers
-    layers = check_whole("the number of layers", layers, 1)
-    wanted = list(map(check_segments, wanted))
-    recipe.warn_if_unused()
-    if not wanted:
-        raise Error("give at least one size")
+class Sizing(NamedTuple):
+    """What is asked of a sweep."""
+
+    sizes: list[int]  # distinct, from the smallest
+    recipe: Recipe
+    model: Model
+    shape: Shape
+    trial: TrialOptions | None
+
+    def name(self, segments: int) -> str:
+        return f"{self.recipe.method}-{segments}"
+
+
+def measure_sweep(sizing: Sizing, text: SplitText, saved: SaveFolder) -> SweepResult:
+    recipe = sizing.recipe
+    if sizing.trial:
+        for corpus in (text.training, text.heldout):
+            corpus.need_text("--model-loss")
+    counted = count_corpus(text.training)
+    held_counted = counted if text.heldout is text.training else count_corpus(text.heldout)
+    sample = sample_of(text.heldout)
+    trainer = Trainer(counted, recipe.options)
 
     steps: list[Step] = []
-    with open_split(inputs, heldout, options, Cutting(recipe.rule(split)), or_same=True) as (corpus, held, origin):
-        counted = count_corpus(corpus)
-        held_counted, sample = counted if held is corpus else count_corpus(held), sample_of(held)
-        trainer = Trainer(counted, recipe)
-        for size in sorted(set(wanted)):
-            if not steps or steps[-1].segments == steps[-1].requested:  # past saturation nothing changes
-                adapter = OwnAdapter(trainer.train_up_to(size))
-                found = figures(adapter, measure_usage(adapter, held_counted, held), model, sample)
-            compute = (12 * layers * model.d_model + found.vocab_size) * model.d_model / found.bytes_per_token
-            steps.append(Step(**vars(found), requested=size, compute_per_byte=compute))
+    adapters: dict[str, Adapter] = {}
+    for size in sizing.sizes:
+        if not steps or steps[-1].segments == steps[-1].requested:  # past saturation nothing changes
+            adapter = OwnAdapter(trainer.train_up_to(size, recipe.specials, recipe.chat))
+            adapters[sizing.name(adapter.segments)] = adapter
+            found = figures(adapter, measure_usage(adapter, held_counted, text.heldout), sizing.model, sample)
+        compute = sizing.shape.compute_per_token(found.vocab_size) / found.bytes_per_token
+        steps.append(Step(**vars(found), requested=size, compute_per_byte=compute))
+    saved.save(adapters)
 
-    thrifty = [step for step in steps if step.excess_percent < GOOD_PERCENT]
-    best = min(thrifty, key=lambda step: step.compute_per_byte) if thrifty else steps[0]
-    rule = RULE if thrifty else f"the smallest, since every size leaves over {GOOD_PERCENT}% of its segments unused"
-    saturates_at = steps[-1].segments if steps[-1].segments < steps[-1].requested else None
+    model_loss = None
+    if sizing.trial:
+        training = ModelText.read(text.training.unweighted("--model-loss"), counted.summary()["bytes"])
+        heldout = ModelText.read(text.heldout.unweighted("--model-loss"), held_counted.summary()["bytes"])
+        middle = list(adapters)[(len(adapters) - 1) // 2]
+        model_loss = measure_model_loss(adapters, middle, training, heldout, sizing.trial)
+        losses = [model_loss.runs[sizing.name(step.segments)].bits_per_byte for step in steps]
+        steps = [dataclasses.replace(step, model_bits_per_byte=own) for step, own in zip(steps, losses, strict=True)]
+
+    best, rule = by_loss(steps) if model_loss else by_cost(steps)
     return SweepResult(
-        steps, best.segments, rule, saturates_at, model, layers, counted.summary(), held_counted.summary(), origin
+        sizes=steps,
+        recommended=best.segments,
+        rule=rule,
+        saturates_at=steps[-1].segments if steps[-1].segments < steps[-1].requested else None,
+        model=sizing.model,
+        layers=sizing.shape.layers,
+        training_text=counted.summary(),
+        heldout_text=held_counted.summary(),
+        heldout_origin=text.origin,
+        model_loss=model_loss,
     )
+
+
+def by_cost(steps: list[Step]) -> tuple[Step, str]:
+    """The size to recommend with no trial, and the rule in words."""
+    thrifty = [step for step in steps if step.excess_percent < GOOD_PERCENT]
+    if not thrifty:
+        return steps[0], f"the smallest, since every size leaves over {GOOD_PERCENT}% of its segments unused"
+    return min(thrifty, key=lambda step: step.compute_per_byte), RULE
+
+
+def by_loss(steps: list[Step]) -> tuple[Step, str]:
+    """The size to recommend after a trial, and the rule in words."""
+    losses = [step.model_bits_per_byte or [] for step in steps]
+    lowest = min(range(len(steps)), key=lambda place: statistics.mean(losses[place]))
+    for smaller in range(lowest):
+        gap = Gap.between(losses[smaller], losses[lowest])
+        if gap.spread is not None and not gap.is_clear:
+            return steps[smaller], (
+                f"the smallest size that shows no clear difference from N = {steps[lowest].segments}, which gave the "
+                "lowest loss at equal compute"
+            )
+    return steps[lowest], "the size that gave the lowest loss at equal compute"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 from .. import progress
 from ..files import PathLike
@@ -15,6 +15,7 @@ from ..reading.sources import Inputs
 from ..sizes import format_size, parse_count
 from ..tokenizer import Tokenizer
 from . import beside
+from .assumed import ASSUMED_TIED, ASSUMED_WIDTH
 from .drawing import Drawing, Table, percent, quoted, short_names
 from .meanings import notes_on
 from .report import Report
@@ -162,19 +163,6 @@ def _equivalent(fit: Fit) -> str:
     return f"over {fit.fitted_segments:,}" if fit.equivalent_segments is None else f"{fit.equivalent_segments:,}"
 
 
-class _Assumed(int):
-    """A default that equals and prints as its value, yet can be told from the same value when a caller gives it."""
-
-    def __init__(self, value: int) -> None:
-        self._shown = repr(value)
-
-    def __repr__(self) -> str:
-        return self._shown
-
-
-_ASSUMED_WIDTH, _ASSUMED_TIED = _Assumed(Model.d_model), cast(bool, _Assumed(Model.tied))
-
-
 @progress.reported
 def audit(
     vocabulary: Tokenizer | PathLike,
@@ -182,8 +170,8 @@ def audit(
     *,
     against: Tokenizer | PathLike | Iterable[Tokenizer | PathLike] = (),
     token_budget: int | str | None = None,
-    d_model: int = _ASSUMED_WIDTH,
-    tied: bool = _ASSUMED_TIED,
+    d_model: int = ASSUMED_WIDTH,
+    tied: bool = ASSUMED_TIED,
     rare_below: int = 10,
     overlap: bool = False,
     fit: bool = True,
@@ -199,8 +187,8 @@ def audit(
     """
     model = Model(d_model, tied, rare_below)
     request = Request(
-        d_model=None if d_model is _ASSUMED_WIDTH else model.d_model,
-        tied=None if tied is _ASSUMED_TIED else model.tied,
+        d_model=None if d_model is ASSUMED_WIDTH else model.d_model,
+        tied=None if tied is ASSUMED_TIED else model.tied,
         rare_below=model.rare_below,
         fit=bool(fit),
         overlap=bool(overlap),

@@ -1,7 +1,8 @@
 """What a report shows, as data that the terminal, the page and a notebook all draw."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ..measure.figures import Figures, Ratio
@@ -27,6 +28,7 @@ class Drawing(NamedTuple):
     tables: list[Table]
     charts: list[Chart]
     tokenizers: dict[str, Figures]  # those whose segments and samples are drawn
+    losses: Mapping[str, list[list[float]]] = MappingProxyType({})  # for each tokenizer, a curve for each seed
 
 
 def percent(ratio: Ratio) -> str:

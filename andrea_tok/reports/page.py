@@ -26,17 +26,17 @@ def libraries() -> tuple[Any, Any]:
 
 
 def render(verdict: str, drawing: Drawing) -> str:
-    title, tables, charts, tokenizers = drawing
+    tokenizers = drawing.tokenizers
     jinja2, _ = libraries()
     page, script = (Path(__file__).with_name(name).read_text("utf-8") for name in ("page.html", "page.js"))
     html = str(
         jinja2.Environment(autoescape=True)
         .from_string(page)
         .render(
-            title=title,
+            title=drawing.title,
             verdict=visible(verdict),
-            pictures=pictures(charts, tokenizers),
-            tables=tables_html(tables),
+            pictures=pictures(drawing),
+            tables=tables_html(drawing.tables),
             samples={visible(name): figures.sample for name, figures in tokenizers.items() if figures.sample},
             segments=[[visible(name), _segments(figures)] for name, figures in tokenizers.items()],
             script=script,

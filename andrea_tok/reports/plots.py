@@ -4,27 +4,29 @@ import base64
 import io
 import math
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ..measure.figures import Figures
 from ..text.unicode import visible
-from .drawing import Chart
+from .drawing import Chart, Drawing
 
 _BLUE, _GREY, _RED = "#2563a8", "#9aa5b1", "#d7301f"
 _WIDTH = 10  # inches
 
 
-def pictures(charts: list[Chart], tokenizers: dict[str, Figures]) -> dict[str, str]:
+def pictures(drawing: Drawing) -> dict[str, str]:
     """By heading."""
     from matplotlib import rc_context
 
-    named = {_literal(name): figures for name, figures in tokenizers.items()}
+    named = {_literal(name): figures for name, figures in drawing.tokenizers.items()}
     with rc_context({"text.usetex": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the tables have the names whole
         return {
-            **({"At a glance": _charts(charts)} if charts else {}),
+            **({"At a glance": _charts(drawing.charts)} if drawing.charts else {}),
+            **({"Loss curves": _loss_curves(drawing.losses)} if drawing.losses else {}),
             "How often each segment is used": _rank_frequency(named),
             "Every slot, by use": _slot_maps(named),
         }
@@ -64,6 +66,28 @@ def _charts(charts: list[Chart]) -> str:
             axes.set_xscale("log", base=2)
             axes.set_xticks(labels, labels, fontsize=8)
             axes.set_xlabel("segments")
+    return _data_url(figure)
+
+
+def _loss_curves(losses: Mapping[str, list[list[float]]]) -> str:
+    """The mean over the seeds, in a band of their range. Small gaps show only beside the first tokenizer."""
+    from matplotlib.ticker import PercentFormatter
+
+    figure = _figure(3.2)
+    plain, beside = figure.subplots(1, 2)
+    first_name = next(iter(losses))
+    first = np.mean(losses[first_name], axis=0)
+    shares = np.arange(1, len(first) + 1) / len(first)
+    for curves in losses.values():
+        for axes, values in ((plain, np.array(curves)), (beside, np.array(curves) / first - 1)):
+            (line,) = axes.plot(shares, values.mean(axis=0), ".-")
+            axes.fill_between(shares, values.min(axis=0), values.max(axis=0), color=line.get_color(), alpha=0.2, lw=0)
+    for axes, title in ((plain, "Held-out bits per byte (less is better)"), (beside, f"Beside {_literal(first_name)}")):
+        axes.set_title(title, fontsize=10)
+        axes.set_xlabel("share of the compute")
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    beside.yaxis.set_major_formatter(PercentFormatter(1))
+    plain.legend(plain.lines, list(map(_literal, losses)), frameon=False)
     return _data_url(figure)
 
 

@@ -78,6 +78,17 @@ def check_segments(segments: int) -> int:
     return check_whole("the number of segments", segments, 1, MOST_SEGMENTS)
 
 
+def segments_wanted(segments: int, vocab_size: int | None, specials: int) -> int:
+    """N, from itself or from the total number of entries. `specials` counts those after BOS."""
+    if vocab_size is None:
+        return check_segments(segments)
+    others = BYTES + 1 + specials
+    wanted = check_whole("the vocabulary size", vocab_size, others + 1, others + MOST_SEGMENTS) - others
+    if segments not in (DEFAULT_SEGMENTS, wanted):
+        raise Error("give the number of segments or the vocabulary size, not both")
+    return wanted
+
+
 def training_rule(rule: SplitRule, options: Mapping[str, Any]) -> SplitRule:
     """The rule that a vocabulary's segments were found with. It may allow fewer digits than its own `rule`."""
     return rule_with(rule.family, options.get("digits", rule.digits))
@@ -129,14 +140,14 @@ class Trainer:
         training.update(training_summary(vocabulary, self._counted, weighted))
         return Tokenizer(vocabulary)
 
-    def train_up_to(self, segments: int) -> Tokenizer:
-        """Like `train`, but with as many segments as there are if the text runs out. Only for measuring."""
+    def train_up_to(self, segments: int, specials: Sequence[str] = (), chat: ChatFormat | None = None) -> Tokenizer:
+        """Like `train`, but with as many segments as there are if the text runs out."""
         try:
-            return self.train(segments)
+            return self.train(segments, specials, chat)
         except SaturationError as error:
             if not error.available:
                 raise
-            return self.train(error.available)
+            return self.train(error.available, specials, chat)
 
 
 @progress.reported
@@ -165,13 +176,7 @@ def train(
     recipe = TrainingOptions(method, morphology, min_count)
     cutting = Cutting(recipe.rule(split, digits), chat=chat_format(chat))
     names = new_specials(specials, cutting.chat, [BOS_NAME], cutting.rule)
-    if vocab_size is not None:
-        others = BYTES + 1 + len(names)
-        wanted = check_whole("the vocabulary size", vocab_size, others + 1, others + MOST_SEGMENTS) - others
-        if segments not in (DEFAULT_SEGMENTS, wanted):
-            raise Error("give the number of segments or the vocabulary size, not both")
-        segments = wanted
-    check_segments(segments)
+    segments = segments_wanted(segments, vocab_size, len(names))
     recipe.warn_if_unused()
     with rehearsal(method, cutting.rule, thread_count(options.get("threads"))):
         counted = count_inputs(inputs, options, cutting)

@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from run import SEGMENTS, SIZES, TRAIN_SAMPLE, remembered, sample
-from training import new_model, score, train
+from direct import SHAPE, bits_per_byte, new_model, remembered, sample, train
 
 sys.path.append(str(Path(__file__).parent.parent))
 from common import arguments, dataset, heading, row
 
 import andrea_tok
 
+SEGMENTS, TEXT = 4096, "19MB"
 FIRST_STEPS, MORE_STEPS, FEW_STEPS = 1000, 500, 100
 SOME_SEGMENTS = 1024
 # For each row: what the model starts from, its vocabulary, and the steps that it then takes.
@@ -46,7 +46,7 @@ class Experiment:
             "partly refitted": andrea_tok.refit(old, wiki / "train", replace=SOME_SEGMENTS).tokenizer,
             "fresh": andrea_tok.train(wiki / "train", SEGMENTS),
         }
-        texts = sample(wiki / "train", TRAIN_SAMPLE["cpu"])
+        texts = sample(wiki / "train", TEXT)
         # No run reads any text twice: the first steps have one half, and the later steps the other.
         self.texts = {"first": texts[::2], "later": texts[1::2], "all": texts}
         self.texts["heldout"] = sample(wiki / "heldout", "1MB")
@@ -57,17 +57,16 @@ class Experiment:
 
     def _trained(self, seed):
         torch.manual_seed(seed)
-        model = new_model(SIZES["cpu"], self.vocabularies["old"].vocab_size)
-        train(model, SIZES["cpu"]._replace(steps=FIRST_STEPS), [self.ids("old", "first")])
+        model = new_model(self.vocabularies["old"].vocab_size)
+        train(model, FIRST_STEPS, [self.ids("old", "first")])
         return model
 
     def bits_per_byte(self, start, vocabulary, steps, seed):
         old, new = self.vocabularies["old"], self.vocabularies[vocabulary]
-        size = SIZES["cpu"]._replace(steps=steps)
         model = None if start == "nothing" else copy.deepcopy(self.trained(seed))
         torch.manual_seed(seed)
         if model is None:
-            model = new_model(size, new.vocab_size)
+            model = new_model(new.vocab_size)
         elif new is not old:
             rows = andrea_tok.move_embeddings(model.tokens, old, new, rows=len(model.tokens))
             if start == "trained, random new rows":
@@ -75,8 +74,8 @@ class Experiment:
                 rows[swapped] = torch.randn_like(rows[swapped]) * rows.std()
             model.tokens.data = rows
         if steps:
-            train(model, size, [self.ids(vocabulary, "all" if start == "nothing" else "later")])
-        return score(model, size, self.ids(vocabulary, "heldout"), new.token_lengths)
+            train(model, steps, [self.ids(vocabulary, "all" if start == "nothing" else "later")])
+        return bits_per_byte(model, self.ids(vocabulary, "heldout"), new.token_lengths)
 
 
 def main():
@@ -89,7 +88,7 @@ def main():
     heading("then", "bytes per token", "bits per byte, by seed", "mean")
     for name, (start, vocabulary, steps) in ROWS.items():
         tokenizer = experiment.vocabularies[vocabulary]
-        facts = SIZES["cpu"], start, steps, experiment.vocabularies["old"].fingerprint, tokenizer.fingerprint
+        facts = SHAPE, start, steps, experiment.vocabularies["old"].fingerprint, tokenizer.fingerprint
         scores = [
             remembered(args, functools.partial(experiment.bits_per_byte, start, vocabulary, steps, seed), *facts, seed)
             for seed in args.seeds

@@ -1,79 +1,112 @@
-"""Held-out bits per byte of one GPT on Wikipedia, trained at equal compute with each tokenizer.
+"""Which vocabulary gives the better GPT, and how well the quick measures foretell it.
 
-Each result is kept in the work folder under a hash of its tokens, so a run can be stopped, or shared among processes.
+It calls `compare --model-loss` and `sweep --model-loss`, which keep their finished runs: stop it and start it at will.
 """
 
-import hashlib
 import itertools
+import json
 import statistics
+import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-from training import DEVICE, Size, bits_per_byte
-
 sys.path.append(str(Path(__file__).parent.parent))
-from common import arguments, dataset, documents, heading, row
-
-import andrea_tok
-from andrea_tok.measure.adapter import OwnAdapter
-from andrea_tok.measure.baselines import train_baseline
-from andrea_tok.native.strings import Strings
-from andrea_tok.reading.corpus import open_corpus
+from common import CLI, arguments, chosen_parts, dataset, heading, row
 
 SEGMENTS = 4096
-SIZES = {"cpu": Size(2, 128, 128, 16, 2450), "gpu": Size(6, 384, 512, 32, 690)}
-TRAIN_SAMPLE = {"cpu": "19MB", "gpu": None}
-OURS = {  # all with our split rule, as BPE has it
-    "guided": {},
-    "guided, no Harris signal": {"morphology": 0},
-    "portable": {"method": "portable", "split": "andrea"},
-}
-LEVERS = {"morphology 3": {"morphology": 3}, "digits 1": {"digits": 1}}  # only if they are named
+MODEL = "--d-model", 128, "--layers", 2
+TOKENS = {"wiki": "5M", "cs": "2M"}
+VARIANTS = ("--morphology 0", "--morphology 3", "--morphology 20", "--digits 1", "--sample 1MB")  # of `guided`
+BIGRAM_GAPS = (0, 0.005, 0.01, 0.02, 1)  # the bounds of the bands in which pairs of tokenizers are counted
+SIZES = "256,1024,4096,16384"
+SHAPES = ((48, 1, "3M"), (128, 2, "2M"), (192, 3, "1.2M"))  # width, layers and tokens
 
 
-def sample(folder, size):
-    """Every tokenizer gets the same text."""
-    with open_corpus(folder, {"sample": size}) as corpus:
-        return [text for batch in corpus.batches() for text in batch.texts()]
+def command(*words):
+    return subprocess.run([*CLI, *map(str, words)], stdout=subprocess.PIPE, check=True).stdout
 
 
-def remembered(args, work, *facts):
-    digest = hashlib.sha256(b"".join(fact if isinstance(fact, bytes) else repr(fact).encode() for fact in facts))
-    file = args.work / f"loss-{digest.hexdigest()[:16]}"
-    if not file.exists():
-        args.work.mkdir(parents=True, exist_ok=True)
-        file.write_text(repr(work()))
-    return float(file.read_text())
+def texts(args, name):
+    """The arguments that name a corpus."""
+    folder = dataset(args, name) or sys.exit(f"{args.data} has no {name} text")
+    if name == "dialogues":
+        return folder / "train", "--chat", "chatml"
+    return folder / "train", "--heldout", folder / "heldout"
 
 
-def score_row(name, scores, means, *more):
-    """The first row is the one that the others are set beside."""
-    means.append(statistics.mean(scores))
-    each = ", ".join(f"{score:.4f}" for score in scores)
-    row(name, *more, each, f"{means[-1]:.4f}", f"{means[-1] / means[0] - 1:+.2%}")
+def compared(args, name, *flags):
+    trial = "--model-loss", *MODEL, "--train-tokens", TOKENS[name]
+    report = command("compare", *texts(args, name), "-n", SEGMENTS, "--split", "andrea", *trial, *flags, "--json")
+    return json.loads(report)["tokenizers"]
+
+
+def loss(args):
+    scores = compared(args, "wiki", "--seeds", args.seeds or 3)
+    heading("tokenizer", "bytes per token", "bits per byte, by seed", "mean", "to BPE")
+    means = {name: statistics.mean(score["model_bits_per_byte"]) for name, score in scores.items()}
+    for name, score in scores.items():
+        each = ", ".join(f"{value:.4f}" for value in score["model_bits_per_byte"])
+        to_bpe = means[name] / means["bpe"] - 1
+        row(name, f"{score['bytes_per_token']:.3f}", each, f"{means[name]:.4f}", f"{to_bpe:+.2%}")
+
+
+def bigram(args):
+    args.work.mkdir(parents=True, exist_ok=True)
+    pairs = []
+    for name in TOKENS:
+        files = {str(args.work / f"{name}{flags.replace(' ', '-')}.json"): flags for flags in VARIANTS}
+        for file, flags in files.items():
+            command("train", texts(args, name)[0], "-n", SEGMENTS, *flags.split(), "-o", file, "-q")
+        scores = compared(
+            args, name, "--against", ",".join(["portable", "unigram", *files]), "--seeds", args.seeds or 1
+        )
+        gpt = {key: statistics.mean(score["model_bits_per_byte"]) for key, score in scores.items()}
+        quick = {
+            "bigram": {key: score["bigram_bits_per_byte"] for key, score in scores.items()},
+            "tokens": {key: score["tokens"] for key, score in scores.items()},
+        }
+        heading(name, "tokens, to BPE", "bigram", "to BPE", "GPT", "to BPE")
+        for key in sorted(gpt, key=gpt.get):
+            tokens, by_bigram, by_gpt = (
+                f"{of[key] / of['bpe'] - 1:+.2%}" for of in (quick["tokens"], quick["bigram"], gpt)
+            )
+            label = f"guided, `{files[key]}`" if key in files else key
+            row(label, tokens, f"{quick['bigram'][key]:.4f}", by_bigram, f"{gpt[key]:.4f}", by_gpt)
+        for measure, values in quick.items():
+            print(f"Spearman's rank correlation of the GPT with {measure}: {spearman(values, gpt):.2f}")
+        for better, worse in itertools.combinations(sorted(gpt, key=quick["bigram"].get), 2):
+            pairs.append((quick["bigram"][worse] / quick["bigram"][better] - 1, gpt[better] < gpt[worse]))
+
+    heading("the bigram's gap", "pairs", "the GPT agrees")
+    for low, high in itertools.pairwise(BIGRAM_GAPS):
+        agreed = [agrees for gap, agrees in pairs if low <= gap < high]
+        row(f"{low:.1%} to {high:.1%}", len(agreed), sum(agreed))
+
+
+def spearman(first, second):
+    ranks = [[sorted(values.values()).index(values[key]) for key in first] for values in (first, second)]
+    return statistics.correlation(*ranks)
+
+
+def sizes(args):
+    heading("text", "width x layers", "tokens", *(f"N = {size}" for size in SIZES.split(",")), "by cost", "its loss")
+    for (width, layers, tokens), name in itertools.product(SHAPES, ("dialogues", "wiki")):
+        sweep = "sweep", *texts(args, name), "--sizes", SIZES, "--d-model", width, "--layers", layers, "--json"
+        by_cost = json.loads(command(*sweep))["recommended"]
+        steps = json.loads(command(*sweep, "--model-loss", "--train-tokens", tokens, "--seeds", args.seeds or 1))[
+            "sizes"
+        ]
+        means = {step["segments"]: statistics.mean(step["model_bits_per_byte"]) for step in steps}
+        regret = means[by_cost] / min(means.values()) - 1
+        row(name, f"{width} x {layers}", tokens, *(f"{mean:.4f}" for mean in means.values()), by_cost, f"{regret:+.1%}")
 
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--size", choices=SIZES, default="cpu")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--only", choices=["BPE", *OURS, *LEVERS], nargs="+", default=["BPE", *OURS])
-    args = parser.parse_args()
-    size, folder, means = SIZES[args.size], dataset(args, "wiki") or sys.exit(f"{args.data} has no wiki text"), []
-    texts = sample(folder / "train", TRAIN_SAMPLE[args.size]), sample(folder / "heldout", "1MB")
-    print(size, "on", DEVICE)
-    heading("tokenizer", "bytes per token", "bits per byte, by seed", "mean", "to the first")
-    for name in args.only:
-        if name == "BPE":
-            adapter = train_baseline("bpe", documents(folder / "train"), SEGMENTS)
-        else:
-            adapter = OwnAdapter(andrea_tok.train(folder / "train", SEGMENTS, **(OURS | LEVERS)[name]))
-        train, heldout = (adapter.encode(Strings.of(part))[0].astype(np.int64) for part in texts)
-        work = partial(bits_per_byte, size, itertools.repeat(train), heldout, adapter.lengths)
-        scores = [remembered(args, partial(work, seed), size, seed, train.tobytes()) for seed in args.seeds]
-        score_row(name, scores, means, f"{adapter.lengths[heldout].mean():.3f}")
+    parser.add_argument("--seeds", type=int, help="default: 3 for loss, and 1 for the others")
+    args, parts = chosen_parts(parser, loss, bigram, sizes)
+    for part in parts:
+        part(args)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,17 @@
 """Sampled segmentation where it should pay: a small GPT that reads a little Wikipedia many times."""
 
 import itertools
+import statistics
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-from run import remembered, sample, score_row
-from training import Size, bits_per_byte
+import torch
+from direct import SHAPE, bits_per_byte, new_model, remembered, sample, train
 
-# isort: split
-from common import arguments, dataset, heading
+sys.path.append(str(Path(__file__).parent.parent))
+from common import arguments, dataset, heading, row
 
 import andrea_tok
 from andrea_tok.encoding.sampling import Spellings
@@ -17,7 +19,7 @@ from andrea_tok.measure.gold import cuts_between, read_gold
 from andrea_tok.tokenizer import as_codec
 from andrea_tok.vocabulary.joints import joints
 
-SIZE, TEXT, DROPOUT = Size(2, 128, 128, 16, 750), "600kB", 0.1  # about nine passes
+STEPS, TEXT, DROPOUT = 750, "600kB", 0.1  # about nine passes
 
 
 def samplers(tok):
@@ -63,13 +65,20 @@ def epochs(ids, spellings, seed):
         yield spellings.lengthened(ids, DROPOUT, draw) if spellings else ids
 
 
+def loss(passes, heldout, tok, seed):
+    torch.manual_seed(seed)
+    model = new_model(tok.vocab_size)
+    train(model, STEPS, passes)
+    return bits_per_byte(model, heldout, tok.token_lengths)
+
+
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
     args = parser.parse_args()
     folder, means = dataset(args, "wiki") or sys.exit(f"{args.data} has no wiki text"), []
     tok, gold = andrea_tok.load("andrea-4353"), read_gold(args.data / "gold" / "en.tsv")
-    train, heldout = (
+    ids, heldout = (
         np.concatenate(tok.encode_batch(sample(folder / part, size))).astype(np.int64)
         for part, size in (("train", TEXT), ("heldout", "300kB"))
     )
@@ -77,9 +86,12 @@ def main():
     for name, spellings in samplers(tok).items():
         scores = []
         for seed in args.seeds:
-            work = partial(bits_per_byte, SIZE, epochs(train, spellings, seed), heldout, tok.token_lengths, seed)
-            scores.append(remembered(args, work, SIZE, seed, next(epochs(train, spellings, seed)).tobytes()))
-        score_row(name, scores, means, f"{precision(tok, spellings, gold):.0%}" if spellings else "")
+            work = partial(loss, epochs(ids, spellings, seed), heldout, tok, seed)
+            scores.append(remembered(args, work, SHAPE, STEPS, seed, next(epochs(ids, spellings, seed)).tobytes()))
+        means.append(statistics.mean(scores))
+        at_morphemes = f"{precision(tok, spellings, gold):.0%}" if spellings else ""
+        each = ", ".join(f"{score:.4f}" for score in scores)
+        row(name, at_morphemes, each, f"{means[-1]:.4f}", f"{means[-1] / means[0] - 1:+.2%}")
 
 
 if __name__ == "__main__":

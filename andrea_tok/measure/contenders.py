@@ -1,0 +1,114 @@
+"""The tokenizers in a comparison: our methods, the baselines that are trained beside them, and ready-made ones."""
+
+import dataclasses
+import itertools
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .. import progress
+from ..counting.corpus_counts import CorpusCounts
+from ..counting.count import count_corpus
+from ..errors import Error
+from ..files import PathLike
+from ..reading.corpus import Corpus
+from ..splitting.rules import SplitRule
+from ..tokenizer import Tokenizer
+from ..training.train import METHODS, Trainer, train_from_iterator
+from .adapter import Adapter, OwnAdapter
+from .baselines import BASELINES, train_baseline
+from .loading import open_tokenizers
+from .recipe import Recipe
+
+_ALWAYS = ("guided", "classic", "bpe")
+
+
+@dataclass(frozen=True)
+class Contender:
+    adapter: Adapter
+    rule: SplitRule  # that its words are counted by
+    training_seconds: float | None = None  # None if it came ready-made
+
+    @property
+    def is_ready_made(self) -> bool:
+        return self.training_seconds is None
+
+
+class Counted(NamedTuple):
+    counts: CorpusCounts
+    seconds: float
+
+
+class CountedCorpus:
+    """A corpus that is counted once for each split rule."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        self._by_rule: dict[SplitRule, Counted] = {}
+
+    def by(self, rule: SplitRule) -> Counted:
+        if rule not in self._by_rule:
+            started = time.perf_counter()
+            counts = count_corpus(dataclasses.replace(self.corpus, rule=rule))
+            self._by_rule[rule] = Counted(counts, time.perf_counter() - started)
+        return self._by_rule[rule]
+
+
+class Lineup:
+    """Which tokenizers are compared, and how to make each. The recipe's method stands first."""
+
+    def __init__(self, recipe: Recipe, segments: int, against: list[Tokenizer | PathLike]) -> None:
+        self.recipe = recipe
+        self.segments = segments
+        named = [name for name in against if isinstance(name, str) and name in (*METHODS, *BASELINES)]
+        given = [other for other in against if other not in named]
+        self.files = [other for other in given if not isinstance(other, Tokenizer)]
+        self.trained = list(dict.fromkeys([recipe.method, *_ALWAYS, *named]))
+        self._ready_made = _opened(given)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.trained, *self._ready_made]
+
+    def warm_up(self) -> None:
+        """Load or compile every kernel first, so that the times are those of the work."""
+        words = " ".join(map("".join, itertools.product("abcdefgh", repeat=5)))  # enough to make the tables grow
+        with progress.hidden():
+            for method in (name for name in self.trained if name in METHODS):
+                train_from_iterator([words, words], 1, method, split=self.recipe.split).encode_batch(["a"])
+        for adapter in self._ready_made.values():
+            adapter.cut(b"warm")
+
+    def contender(self, name: str, text: CountedCorpus) -> Contender:
+        if name in self._ready_made:
+            adapter = self._ready_made[name]
+            return Contender(adapter, adapter.cutting.rule)
+        if name in METHODS:
+            return self._ours(self.recipe.with_method(name), text)
+        return self._baseline(name, text.corpus)
+
+    def _ours(self, recipe: Recipe, text: CountedCorpus) -> Contender:
+        """The first must fill its size. The others are measured with as many segments as they find."""
+        counted = text.by(recipe.rule)
+        started = time.perf_counter()
+        trainer = Trainer(counted.counts, recipe.options)
+        train = trainer.train if recipe == self.recipe else trainer.train_up_to
+        adapter = OwnAdapter(train(self.segments, recipe.specials, recipe.chat))
+        return Contender(adapter, recipe.rule, counted.seconds + time.perf_counter() - started)
+
+    def _baseline(self, name: str, corpus: Corpus) -> Contender:
+        recipe = self.recipe
+        started = time.perf_counter()
+        documents = (text for batch in corpus.batches() for text in batch.texts())
+        adapter = train_baseline(name, documents, self.segments, recipe.rule, recipe.specials)
+        return Contender(adapter, recipe.rule, time.perf_counter() - started)
+
+
+def _opened(given: list[Tokenizer | PathLike]) -> dict[str, Adapter]:
+    try:
+        return open_tokenizers(given)
+    except FileNotFoundError as error:
+        raise Error(
+            f"there is no tokenizer {str(error.filename)!r} to compare against: {error.strerror}. Give a file, a "
+            f"model's folder or its name on the hub, or choose from portable, {', '.join(BASELINES)}"
+        ) from error

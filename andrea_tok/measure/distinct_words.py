@@ -1,0 +1,80 @@
+"""Encoding much text with a slow tokenizer, by giving it each distinct word once.
+
+A word here is all from one space to the next: `a cat, too` has `a`, ` cat,` and ` too`. That is coarser than the split
+rules in use, so a text's tokens are those of its words.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..native.arrays import Bytes, Flags, Ids, Ints, running_total
+from ..native.keys import hash_spans
+from ..native.strings import Strings
+from ..native.threads import thread_map
+from .adapter import Adapter
+
+_SPACE = 0x20
+_WORDS_JOINED = 512  # into one text for the tokenizer, which spends longer on a call than on a word
+_ID_BYTES = np.dtype(np.uint32).itemsize
+
+
+class _Block(NamedTuple):
+    distinct: Strings
+    words: Ids  # for each word of the block, its place in `distinct`
+    text_bounds: Ints  # in `words`
+
+
+class DistinctWords:
+    def __init__(self, blocks: list[Strings], threads: int) -> None:
+        self._blocks = list(thread_map(_in_words, blocks, threads))
+        self._distinct, places = _distinct(Strings.join([block.distinct for block in self._blocks]))
+        sizes = [block.distinct.size for block in self._blocks]
+        self._places = np.split(places, np.cumsum(sizes)[:-1])  # of each block's distinct words, among all
+
+    def spelt_by(self, adapter: Adapter) -> Strings | None:
+        """The ids of each distinct word, as bytes. None if the tokenizer changes text, or has tokens across words."""
+        words = self._distinct
+        can_follow = _start_words(words.data)[words.bounds[:-1]] & (words.lengths > 1)
+        can_follow[::_WORDS_JOINED] = False
+        joined = Strings(words.data, words.bounds[np.append(~can_follow, True)])
+        ids = adapter.encode(joined)[0]
+
+        token_bounds = running_total(adapter.lengths[ids])
+        if token_bounds[-1] != len(words.data) or not adapter.lengths[ids].all():
+            return None
+        first_tokens = np.searchsorted(token_bounds, words.bounds)
+        if not np.array_equal(token_bounds[first_tokens], words.bounds):
+            return None
+        return Strings(ids.view(np.uint8), first_tokens * _ID_BYTES)
+
+    def ids_of_block(self, number: int, spelt: Strings) -> tuple[Ids, Ints]:
+        """What the tokenizer's own `encode` would give."""
+        block = self._blocks[number]
+        ids = spelt.take(self._places[number][block.words])
+        return ids.data.view(np.uint32), ids.bounds[block.text_bounds] // _ID_BYTES
+
+
+def _start_words(data: Bytes) -> Flags:
+    """The spaces before something that prints. Others belong to a run of white space, which is not cut."""
+    is_start: Flags = data == _SPACE
+    is_start[:-1] &= data[1:] > _SPACE
+    is_start[-1:] = False
+    return is_start
+
+
+def _in_words(texts: Strings) -> _Block:
+    is_bound = np.append(_start_words(texts.data), True)
+    is_bound[texts.bounds[1:] - 1] = False  # what follows a text's last space is another text
+    is_bound[texts.bounds] = True
+    bounds = np.flatnonzero(is_bound)
+    distinct, places = _distinct(Strings(texts.data, bounds))
+    return _Block(distinct, places.astype(np.uint32), np.searchsorted(bounds, texts.bounds))
+
+
+def _distinct(words: Strings) -> tuple[Strings, Ints]:
+    """One of each word, and each word's place among those. Hashes of 64 bits stand for the words."""
+    hashes, places = np.unique(hash_spans(words.data, words.bounds[:-1], words.bounds[1:]), return_inverse=True)
+    examples = np.empty(len(hashes), np.int64)
+    examples[places] = np.arange(len(places))
+    return words.take(examples), places

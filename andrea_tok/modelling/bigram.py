@@ -1,0 +1,79 @@
+"""An interpolated Kneser-Ney bigram. It holds only the pairs of ids that occur, so a large vocabulary costs little.
+
+chance(b after a) = (max(count(a b) - DISCOUNT, 0) + DISCOUNT x followers(a) x chance(b)) / count(a)
+
+`followers(a)` is the number of different ids after a. `chance(b)` has the same form, but it counts the different ids
+before b, and falls back on an even chance for every id.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..native.arrays import Ids, Ints
+
+DISCOUNT = 0.8
+
+
+class Pairs(NamedTuple):
+    """Distinct pairs of neighbouring ids, in order."""
+
+    keys: Ints  # first id x entries + second id
+    counts: Ints
+
+
+def bigram_bits(training: Iterable[Ids], heldout: Iterable[Ids], entries: int, scored: int) -> float:
+    """The bits that the held-out ids take. Each text comes in blocks. Only the ids below `scored` count."""
+    learnt = count_pairs(training, entries)
+    asked = count_pairs(heldout, entries)
+    bits = -np.log2(_chances(learnt, asked.keys, entries)) * asked.counts
+    return float(bits[asked.keys % entries < scored].sum())
+
+
+def count_pairs(blocks: Iterable[Ids], entries: int) -> Pairs:
+    total = Pairs(np.empty(0, np.int64), np.empty(0, np.int64))
+    waiting: list[Pairs] = []
+    for keys in _keys(blocks, entries):
+        waiting.append(Pairs(*np.unique(keys, return_counts=True)))
+        if sum(len(pairs.keys) for pairs in waiting) > len(total.keys):  # merging sooner would mostly copy the total
+            total = _merged([total, *waiting])
+            waiting = []
+    return _merged([total, *waiting])
+
+
+def _keys(blocks: Iterable[Ids], entries: int) -> Iterator[Ints]:
+    last: Ints = np.empty(0, np.int64)
+    for block in blocks:
+        ids = np.concatenate([last, block], dtype=np.int64)
+        yield ids[:-1] * entries + ids[1:]
+        last = ids[-1:]
+
+
+def _merged(parts: list[Pairs]) -> Pairs:
+    keys = np.concatenate([part.keys for part in parts])
+    counts = np.concatenate([part.counts for part in parts])
+    order = np.argsort(keys, kind="stable")  # this kind is quick on runs that are in order
+    keys = keys[order]
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return Pairs(keys[firsts], np.add.reduceat(counts[order], firsts))
+
+
+def _chances(learnt: Pairs, keys: Ints, entries: int) -> NDArray[np.float64]:
+    firsts, seconds = np.divmod(learnt.keys, entries)
+    uses = np.bincount(firsts, learnt.counts, entries)
+    followers = np.bincount(firsts, minlength=entries)
+    leaders = np.bincount(seconds, minlength=entries)
+    alone = _interpolated(leaders, leaders.sum(), np.count_nonzero(leaders), 1 / entries)
+
+    places = np.minimum(np.searchsorted(learnt.keys, keys), len(learnt.keys) - 1)
+    counts = np.where(learnt.keys[places] == keys, learnt.counts[places], 0)
+    before, after = np.divmod(keys, entries)
+    return _interpolated(counts, uses[before], followers[before], alone[after])
+
+
+def _interpolated(counts: Ints, total: ArrayLike, kinds: ArrayLike, fallback: ArrayLike) -> NDArray[np.float64]:
+    """Each of the `kinds` that were seen gives DISCOUNT to the fallback. With nothing seen, the fallback has it all."""
+    shares = np.maximum(counts - DISCOUNT, 0) + DISCOUNT * np.multiply(kinds, fallback)
+    return np.where(total, shares / np.maximum(total, 1), fallback)
