@@ -120,6 +120,12 @@ def test_it_says_how_long_it_will_take_and_never_trains_a_run_twice(cli, texts, 
         assert "Training 2 models" in cli(*command, *change)[2]
 
 
+def test_a_comparison_resumes_though_its_baselines_are_trained_again(cli, texts):
+    command = "compare", texts[0], "--heldout", texts[1], "-n", 100, "--against", "unigram", *FLAGS
+    assert "Training 4 models" in cli(*command)[2]
+    assert "4 of 4 runs finished earlier" in cli(*command)[2]
+
+
 def test_ctrl_c_stops_at_once_and_keeps_the_finished_runs(cli, texts, finished_runs, tmp_path):
     code = (
         "import itertools\n"

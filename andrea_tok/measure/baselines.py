@@ -1,7 +1,9 @@
 """Other kinds of tokenizer, trained by Hugging Face `tokenizers` on our chunks and at our size."""
 
+import json
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 from ..native.threads import interruptible
 from ..splitting.rules import ANDREA, SplitRule
@@ -52,4 +54,12 @@ def train_baseline(
     interruptible(
         partial(tokenizer.train_from_iterator, (text.decode("utf-8", "replace") for text in documents), trainer)
     )
+    if name == "unigram":
+        tokenizer.model = models.Unigram(_in_a_fixed_order(tokenizer, 1 + len(specials)))
     return HuggingFaceAdapter(tokenizer, follows_split_rule=is_lossless, spells_specials=True)
+
+
+def _in_a_fixed_order(unigram: Any, specials: int) -> list[tuple[str, float]]:
+    """Its pieces with their scores. The trainer's order differs each time, so a trial would never resume."""
+    pieces = [(piece, score) for piece, score in json.loads(unigram.to_str())["model"]["vocab"]]
+    return pieces[:specials] + sorted(pieces[specials:])
