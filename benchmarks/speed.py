@@ -32,6 +32,14 @@ import andrea_tok
 
 os.environ["RAYON_NUM_THREADS"] = str(THREADS)
 PEER = [sys.executable, peers.__file__]
+WITHOUT_BIGRAM = """
+from andrea_tok.cli import main
+from andrea_tok.measure import compare
+from types import SimpleNamespace
+compare.ModelText.read = lambda corpus, size: SimpleNamespace(size=size)
+compare._Judge._bigram_bits_per_byte = lambda judge, adapter: None
+main()
+"""
 
 
 def processes(rounds, commands):
@@ -131,10 +139,21 @@ def starting(args, scratch):
     row("what compiling adds to the first `train`", f"{first - later:.1f} s", "", "")
 
 
+def comparing(args, scratch):
+    """What the bigram adds to `compare`."""
+    for name in ("wiki", "zh", "dialogues"):
+        if folder := dataset(args, name):
+            words = "compare", folder / "train", "--threads", THREADS
+            commands = {"with": [*CLI, *words], "without": [sys.executable, "-c", WITHOUT_BIGRAM, *words]}
+            found = processes(args.rounds, commands)
+            race(f"compare `{name}`", "without the bigram", found["with"][0], found["without"][0])
+            race("its peak memory", "without the bigram", found["with"][1], found["without"][1], "MB")
+
+
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    args, parts = chosen_parts(parser, training, packing, threading, starting)
+    args, parts = chosen_parts(parser, training, packing, threading, starting, comparing)
     heading("work", "andrea-tok", "beside", "speed")
     with tempfile.TemporaryDirectory() as scratch:
         for part in parts:

@@ -9,20 +9,7 @@ from tokenizers import Tokenizer
 import andrea_tok
 
 OPTIONS = {"chat": "chatml", "digits": 1, "specials": "<|tool|>", "min_count": 2, "morphology": 2, "split": "llama3"}
-FLAGS = [
-    "--chat",
-    "chatml",
-    "--digits",
-    "1",
-    "--special",
-    "<|tool|>",
-    "--min-count",
-    "2",
-    "--morphology",
-    "2",
-    "--split",
-    "llama3",
-]
+FLAGS = "--chat=chatml", "--digits=1", "--special=<|tool|>", "--min-count=2", "--morphology=2", "--split=llama3"
 
 
 @pytest.fixture
