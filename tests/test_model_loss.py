@@ -75,6 +75,20 @@ def test_every_held_out_byte_is_scored_once_and_no_separator(texts, tmp_path, mo
         assert step.model_bits_per_byte == pytest.approx([math.log2(320) / step.bytes_per_token], rel=1e-5)
 
 
+def test_a_short_run_reads_from_all_the_text_and_not_just_its_start(tmp_path, monkeypatch):
+    read = []
+
+    def finish_all(runs, *_):
+        read.extend(run.training for run in runs)
+        return [[1.0] for _ in runs]
+
+    monkeypatch.setattr("andrea_tok.modelling.schedule.finish_all", finish_all)
+    file = written(tmp_path / "sorted.jsonl", json_lines(["first half"] * 2000 + ["second part"] * 2000))
+    andrea_tok.sweep(file, sizes=[4], save=tmp_path, **TINY | {"train_tokens": 128, "seeds": 1})
+    text = andrea_tok.load(tmp_path / "guided-4.json").decode(read[0], skip_invalid=True)
+    assert "first half" in text and "second part" in text
+
+
 def test_a_run_depends_on_neither_its_neighbours_nor_the_callers_state(compared, texts):
     state, threads = torch.get_rng_state(), torch.get_num_threads()
     alone = andrea_tok.sweep(*texts, sizes=[200], threads=1, **TINY)
