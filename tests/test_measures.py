@@ -3,6 +3,7 @@ import json
 import math
 import re
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.baselines import train_baseline
 from andrea_tok.measure.figures import Missing, Ratio, unused_by_chance
 from andrea_tok.measure.gold import read_gold, score_tokenizer
+from andrea_tok.measure.sweep import by_cost
 from andrea_tok.text.byte_alphabet import LETTERS, to_alphabet
 
 
@@ -154,7 +156,8 @@ def test_sweep(books, tmp_path, cli):
     assert result.saturates_at == full.segments == past.segments < 90_000
     assert large.bytes_per_token == andrea_tok.audit(andrea_tok.train(books, 400), held).bytes_per_token
     assert small.compute_per_byte == (12 * 64 * 64 + 357 * 64) / small.bytes_per_token
-    assert result.recommended == min(small, large, key=lambda step: step.compute_per_byte).segments
+    assert large.compute_per_byte < full.compute_per_byte and result.recommended == full.segments
+    assert "N = 400 would cost less" in result.verdict and "about cost, not quality" in result.verdict
     status, out, _ = cli("sweep", text_file(tmp_path, "red fox " * 40), "--html", tmp_path / "page.html")
     assert status == 0 and b"saturates at 3 segments" in b" ".join(out.split())
 
@@ -195,8 +198,29 @@ def test_the_thresholds_of_an_audit(tok, books, unused, chance, words):
     assert words in report.verdict and f"{unused} of 300 segments" in report.verdict
 
 
-def test_sweep_passes_over_sizes_that_waste(books, tmp_path):
+@pytest.mark.parametrize(
+    ("sizes", "chosen"),  # for each N: its compute, and the percentage that it leaves unused
+    [
+        ({256: (1, 0), 1024: (2, 0), 4096: (3, 0), 16384: (4, 0)}, 4096),
+        ({256: (1, 0), 5000: (2, 0)}, 5000),
+        ({2048: (1, 0), 32768: (2, 0)}, 2048),
+        ({256: (1, 0), 2048: (2, 0), 4096: (3, 19)}, 4096),
+        ({256: (1, 0), 2048: (2, 0), 4096: (3, 21)}, 2048),
+        ({4096: (3, 0), 8192: (2, 0), 16384: (1, 4)}, 16384),
+        ({4096: (3, 0), 8192: (2, 0), 16384: (1, 6)}, 8192),
+    ],
+)
+def test_the_cheapest_size_is_raised_towards_4096(sizes, chosen):
+    steps = [
+        SimpleNamespace(segments=size, compute_per_byte=compute, excess_percent=unused)
+        for size, (compute, unused) in sizes.items()
+    ]
+    assert by_cost(steps)[0].segments == chosen
+
+
+def test_sweep_passes_over_sizes_that_waste(books, tmp_path, monkeypatch):
     """The held-out text has only some of the words, so a large vocabulary is quickest but wasteful."""
+    monkeypatch.setattr("andrea_tok.measure.sweep.ENOUGH_SEGMENTS", 30)
     held = text_file(tmp_path, "".join(re.findall(r"\W?\b(?!over)\w+|\W", prose(40, 300_000))))
     result = andrea_tok.sweep(books, held, sizes=[30, 60, 1000])
     small, middle, large = result.sizes

@@ -1,6 +1,7 @@
 """How large a vocabulary should be for a corpus."""
 
 import dataclasses
+import math
 import statistics
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from ..modelling.shape import Shape
 from ..training.train import Trainer
 from ..vocabulary.summary import TextSummary
 from .adapter import Adapter, OwnAdapter
-from .figures import GOOD_PERCENT, Figures, Model, figures, sample_of
+from .figures import GOOD_PERCENT, POOR_PERCENT, Figures, Model, figures, sample_of
 from .heldout import SplitText
 from .model_loss import Gap, ModelLoss, TrialOptions, measure_model_loss
 from .model_text import ModelText
@@ -18,6 +19,8 @@ from .recipe import Recipe
 from .saving import SaveFolder
 from .usage import measure_usage
 
+# By compute alone, a narrow model gets far fewer segments than this, and is the worse for it. See docs/benchmarks.md.
+ENOUGH_SEGMENTS = 4096
 RULE = (
     f"among the sizes that leave under {GOOD_PERCENT}% of their segments unused beyond chance, the one with the "
     "least compute for each byte of text: (12 x layers x d_model^2 + entries x d_model) / bytes per token"
@@ -105,6 +108,20 @@ def measure_sweep(sizing: Sizing, text: SplitText, saved: SaveFolder) -> SweepRe
 
 def by_cost(steps: list[Step]) -> tuple[Step, str]:
     """The size to recommend with no trial, and the rule in words."""
+    cheapest, rule = _cheapest(steps)
+    if cheapest.segments >= ENOUGH_SEGMENTS:
+        return cheapest, rule
+    larger = [step for step in steps if step.segments > cheapest.segments and step.excess_percent < POOR_PERCENT]
+    nearest = min([cheapest, *larger], key=lambda step: abs(math.log2(step.segments / ENOUGH_SEGMENTS)))
+    if nearest is cheapest:
+        return cheapest, rule
+    return nearest, (
+        f"the size nearest to {ENOUGH_SEGMENTS} that leaves under {POOR_PERCENT}% of its segments unused beyond "
+        f"chance. N = {cheapest.segments} would cost less, but in our trials small vocabularies gave worse models"
+    )
+
+
+def _cheapest(steps: list[Step]) -> tuple[Step, str]:
     thrifty = [step for step in steps if step.excess_percent < GOOD_PERCENT]
     if not thrifty:
         return steps[0], f"the smallest, since every size leaves over {GOOD_PERCENT}% of its segments unused"

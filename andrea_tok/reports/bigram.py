@@ -3,7 +3,7 @@
 from ..measure.compare import CompareResult, Score
 from ..sizes import format_size
 
-TELLING_GAP = 0.01  # under this share, a GPT often ranked two tokenizers the other way round
+TELLING_GAP = 0.01  # under this share, a GPT often ranked two tokenizers the other way round; over it, seldom
 _SAME_SIZE = 0.01  # a share of the entries: a few special tokens change nothing
 _CAUTION = (
     "A bigram is only a hint: it holds between vocabularies of one size, and it has misjudged another way of "

@@ -89,16 +89,17 @@ def spearman(first, second):
 
 
 def sizes(args):
-    heading("text", "width x layers", "tokens", *(f"N = {size}" for size in SIZES.split(",")), "by cost", "its loss")
+    each_size = [f"N = {size}" for size in SIZES.split(",")]
+    heading("text", "width x layers", "tokens", *each_size, "least compute", "`sweep` chooses")
     for (width, layers, tokens), name in itertools.product(SHAPES, ("dialogues", "wiki")):
         sweep = "sweep", *texts(args, name), "--sizes", SIZES, "--d-model", width, "--layers", layers, "--json"
         by_cost = json.loads(command(*sweep))["recommended"]
-        steps = json.loads(command(*sweep, "--model-loss", "--train-tokens", tokens, "--seeds", args.seeds or 1))[
-            "sizes"
-        ]
+        trial = "--model-loss", "--train-tokens", tokens, "--seeds", args.seeds or 1
+        steps = json.loads(command(*sweep, *trial))["sizes"]
+        cheapest = min(steps, key=lambda step: step["compute_per_byte"])["segments"]
         means = {step["segments"]: statistics.mean(step["model_bits_per_byte"]) for step in steps}
-        regret = means[by_cost] / min(means.values()) - 1
-        row(name, f"{width} x {layers}", tokens, *(f"{mean:.4f}" for mean in means.values()), by_cost, f"{regret:+.1%}")
+        choices = [f"{size}: {means[size] / min(means.values()) - 1:+.1%}" for size in (cheapest, by_cost)]
+        row(name, f"{width} x {layers}", tokens, *(f"{mean:.4f}" for mean in means.values()), *choices)
 
 
 def main():
