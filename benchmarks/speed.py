@@ -141,7 +141,7 @@ def starting(args, scratch):
 
 def comparing(args, scratch):
     """What the bigram adds to `compare`."""
-    for name in ("wiki", "zh", "dialogues"):
+    for name in ("en", "wiki", "dialogues"):
         if folder := dataset(args, name):
             words = "compare", folder / "train", "--threads", THREADS
             commands = {"with": [*CLI, *words], "without": [sys.executable, "-c", WITHOUT_BIGRAM, *words]}

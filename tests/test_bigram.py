@@ -4,6 +4,7 @@ import dataclasses
 import json
 import math
 import tracemalloc
+from unittest import mock
 
 import naive
 import numpy as np
@@ -21,6 +22,7 @@ from andrea_tok.measure.distinct_words import DistinctWords
 from andrea_tok.measure.heldout import open_split
 from andrea_tok.measure.hugging_face import HuggingFaceAdapter
 from andrea_tok.measure.model_text import ModelText
+from andrea_tok.modelling import bigram
 from andrea_tok.modelling.bigram import bigram_bits
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading.units import Cutting
@@ -36,8 +38,15 @@ def in_blocks(ids, count):
 
 @given(id_lists, id_lists, st.integers(1, 9))
 def test_it_equals_the_slow_version(training, heldout, blocks):
-    found = bigram_bits(in_blocks(training, blocks), in_blocks(heldout, blocks), ENTRIES, ENTRIES - 1)
+    with mock.patch.object(bigram, "_IDS_AT_ONCE", 10):
+        found = bigram_bits(in_blocks(training, blocks), in_blocks(heldout, blocks), ENTRIES, ENTRIES - 1)
     assert found == pytest.approx(naive.bigram_bits(training, heldout, ENTRIES, ENTRIES - 1))
+
+
+@pytest.mark.parametrize("entries", [15, 16, 17, 255, 256, 257, 65_535, 65_536, 65_537])
+def test_the_last_ids_of_any_size_keep_their_pairs(entries):
+    pairs = bigram.count_pairs(in_blocks([entries - 1, entries - 1, 0], 1), entries)
+    assert pairs.keys.tolist() == [entries**2 - entries, entries**2 - 1]
 
 
 @given(id_lists, st.integers(0, ENTRIES - 1))
@@ -52,7 +61,8 @@ def test_by_hand():
     assert bits == pytest.approx(-math.log2((2 - 0.8 + 0.8 * 0.3) / 2))
 
 
-def test_memory_grows_with_neither_the_text_nor_the_square_of_the_entries():
+def test_memory_grows_with_neither_the_text_nor_the_square_of_the_entries(monkeypatch):
+    monkeypatch.setattr(bigram, "_IDS_AT_ONCE", 100_000)
     block = np.random.default_rng(0).integers(200_000, size=20_000, dtype=np.uint32)
     tracemalloc.start()
     bigram_bits([block] * 200, [block], 200_000, 200_000)
@@ -108,6 +118,23 @@ def test_a_tokenizer_that_does_not_keep_to_words_gets_the_text_itself(adds_a_spa
     other.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=adds_a_space, use_regex=adds_a_space)
     other.decoder = decoders.ByteLevel()
     other.train_from_iterator([text], trainers.BpeTrainer(vocab_size=12, show_progress=False))
+    assert_the_ids_are_its_own(other, text)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        models.BPE({"a": 0, "b": 1, " ": 2, ",": 3, "b,": 4}, [("b", ",")]),
+        models.WordPiece({"a": 0, " ": 1, "##b": 2, ",": 3, "##,": 4}),
+    ],
+)
+def test_so_does_one_that_joins_a_word_to_its_comma(model):
+    other = Tokenizer(model)
+    other.pre_tokenizer = pre_tokenizers.Split(" ", "merged_with_next")
+    assert_the_ids_are_its_own(other, "a, b, b")
+
+
+def assert_the_ids_are_its_own(other, text):
     whole = ModelText(Strings.of([text.encode()]), np.array([model_text.NOTHING]), len(text), 1)
     assert np.concatenate(list(whole.ids(HuggingFaceAdapter(other)))).tolist() == other.encode(text).ids
 

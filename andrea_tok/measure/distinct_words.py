@@ -1,9 +1,10 @@
 """Encoding much text with a slow tokenizer, by giving it each distinct word once.
 
-A word here is all from one space to the next: `a cat, too` has `a`, ` cat,` and ` too`. That is coarser than the split
-rules in use, so a text's tokens are those of its words.
+A word here starts at a space, or at a stop after a letter: `a cat, "too"` has `a`, ` cat`, `,`, ` "too` and `"`. That
+is coarser than the split rules in use, so a text's tokens are those of its words.
 """
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from ..native.threads import thread_map
 from .adapter import Adapter
 
 _SPACE = 0x20
+_STOP_AFTER_LETTER = re.compile(rb'[a-z][,.;:!?")\n]')
+_IS_STOP = np.array([bool(_STOP_AFTER_LETTER.match(bytes([ord("a"), byte]))) for byte in range(256)])
 _WORDS_JOINED = 512  # into one text for the tokenizer, which spends longer on a call than on a word
 _ID_BYTES = np.dtype(np.uint32).itemsize
 
@@ -34,6 +37,8 @@ class DistinctWords:
 
     def spelt_by(self, adapter: Adapter) -> Strings | None:
         """The ids of each distinct word, as bytes. None if the tokenizer changes text, or has tokens across words."""
+        if not _starts_afresh_at_stops(adapter):
+            return None
         words = self._distinct
         can_follow = _start_words(words.data)[words.bounds[:-1]] & (words.lengths > 1)
         can_follow[::_WORDS_JOINED] = False
@@ -55,6 +60,15 @@ class DistinctWords:
         return ids.data.view(np.uint32), ids.bounds[block.text_bounds] // _ID_BYTES
 
 
+def _starts_afresh_at_stops(adapter: Adapter) -> bool:
+    """Not if it has a token such as `s.`, or marks the tokens that continue a word."""
+    if any(map(_STOP_AFTER_LETTER.search, adapter.pieces)):
+        return False
+    together = adapter.encode(Strings.of([b"a,"]))[0]
+    apart = adapter.encode(Strings.of([b"a", b","]))[0]
+    return np.array_equal(together, apart)
+
+
 def _start_words(data: Bytes) -> Flags:
     """The spaces before something that prints. Others belong to a run of white space, which is not cut."""
     is_start: Flags = data == _SPACE
@@ -66,6 +80,8 @@ def _start_words(data: Bytes) -> Flags:
 def _in_words(texts: Strings) -> _Block:
     is_bound = np.append(_start_words(texts.data), True)
     is_bound[texts.bounds[1:] - 1] = False  # what follows a text's last space is another text
+    before = texts.data[:-1]
+    is_bound[1:-1] |= (before >= ord("a")) & (before <= ord("z")) & _IS_STOP.take(texts.data[1:])
     is_bound[texts.bounds] = True
     bounds = np.flatnonzero(is_bound)
     distinct, places = _distinct(Strings(texts.data, bounds))

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..native.arrays import Ids, Ints
 
 DISCOUNT = 0.8
+_IDS_AT_ONCE = 1 << 23  # one long sort is faster than merging the results of many short ones
 
 
 class Pairs(NamedTuple):
@@ -33,22 +34,27 @@ def bigram_bits(training: Iterable[Ids], heldout: Iterable[Ids], entries: int, s
 
 
 def count_pairs(blocks: Iterable[Ids], entries: int) -> Pairs:
-    total = Pairs(np.empty(0, np.int64), np.empty(0, np.int64))
-    waiting: list[Pairs] = []
-    for keys in _keys(blocks, entries):
-        waiting.append(Pairs(*np.unique(keys, return_counts=True)))
-        if sum(len(pairs.keys) for pairs in waiting) > len(total.keys):  # merging sooner would mostly copy the total
-            total = _merged([total, *waiting])
-            waiting = []
-    return _merged([total, *waiting])
+    key_type = np.min_scalar_type(entries**2)  # narrow numbers sort faster
+    total = None
+    for ids in _long_blocks(blocks):
+        ids = ids.astype(key_type, copy=False)
+        distinct, counts = np.unique(ids[:-1] * entries + ids[1:], return_counts=True)
+        pairs = Pairs(distinct.astype(np.int64), counts)
+        total = pairs if total is None else _merged([total, pairs])
+    assert total is not None
+    return total
 
 
-def _keys(blocks: Iterable[Ids], entries: int) -> Iterator[Ints]:
-    last: Ints = np.empty(0, np.int64)
+def _long_blocks(blocks: Iterable[Ids]) -> Iterator[Ids]:
+    """At least one. Each starts with the last id of the one before, so that no pair is lost."""
+    waiting: list[Ids] = [np.empty(0, np.uint32)]
     for block in blocks:
-        ids = np.concatenate([last, block], dtype=np.int64)
-        yield ids[:-1] * entries + ids[1:]
-        last = ids[-1:]
+        if sum(map(len, waiting)) > _IDS_AT_ONCE:
+            ids = np.concatenate(waiting)
+            waiting = [ids[-1:]]
+            yield ids
+        waiting.append(block)
+    yield np.concatenate(waiting)
 
 
 def _merged(parts: list[Pairs]) -> Pairs:
