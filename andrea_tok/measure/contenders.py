@@ -75,7 +75,8 @@ class Lineup:
         words = " ".join(map("".join, itertools.product("abcdefgh", repeat=5)))  # enough to make the tables grow
         with progress.hidden():
             for method in (name for name in self.trained if name in METHODS):
-                train_from_iterator([words, words], 1, method, split=self.recipe.split).encode_batch(["a"])
+                tokenizer = train_from_iterator([words, words], 1, method, split=self.recipe.split)
+                tokenizer.encode_batch([words])  # a short text would be encoded without the kernels
         for adapter in self._ready_made.values():
             adapter.cut(b"warm")
 
