@@ -5,10 +5,12 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import peers
@@ -32,14 +34,6 @@ import andrea_tok
 
 os.environ["RAYON_NUM_THREADS"] = str(THREADS)
 PEER = [sys.executable, peers.__file__]
-WITHOUT_BIGRAM = """
-from andrea_tok.cli import main
-from andrea_tok.measure import compare
-from types import SimpleNamespace
-compare.ModelText.read = lambda corpus, size: SimpleNamespace(size=size)
-compare._Judge._bigram_bits_per_byte = lambda judge, adapter: None
-main()
-"""
 
 
 def processes(rounds, commands):
@@ -140,14 +134,32 @@ def starting(args, scratch):
 
 
 def comparing(args, scratch):
-    """What the bigram adds to `compare`."""
+    """What the bigram adds to `compare`. It is timed inside each call, since whole calls can differ by more."""
+    from andrea_tok.measure import compare
+
+    def with_and_without(text):
+        bigram_seconds = []
+
+        def timed(function):
+            def call(*arguments):
+                started = time.perf_counter()
+                result = function(*arguments)
+                bigram_seconds.append(time.perf_counter() - started)
+                return result
+
+            return call
+
+        with (
+            mock.patch.object(compare.ModelText, "read", timed(compare.ModelText.read)),
+            mock.patch.object(compare._Judge, "_bigram_bits_per_byte", timed(compare._Judge._bigram_bits_per_byte)),
+        ):
+            whole = seconds(partial(andrea_tok.compare, text, threads=THREADS))
+        return whole, whole - sum(bigram_seconds)
+
     for name in ("en", "wiki", "dialogues"):
         if folder := dataset(args, name):
-            words = "compare", folder / "train", "--threads", THREADS
-            commands = {"with": [*CLI, *words], "without": [sys.executable, "-c", WITHOUT_BIGRAM, *words]}
-            found = processes(args.rounds, commands)
-            race(f"compare `{name}`", "without the bigram", found["with"][0], found["without"][0])
-            race("its peak memory", "without the bigram", found["with"][1], found["without"][1], "MB")
+            (times,) = interleaved(args.rounds, partial(with_and_without, folder / "train"), summary=medians)
+            race(f"compare `{name}`", "all but the bigram", *times)
 
 
 def main():

@@ -34,20 +34,28 @@ def texts(args, name):
     return folder / "train", "--heldout", folder / "heldout"
 
 
-def compared(args, name, *flags):
-    trial = "--model-loss", *MODEL, "--train-tokens", TOKENS[name]
-    report = command("compare", *texts(args, name), "-n", SEGMENTS, "--split", "andrea", *trial, *flags, "--json")
-    return json.loads(report)["tokenizers"]
+def defaults(args):
+    """The trials that a user gets with no other flag."""
+    trial = "--model-loss", "--seeds", args.seeds or 3, "--json"
+    scores = json.loads(command("compare", texts(args, "wiki")[0], *trial))["tokenizers"]
+    table_of_losses("wiki", scores)
+    steps = json.loads(command("sweep", texts(args, "cs")[0], *trial))["sizes"]
+    table_of_losses("cs", {f"N = {step['segments']}": step for step in steps})
 
 
-def loss(args):
-    scores = compared(args, "wiki", "--seeds", args.seeds or 3)
-    heading("tokenizer", "bytes per token", "bits per byte, by seed", "mean", "to BPE")
+def table_of_losses(title, scores):
+    heading(title, "bytes per token", "bits per byte, by seed", "mean", "to the best")
     means = {name: statistics.mean(score["model_bits_per_byte"]) for name, score in scores.items()}
     for name, score in scores.items():
         each = ", ".join(f"{value:.4f}" for value in score["model_bits_per_byte"])
-        to_bpe = means[name] / means["bpe"] - 1
-        row(name, f"{score['bytes_per_token']:.3f}", each, f"{means[name]:.4f}", f"{to_bpe:+.2%}")
+        to_best = means[name] / min(means.values()) - 1
+        row(name, f"{score['bytes_per_token']:.3f}", each, f"{means[name]:.4f}", f"{to_best:+.2%}")
+
+
+def compared(args, name, against):
+    trial = "--model-loss", *MODEL, "--train-tokens", TOKENS[name], "--seeds", args.seeds or 1
+    options = "-n", SEGMENTS, "--split", "andrea", "--against", ",".join(against)
+    return json.loads(command("compare", *texts(args, name), *options, *trial, "--json"))["tokenizers"]
 
 
 def bigram(args):
@@ -57,9 +65,7 @@ def bigram(args):
         files = {str(args.work / f"{name}{flags.replace(' ', '-')}.json"): flags for flags in VARIANTS}
         for file, flags in files.items():
             command("train", texts(args, name)[0], "-n", SEGMENTS, *flags.split(), "-o", file, "-q")
-        scores = compared(
-            args, name, "--against", ",".join(["portable", "unigram", *files]), "--seeds", args.seeds or 1
-        )
+        scores = compared(args, name, ["portable", "unigram", *files])
         gpt = {key: statistics.mean(score["model_bits_per_byte"]) for key, score in scores.items()}
         quick = {
             "bigram": {key: score["bigram_bits_per_byte"] for key, score in scores.items()},
@@ -104,8 +110,8 @@ def sizes(args):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--seeds", type=int, help="default: 3 for loss, and 1 for the others")
-    args, parts = chosen_parts(parser, loss, bigram, sizes)
+    parser.add_argument("--seeds", type=int, help="default: 3 for defaults, and 1 for the others")
+    args, parts = chosen_parts(parser, defaults, bigram, sizes)
     for part in parts:
         part(args)
 
