@@ -11,7 +11,7 @@ import numpy as np
 from ..encoding.codec import Codec
 from ..encoding.decoder import Decoder
 from ..encoding.interpreted import Allowance
-from ..encoding.marked import Marks, encode_marked
+from ..encoding.markers import Markers, encode_with_markers
 from ..encoding.stream import IdsLike
 from ..native.arrays import Ids
 from ..native.threads import thread_count, thread_map
@@ -66,17 +66,19 @@ def _in_batches(
 ) -> Iterator[memoryview]:
     from ..reading.batches import Batch, batches
 
-    markers = marker_pattern(allowed)
+    pattern = marker_pattern(allowed)
 
     def work(job: tuple[int, Batch]) -> memoryview:
         number, batch = job
         data, starts, ends, chats = batch.data, batch.starts, batch.ends, batch.chats
-        marks = Marks.of_names(batch.text, markers, codec.vocabulary.specials).within(starts, ends)
+        markers = Markers.of_names(batch.text, pattern, codec.vocabulary.specials).within(starts, ends)
         leads = np.full(len(starts), NO_BOS)
-        return then(number, encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths).ids)
+        return then(
+            number, encode_with_markers(codec.encoder, data, starts, ends, leads, chats, markers, codec.lengths).ids
+        )
 
     text = itertools.chain(((block, False) for block in blocks), [(b"", True)])
-    return thread_map(work, enumerate(batches(text, codec.vocabulary.rule, 0, markers)), threads)
+    return thread_map(work, enumerate(batches(text, codec.vocabulary.rule, 0, pattern)), threads)
 
 
 def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool, show_special: bool) -> None:

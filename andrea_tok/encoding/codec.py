@@ -16,7 +16,7 @@ from ..vocabulary.entries import NO_BOS, Vocabulary
 from ..vocabulary.markers import marker_pattern
 from .decoder import Decoder
 from .interpreted import Allowance, InterpretedEncoder
-from .marked import Marks, encode_marked
+from .markers import Markers, encode_with_markers
 from .stream import IdsLike
 
 if TYPE_CHECKING:
@@ -113,10 +113,10 @@ class Codec:
     def encode_conversation(self, conversation: Conversation, allowed: frozenset[str]) -> tuple[Ids, Bytes]:
         data = as_text(conversation)
         start, end, lead = np.array([[0], [len(data)], [self.vocabulary.bos_id]])
-        marks = Marks.of_controls(data, self.vocabulary)
+        markers = Markers.of_controls(data, self.vocabulary)
         if allowed:
-            names = Marks.of_names(conversation, marker_pattern(allowed), self.vocabulary.specials)
-            marks = marks.merged(names.in_messages(marks, self.vocabulary))
+            names = Markers.of_names(conversation, marker_pattern(allowed), self.vocabulary.specials)
+            markers = markers.merged(names.in_messages(markers, self.vocabulary))
         encoder = self._encoder_for(len(data))
-        ids, _, mask = encode_marked(encoder, data, start, end, lead, np.ones(1, np.bool_), marks, self.lengths)
+        ids, _, mask = encode_with_markers(encoder, data, start, end, lead, np.ones(1, np.bool_), markers, self.lengths)
         return ids, mask

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..encoding.codec import Codec
-from ..encoding.marked import Marks, encode_marked
+from ..encoding.markers import Markers, encode_with_markers
 from ..native.arrays import Bytes, Flags, Ids, Ints, running_total
 from ..native.keys import hash_spans
 from ..native.strings import find_all
@@ -67,15 +67,17 @@ class BatchEncoder:
     def __call__(self, batch: Batch) -> Encoded:
         codec = self._codec
         data, starts, ends, opens, chats = batch.data, batch.starts, batch.ends, batch.opens, batch.chats
-        controls = Marks.of_controls(data, codec.vocabulary).within(starts[chats], ends[chats]) if chats.any() else None
-        marks, sizes = self._names(batch, self._allowed, controls), ends - starts
+        controls = (
+            Markers.of_controls(data, codec.vocabulary).within(starts[chats], ends[chats]) if chats.any() else None
+        )
+        markers, sizes = self._names(batch, self._allowed, controls), ends - starts
         bos = codec.vocabulary.bos_id
-        has_bos = np.isin(starts, marks.starts[marks.ids == bos])  # ready-formatted text may bring its own
+        has_bos = np.isin(starts, markers.starts[markers.ids == bos])  # ready-formatted text may bring its own
         if controls:
             sizes -= 2 * (np.searchsorted(controls.starts, ends) - np.searchsorted(controls.starts, starts))
-            marks = marks.merged(controls)
+            markers = markers.merged(controls)
         leads = np.where(opens & ~has_bos, bos, NO_BOS)
-        ids, bounds, mask = encode_marked(codec.encoder, data, starts, ends, leads, chats, marks, codec.lengths)
+        ids, bounds, mask = encode_with_markers(codec.encoder, data, starts, ends, leads, chats, markers, codec.lengths)
         hashes = hash_spans(data, starts, ends) if self._with_hashes else np.empty(0, np.int64)
         left_as_text = self._names(batch, self._others if self._may_spell(data) else None, controls)
         return Encoded(ids, bounds, opens, sizes, hashes, np.unique(left_as_text.ids), mask, batch.source)
@@ -85,10 +87,10 @@ class BatchEncoder:
         beginnings = self._beginnings
         return len(beginnings) > _MOST_BEGINNINGS or any(len(find_all(data, start)) for start in beginnings)
 
-    def _names(self, batch: Batch, pattern: re.Pattern[bytes] | None, controls: Marks | None) -> Marks:
+    def _names(self, batch: Batch, pattern: re.Pattern[bytes] | None, controls: Markers | None) -> Markers:
         """Those of the pattern's names that could be special tokens where they stand."""
         vocabulary, chats = self._codec.vocabulary, batch.chats
-        names = Marks.of_names(batch.text, pattern, vocabulary.specials)
+        names = Markers.of_names(batch.text, pattern, vocabulary.specials)
         in_plain = names.within(batch.starts[~chats], batch.ends[~chats])
         if not controls:
             return in_plain
