@@ -8,13 +8,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
 from .encoding.codec import Codec
 from .encoding.stream import IdsLike, StreamDecoder
 from .errors import Error, check_whole
 from .files import PathLike, check_replaceable, write_atomic
-from .native.arrays import Ids, Ints, running_total
+from .native.arrays import Ids, Ints
 from .records.record import given_dialogue
 from .text.unicode import utf8
 from .vocabulary import file as vocabulary_file
@@ -79,7 +77,10 @@ class Tokenizer:
 
     @property
     def token_lengths(self) -> Ints:
-        """The length of each token in bytes, 0 for special ones: the divisor of bits per byte."""
+        """The bytes of text that each token stands for, 0 for special ones: the divisor of bits per byte.
+
+        A text's tokens add up to its length. So with marks, a token that is only a mark has 0 or -1.
+        """
         return self._codec.lengths
 
     def padded_vocab_size(self, multiple: int = 64) -> int:
@@ -148,10 +149,8 @@ class Tokenizer:
     ) -> tuple[list[int], list[tuple[int, int]]]:
         """The ids, and the span of the text's UTF-8 bytes that each one covers. The BOS of `bos` has no width."""
         ids = self.encode_to_numpy(text, bos, allowed_special=allowed_special)
-        lengths = self.token_lengths[ids]
-        for place in np.flatnonzero(lengths == 0)[bool(bos) :]:
-            lengths[place] = len(self._vocabulary.entries[ids[place]].name)
-        return ids.tolist(), list(itertools.pairwise(running_total(lengths).tolist()))
+        bounds = self._codec.bounds_in_text(ids, bool(bos))
+        return ids.tolist(), list(itertools.pairwise(bounds.tolist()))
 
     def encode_chat(
         self,
@@ -188,8 +187,11 @@ class Tokenizer:
         self, errors: str = "replace", *, skip_invalid: bool = False, skip_special_tokens: bool = True
     ) -> StreamDecoder:
         """A decoder for ids that arrive one at a time."""
-        decode = partial(self.decode_bytes, skip_invalid=skip_invalid, skip_special_tokens=skip_special_tokens)
-        return StreamDecoder(decode, errors)
+        spell = partial(self._spelt, skip_invalid=skip_invalid, skip_special=skip_special_tokens)
+        return StreamDecoder(spell, errors, self._vocabulary.marking)
+
+    def _spelt(self, ids: IdsLike, skip_invalid: bool, skip_special: bool) -> bytes:
+        return bytes(self._codec.spelt(ids, skip_invalid, skip_special))
 
     def to_tiktoken(self) -> Any:
         """A `tiktoken.Encoding` with the same ids. The vocabulary must be a portable one."""
@@ -208,7 +210,7 @@ class Tokenizer:
         return self.get_vocab()
 
     def token_bytes(self, id: int) -> bytes:
-        """The bytes of one token. A special token has none."""
+        """The bytes of one token, with any marks. A special token has none."""
         check_whole("id", id, 0, self.vocab_size - 1)
         return self._vocabulary.entries[id].data
 

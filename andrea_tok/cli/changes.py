@@ -6,8 +6,7 @@ import andrea_tok as api
 
 from ..files import check_replaceable
 from ..reading.exclusions import excluding
-from ..text.unicode import visible
-from ..tokenizer import check_new_vocabulary
+from ..tokenizer import Tokenizer, as_codec, check_new_vocabulary
 from ..vocabulary.file import is_unedited
 from . import display
 
@@ -25,7 +24,7 @@ def extend(vocabulary: str, output: str, overwrite: bool = False, **options: Any
     new.save(output)
     display.line(f"entries    {old.vocab_size} -> {new.vocab_size}; every old id is kept")
     if result.segments:
-        display.line(f"segments   {len(result.segments):,} from id {old.vocab_size}: {_some(result.segments, 12)}")
+        display.line(f"segments   {len(result.segments):,} from id {old.vocab_size}: {_some(result.segments, new, 12)}")
     for name, token in list(new.special_tokens.items())[len(old.special_tokens) :]:
         display.line(f"special    {name} is id {token}")
     for label, change in (("new text", result.new_text), ("old text", result.old_text)):
@@ -41,8 +40,8 @@ def refit(vocabulary: str, output: str, overwrite: bool = False, **options: Any)
     size, swapped = result.tokenizer.vocab_size, len(result.added)
     display.line(f"entries    {size:,} as before: {swapped:,} segments swapped, and every other id kept")
     if swapped:
-        display.line(f"dropped    {_some(result.dropped)}")
-        display.line(f"added      {_some(result.added)}")
+        display.line(f"dropped    {_some(result.dropped, result.tokenizer)}")
+        display.line(f"added      {_some(result.added, result.tokenizer)}")
         display.line(f"this text  {_gain(result.text)}")
     display.line(f"saved to   {output}")
     if swapped:
@@ -67,8 +66,9 @@ def trim(output: str, **options: Any) -> None:
         display.line(f"next        {_CARRY_OVER if result.tokenizer else 'the ids are new, so encode your text again'}")
 
 
-def _some(segments: list[bytes], shown: int = 8) -> str:
-    return " ".join(f'"{visible(segment)}"' for segment in segments[:shown])
+def _some(segments: list[bytes], tokenizer: Tokenizer, most: int = 8) -> str:
+    vocabulary = as_codec(tokenizer).vocabulary
+    return " ".join(f'"{vocabulary.shown(segment)}"' for segment in segments[:most])
 
 
 def _gain(change: "Change") -> str:

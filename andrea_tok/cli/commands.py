@@ -83,7 +83,8 @@ def train(
     vocabulary = as_codec(tokenizer).vocabulary
     display.line(f"runs in          {', '.join(where_it_runs(vocabulary))}")
     if obstacle(vocabulary, "llama.cpp"):
-        way = f"--method portable{f' {LLAMA3.flags}' * vocabulary.is_portable}"
+        needs_rule = vocabulary.is_portable or vocabulary.rule.is_marked
+        way = f"--method portable{f' {LLAMA3.flags}' * needs_rule}"
         display.line(f"                 not in llama.cpp or Ollama: {way} does")
     compiling = progress.compiling_seconds - compiled
     of_it = f", {compiling:.1f} s of it compiling" if compiling else ""

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..sizes import format_size
+from ..splitting.marking import LEGEND
 from ..text.unicode import visible
-from ..tokenizer import Tokenizer
+from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.summary import TextSummary
 
 if TYPE_CHECKING:
@@ -100,9 +101,12 @@ def text_read(summary: TextSummary) -> None:
 
 def pieces(tokenizer: Tokenizer, text: bytes) -> None:
     ids = tokenizer.encode(text)
-    line("|".join(visible(tokenizer.token_bytes(token)) for token in ids))
+    vocabulary = as_codec(tokenizer).vocabulary
+    line("|".join(vocabulary.shown(tokenizer.token_bytes(token)) for token in ids))
     line(" ".join(map(str, ids)))
     line(f"{len(text):,} bytes in {len(ids):,} tokens")
+    if vocabulary.marking:
+        line(LEGEND)
 
 
 def profile(morphs: list[str], letters: list["Letter"]) -> None:

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 from ..errors import Error, check_whole
 from ..measure.loading import open_tokenizer
+from ..splitting.marking import LEGEND
 from . import display
 
 
@@ -66,3 +67,5 @@ def vocab(
         display.line(f'{row["id"]:>7}  {row["kind"]:<8} {row["bytes"]:>5}  "{row["text"]}"')
     shown = f"; the first {len(rows):,} are shown" if len(rows) < len(found) else ""
     display.line(f"{len(found):,} of {len(adapter.pieces):,} entries{shown}")
+    if adapter.marking:
+        display.line(LEGEND)

@@ -12,6 +12,7 @@ from . import values
 
 _INPUT_FORMATS = ("text", "jsonl", "json", "csv", "parquet", "arrow", "table")
 _METHODS = ("guided", "portable", "classic")
+_SPLIT_HELP = "the split rule; default: andrea, or llama3 for portable; marked gives every word one form"
 _RECIPE = ("method", "split", "morphology", "chat", "digits", "special", "min-count")  # all that train take these
 _ANY_TOKENIZER = "a tokenizer.json, a model's folder or a name on the Hugging Face hub"
 _OTHER_VOCABULARIES = {
@@ -202,7 +203,7 @@ def _add_training(parser: argparse.ArgumentParser, *names: str) -> None:
         "vocab-size": {"type": int, "metavar": "V", "help": "the total number of entries, in place of -n"},
         "min-count": {"type": int, "metavar": "K", "help": "ignore words that occur fewer than K times"},
         "method": {"choices": _METHODS, "help": "default: guided; portable also runs in llama.cpp and tiktoken"},
-        "split": {"choices": ["andrea", "llama3"], "help": "the split rule; default: andrea, or llama3 for portable"},
+        "split": {"choices": ["andrea", "llama3", "marked"], "help": _SPLIT_HELP},
         "morphology": {"type": float, "metavar": "M", "help": "above 1, trade compression for morphemes; default: 1"},
         "chat": {"choices": ["chatml", "nanochat"], "help": "add this chat format, and read conversations in it"},
         "digits": {"type": int, "metavar": "D", "help": "the most digits in a number token; default: 3"},

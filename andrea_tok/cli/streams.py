@@ -12,7 +12,7 @@ from ..encoding.codec import Codec
 from ..encoding.decoder import Decoder
 from ..encoding.interpreted import Allowance
 from ..encoding.markers import Markers, encode_with_markers
-from ..encoding.stream import IdsLike
+from ..encoding.stream import IdsLike, Unmarker
 from ..native.arrays import Ids
 from ..native.threads import thread_count, thread_map
 from ..storage.access import open_binary
@@ -82,6 +82,8 @@ def _in_batches(
 
 
 def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool, show_special: bool) -> None:
+    codec = as_codec(tokenizer)
+    unmarker = Unmarker(codec.vocabulary.marking)
     held, position = b"", 0
     for number, block in enumerate(itertools.chain(_blocks(file), [b" "])):
         text = (held + (block if number else block.removeprefix(codecs.BOM_UTF8))).translate(_PUNCTUATION)
@@ -91,10 +93,10 @@ def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool, show_special: bo
             int(word) if word.isdigit() and len(word) < _LONGEST_ID else _not_an_id(word, skip_invalid)
             for word in words
         ]
-        sys.stdout.buffer.write(
-            as_codec(tokenizer).decode(cast(IdsLike, ids), skip_invalid, not show_special, position)
-        )
+        spelt = codec.spelt(cast(IdsLike, ids), skip_invalid, not show_special, position)
+        sys.stdout.buffer.write(unmarker.take(bytes(spelt)))
         position += len(ids)
+    sys.stdout.buffer.write(unmarker.flush())
 
 
 def _not_an_id(word: bytes, is_skipped: bool) -> str | int:

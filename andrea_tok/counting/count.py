@@ -123,8 +123,7 @@ def _count_table(table: Iterable[tuple[bytes, int]], name: str, pool: Pool, coun
     while some := list(itertools.islice(rows, _TABLE_ROWS)):
         pool.note(name, TextSize(sum(len(word) * times for word, times in some)))
         words = Strings.of([word for word, _ in some])
-        chunks = counted.rule.capped.split(words.data)  # no word ends in a blank, so no chunk spans two
-        owners = np.searchsorted(words.bounds, chunks.bounds[:-1], "right") - 1
-        times = np.array([times for _, times in some], np.int64)[owners]
+        chunks, groups = counted.rule.capped.split_each(words)
+        times = np.repeat(np.array([times for _, times in some], np.int64), np.diff(groups))
         counts = Counts.of(chunks, np.stack([times, times, np.full_like(times, EVERYWHERE)], axis=1))
         pool.store.add(without_passages(counts) if counted.is_traced else counts)

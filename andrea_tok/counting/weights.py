@@ -8,8 +8,10 @@ from ..counting.counts import OCCURRENCES, PASSAGES, SPREAD, Counts
 from ..native.arrays import Ints
 from ..native.fixed_point import ONE
 from ..native.strings import Strings
+from ..splitting.marking import Marking, text_bounds
 from ..splitting.rules import SplitRule
 from .corpus_counts import CorpusCounts, Pool
+from .marked import marked_counts, marking_for
 from .noise import widened, without_noise
 
 MOST_WEIGHT = 1 << 40  # the weights of the chunks, times their lengths, add up to less
@@ -30,6 +32,12 @@ class WeightedChunks(NamedTuple):
     distinct: int  # how many chunks the corpus has
     threshold: float  # the weight, in occurrences, under which chunks were thinned; 0 if none were
     most_contexts: int  # that a table of varieties may hold
+    marking: Marking | None = None  # with one, the chunks are marked
+
+    @property
+    def text_lengths(self) -> Ints:
+        """The bytes of text that each chunk stands for."""
+        return np.diff(text_bounds(*self.chunks)) if self.marking else self.chunks.lengths
 
     def at_least(self, occurrences: int) -> "WeightedChunks":
         rows = np.flatnonzero(self.occurrences >= occurrences)
@@ -39,12 +47,14 @@ class WeightedChunks(NamedTuple):
         return self._replace(chunks=self.chunks.take(rows), **columns)
 
 
-def weigh_chunks(counted: CorpusCounts, largest: int | None = None) -> WeightedChunks:
+def weigh_chunks(counted: CorpusCounts, largest: int | None = None, marking: Marking | None = None) -> WeightedChunks:
     """Weigh the chunks, and thin the rarest if there are too many: more bytes than `largest`, or than memory allows.
 
     Thinning is priority sampling (Duffield, Lund and Thorup): a chunk under the threshold stays with
     a chance of weight / threshold, drawn from its hash, and then weighs as much as the threshold. So
     every substring keeps its expected weight, even in unspaced text, where most chunks occur once.
+
+    If the split rule has marks, the chunks get them: by an existing vocabulary's `marking`, or else by the text's own.
     """
     limit = min(largest or LARGEST, LARGEST, counted.budget.working // _MEMORY_PER_BYTE)
     unit = min(float(ONE), MOST_WEIGHT / 4 / counted.extent.bytes)
@@ -62,8 +72,12 @@ def weigh_chunks(counted: CorpusCounts, largest: int | None = None) -> WeightedC
     (weighted,), threshold = _thinned(kept, limit, threshold)
     weights = np.maximum(weighted.sums[:, _DAMPED], threshold)
     counts = (weighted.sums[:, _SCALED] * (weights / weighted.sums[:, _DAMPED])).astype(np.int64)
-    weights, spreads = without_noise(weighted.chunks, weights, weighted.sums[:, SPREAD].copy(), unit)
-    occurrences = weighted.sums[:, _RAW]
+    weighted.sums[:, _SCALED] = counts
+    weighted.sums[:, _DAMPED] = weights
+    if marking := marking or marking_for(counted):
+        weighted = marked_counts(weighted, marking)
+    occurrences, counts, weights, spreads = weighted.sums.T.copy()
+    weights, spreads = without_noise(weighted.chunks, weights, spreads, unit)
     return WeightedChunks(
         counted.rule,
         weighted.chunks,
@@ -74,6 +88,7 @@ def weigh_chunks(counted: CorpusCounts, largest: int | None = None) -> WeightedC
         distinct,
         round(threshold / unit, 3),
         limit // 3,
+        marking,
     )
 
 

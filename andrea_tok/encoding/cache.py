@@ -13,6 +13,7 @@ from ..native.arrays import Bytes, Ids, Ints, aligned_zeros
 from ..native.intrinsics import copy_16, likely, prefetch
 from ..native.jit import helper, inline, number, unsigned
 from ..native.keys import LONG, SLOT, are_equal
+from ..splitting.marker import MOST_GROWTH
 from ..splitting.rules import LONGEST_COUNTED
 
 SLOTS, STORE_BYTES = 1 << 19, 1 << 24  # 16 MiB each
@@ -20,7 +21,7 @@ SLACK = 8  # ids are copied 16 bytes at a time, which may reach this many past t
 _PLACE, _SIZES = 2, 3  # the words of a slot whose ids are in the store
 _WAYS = 4
 _SIZE_BITS = 16
-_LARGEST = 5 * LONGEST_COUNTED + 64  # bytes of the store that a chunk can take
+_LARGEST = (4 * MOST_GROWTH + 1) * LONGEST_COUNTED + 64  # bytes of the store that a chunk and its ids can take
 
 
 class Cache(NamedTuple):

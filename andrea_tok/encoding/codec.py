@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import check_share, check_whole
-from ..native.arrays import Bytes, Ids, Ints, as_text, id_type
+from ..native.arrays import Bytes, Flags, Ids, Ints, as_text, id_type, running_total
 from ..native.threads import thread_count
+from ..splitting.marking import NO_SPACE, text_length
 from ..text.unicode import utf8
 from ..vocabulary.chat import Conversation
 from ..vocabulary.entries import NO_BOS, Vocabulary
@@ -39,11 +40,11 @@ class Codec:
         return Encoder(self.vocabulary)
 
     @cached_property
-    def _interpreted(self) -> InterpretedEncoder:
+    def interpreted(self) -> InterpretedEncoder:
         return InterpretedEncoder(self.vocabulary)
 
     def _encoder_for(self, size: int) -> "Encoder | InterpretedEncoder":
-        return self._interpreted if Allowance.covers(size) else self.encoder
+        return self.interpreted if Allowance.covers(size) else self.encoder
 
     @cached_property
     def spellings(self) -> "Spellings":
@@ -71,11 +72,39 @@ class Codec:
 
     @cached_property
     def lengths(self) -> Ints:
-        lengths = np.array([len(piece) for piece in self.vocabulary.pieces], np.int64)
+        """The bytes of text that each token stands for."""
+        length = text_length if self.vocabulary.marking else len
+        lengths = np.array([length(piece) for piece in self.vocabulary.pieces], np.int64)
         lengths.flags.writeable = False
         return lengths
 
-    def decode(self, ids: IdsLike, skip_invalid: bool, skip_special: bool, first: int = 0) -> memoryview:
+    def bounds_in_text(self, ids: Ids, has_bos: bool) -> Ints:
+        """Where each token starts, and the last one ends. A special token covers its name, but `has_bos` is no text."""
+        entries = self.vocabulary.entries
+        lengths = self.lengths[ids]
+        for place in np.flatnonzero(self.is_special[ids])[has_bos:]:
+            lengths[place] = len(entries[ids[place]].name)
+        bounds = running_total(lengths)
+        if self.vocabulary.marking:  # the space that NO_SPACE takes back belongs to the word, and comes later
+            bounds[1:] += self._takes_back_a_space[ids]
+            np.maximum.accumulate(bounds, out=bounds)
+        return bounds
+
+    @cached_property
+    def is_special(self) -> Flags:
+        return np.array([not piece for piece in self.vocabulary.pieces])
+
+    @cached_property
+    def _takes_back_a_space(self) -> Flags:
+        return np.array([NO_SPACE.encode() in piece for piece in self.vocabulary.pieces])
+
+    def decode(self, ids: IdsLike, skip_invalid: bool, skip_special: bool) -> bytes | memoryview:
+        spelt = self.spelt(ids, skip_invalid, skip_special)
+        marking = self.vocabulary.marking
+        return marking.unmarked(bytes(spelt)) if marking else spelt
+
+    def spelt(self, ids: IdsLike, skip_invalid: bool, skip_special: bool, first: int = 0) -> memoryview:
+        """The tokens' bytes end to end, with any marks still in them."""
         return (self._decoder if skip_special else self._naming_decoder).decode(ids, skip_invalid, first)
 
     def encode(self, text: bytes, bos: int, threads: int | None) -> Ids:
@@ -87,7 +116,7 @@ class Codec:
     def encode_all(self, texts: Sequence[str | bytes], bos: int, threads: int | None) -> list[Ids]:
         workers = thread_count(threads)
         if Allowance.left > 0 and Allowance.covers(sum(map(operator.length_hint, texts))):
-            return [self._interpreted.encode_one(utf8(text), bos) for text in texts]
+            return [self.interpreted.encode_one(utf8(text), bos) for text in texts]
         from .parallel import encode_all
 
         return encode_all(self.encoder, self.vocabulary.rule, texts, bos, workers)

@@ -11,10 +11,12 @@ from ..native.intrinsics import likely
 from ..native.jit import helper, inline, kernel, number, specialised, unsigned
 from ..native.keys import SCAN_ROOM, key_room, prepare, slot_of
 from ..native.strings import Strings
+from ..splitting.marker import MOST_GROWTH, Marker
 from ..splitting.rules import LONGEST_COUNTED
 from ..splitting.scanner import Scanner
 from ..vocabulary.entries import NO_BOS, Vocabulary
 from .cache import SLACK, Cache, keep, prefetch_stored, search, take
+from .marked import MarkedModel
 from .models import MODELS, ChunkModel
 
 _LONG_ON_AVERAGE = 8  # bytes a chunk, above which many are in the cache's store
@@ -37,14 +39,19 @@ class Encoder:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.dtype = id_type(len(vocabulary.entries))
         self._rule, self._model = vocabulary.rule, MODELS[vocabulary.encoder](vocabulary)
+        self._marker = Marker.of(vocabulary.marking) if vocabulary.marking else None
+        self._ids_per_byte = MOST_GROWTH if vocabulary.marking else 1  # at most
         self._idle: list[_Workspace] = []  # pop and append are atomic, so there is no lock to fork
+
+    def room_for(self, size: int, texts: int) -> int:
+        return self._ids_per_byte * size + texts + SLACK
 
     def encode(self, data: Bytes, starts: Ints, ends: Ints, bos: int | Ints = NO_BOS) -> tuple[Ids, Ints]:
         """The ids of the texts data[starts[i] : ends[i]], end to end, and the bounds of each one's ids.
 
         `bos` is the id to put first, for all the texts or for each.
         """
-        out = np.empty(room_for(len(data), len(starts)), self.dtype)
+        out = np.empty(self.room_for(len(data), len(starts)), self.dtype)
         bounds = self.encode_into(out, data, starts, ends, bos)
         out.resize(bounds[-1], refcheck=False)
         return out, bounds
@@ -58,7 +65,7 @@ class Encoder:
 
     def encode_one(self, text: bytes, bos: int) -> Ids:
         """`encode` for a single text, with the least overhead."""
-        out = np.empty(room_for(len(text), 1), self.dtype)
+        out = np.empty(self.room_for(len(text), 1), self.dtype)
         encode, space = self._encode_text, self._borrow()
         tokens = encode(np.frombuffer(text, np.uint8), 0, len(text), bos, space, out, 0)
         self._idle.append(space)
@@ -67,10 +74,20 @@ class Encoder:
 
     def encode_chunks(self, chunks: Strings) -> tuple[Ids, Ints]:
         """Like `encode`, for strings that are each one chunk and too rare to cache."""
-        out = np.empty(len(chunks.data), self.dtype)
+        return self._spelt(chunks, self._model_for_text())
+
+    def spell(self, pieces: Strings) -> tuple[Ids, Ints]:
+        """Like `encode_chunks`, for bytes as the tokens have them: any marks are written already."""
+        return self._spelt(pieces, self._model)
+
+    def _spelt(self, chunks: Strings, model: ChunkModel) -> tuple[Ids, Ints]:
+        out = np.empty(self._ids_per_byte * len(chunks.data), self.dtype)
         bounds = np.zeros(chunks.size + 1, np.int64)
-        _spell_each(chunks, self._model, self._scratch(), out, bounds)
+        _spell_each(chunks, model, self._scratch(), out, bounds)
         return out[: bounds[-1]], bounds
+
+    def _model_for_text(self) -> ChunkModel:
+        return MarkedModel.around(self._model, self._marker) if self._marker else self._model
 
     @cached_property
     def _encode_text(self) -> Callable[..., int]:
@@ -84,15 +101,11 @@ class Encoder:
         except IndexError:
             bounds = np.empty(SCAN_ROOM, np.int64)
             return _Workspace(
-                self._rule.scanner, self._model, Cache.empty(self.dtype), bounds, key_room(), self._scratch()
+                self._rule.scanner, self._model_for_text(), Cache.empty(self.dtype), bounds, key_room(), self._scratch()
             )
 
     def _scratch(self) -> Ints:
         return np.empty(LONGEST_COUNTED + 1, np.int64)
-
-
-def room_for(size: int, texts: int) -> int:
-    return size + texts + SLACK
 
 
 @helper

@@ -39,11 +39,15 @@ class InterpretedEncoder:
 
     def encode_one(self, text: bytes, bos: int) -> Ids:
         ids = [] if bos == NO_BOS else [bos]
-        for chunk in self._vocabulary.rule.chunks(text):
-            if chunk not in self._known:
-                self._known[chunk] = [self._ranks[chunk]] if chunk in self._ranks else self._spell(chunk)
-            ids += self._known[chunk]
+        for chunk in self._vocabulary.chunks(text):
+            ids += self.spell(chunk)
         return np.array(ids, self.dtype)
+
+    def spell(self, chunk: bytes) -> list[int]:
+        """The ids of one chunk, in which any marks are written already."""
+        if chunk not in self._known:
+            self._known[chunk] = [self._ranks[chunk]] if chunk in self._ranks else self._spell(chunk)
+        return self._known[chunk]
 
     def _merged(self, chunk: bytes) -> list[int]:
         return merged(chunk, self._ranks)

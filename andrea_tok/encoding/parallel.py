@@ -13,7 +13,7 @@ from ..native.threads import shared_map
 from ..splitting.rules import SplitRule
 from ..text.unicode import utf8
 from ..vocabulary.entries import NO_BOS
-from .encoder import Encoder, room_for
+from .encoder import Encoder
 
 _BLOCK = 1024  # texts that are looked at together
 _JOB_BYTES = 3 << 18  # short texts are joined into jobs of up to about this size
@@ -37,7 +37,7 @@ def encode_all(encoder: Encoder, rule: SplitRule, texts: Sequence[str | bytes], 
 
     def into_slab(data: Bytes, starts: Ints, ends: Ints, lead: int) -> tuple[Ids, Ints]:
         """A thread's jobs go one after another into large arrays, which the system gives in far fewer, larger pages."""
-        ids, room = rests.get(get_ident()), room_for(len(data), len(starts))
+        ids, room = rests.get(get_ident()), encoder.room_for(len(data), len(starts))
         if ids is None or len(ids) < room:
             ids = np.empty(max(room, _SLAB), encoder.dtype)
         bounds = encoder.encode_into(ids, data, starts, ends, lead)

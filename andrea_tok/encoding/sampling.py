@@ -30,7 +30,7 @@ class Spellings(NamedTuple):
     @staticmethod
     def of(pieces: Sequence[bytes], joints: Sequence[Joint], encoder: Encoder) -> "Spellings":
         halves = [half for token, cut, _ in joints for half in (pieces[token][:cut], pieces[token][cut:])]
-        ids, bounds = encoder.encode_chunks(Strings.of(halves))
+        ids, bounds = encoder.spell(Strings.of(halves))
         bounds, tokens = bounds[::2].copy(), np.array([joint.token for joint in joints], np.int64)
         own = np.array([joint.weight for joint in joints]) * _PER_EXTRA_TOKEN ** np.minimum(8, np.diff(bounds) - 2)
         weights, running = np.bincount(tokens, own, len(pieces)), np.append(0, np.cumsum(own))

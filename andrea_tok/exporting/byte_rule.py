@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..native.arrays import Flags
+from ..splitting.marking import ALL_MARKS
 from ..splitting.pattern import LONG_S, respelt
 from ..splitting.rules import SplitRule
 from ..text.byte_alphabet import LETTERS, to_alphabet
@@ -15,8 +16,11 @@ _WIDTHS = ((0x00, 0, 0x80), (0xC0, 0x80, 0x800), (0xE0, 0x800, 0x10000), (0xF0, 
 
 
 def byte_rule(rule: SplitRule) -> str:
-    pattern = rule.pattern.replace(r"(?!\S)", r"(?=\s|$)")  # the same, in a far shorter set
-    return respelt(pattern, rule.marks, _sequences).replace("(?i:'s|", f"'{to_alphabet(LONG_S.encode())}|(?i:'s|")
+    pattern = rule.token_pattern.replace(r"(?!\S)", r"(?=\s|$)")  # the same, in a far shorter set
+    pattern = respelt(pattern, rule.marks, _sequences)
+    for mark in ALL_MARKS:  # these stand outside any set
+        pattern = pattern.replace(chr(mark), LETTERS[mark])
+    return pattern.replace("(?i:'s|", f"'{to_alphabet(LONG_S.encode())}|(?i:'s|")
 
 
 def _sequences(members: Flags) -> str:

@@ -14,6 +14,7 @@ from ..vocabulary.entries import BOS_NAME, BYTES
 from .folder import replacing
 from .gguf import PRE_TOKENIZER
 from .hugging_face import names_in, specials_in
+from .marks import without_marks
 from .record import MARK
 from .unrecorded import WRONG_SHAPE
 
@@ -52,10 +53,13 @@ def _special_tokens(model: Path) -> set[str]:
         names = names_in(document)
         is_portable = document["model"]["type"] == "BPE"
         has_llamas_rule = json.dumps(LLAMA3.pattern) in json.dumps(document["pre_tokenizer"])
+        has_marks = without_marks(document) is not None
     except WRONG_SHAPE as error:
         raise stranger from error
     if BOS_NAME not in specials or names[:BYTES] != list(LETTERS):
         raise stranger
+    if has_marks:
+        raise Error(f"llama.cpp cannot give the ids of {path}, since it cannot write the marks of --split marked")
     if not (is_portable and has_llamas_rule):
         raise Error(f"llama.cpp cannot give the ids of {path}: only --method portable {LLAMA3.flags} runs there")
     return specials

@@ -11,6 +11,7 @@ from ..vocabulary.chat import ChatFormat
 from ..vocabulary.entries import BOS_NAME, Vocabulary
 from ..vocabulary.merges import merges
 from .byte_rule import byte_rule
+from .marks import with_marks
 from .record import MARK
 
 RECORD = "tokenizer_config.json"
@@ -22,7 +23,8 @@ _SCORE_UNIT = 256  # scores in 256ths add exactly, and survive being loaded and 
 
 def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, bytes | None]:
     steps = _rank_merge(vocabulary) if vocabulary.is_portable else _cheapest_path(vocabulary, for_javascript)
-    return files_around({**frame(vocabulary.specials), **steps}, vocabulary)
+    tokenizer = {**frame(vocabulary.specials), **steps}
+    return files_around(with_marks(tokenizer, vocabulary.marking) if vocabulary.marking else tokenizer, vocabulary)
 
 
 def files_around(tokenizer: Mapping[str, Any], vocabulary: Vocabulary) -> dict[str, bytes | None]:
@@ -94,7 +96,7 @@ def _rank_merge(vocabulary: Vocabulary) -> dict[str, Any]:
         "vocab": {name: token for token, name in enumerate(token_names(vocabulary))},
         "merges": merge_lines(vocabulary),
     }
-    steps = {"type": "Sequence", "pretokenizers": [_split(vocabulary.rule.pattern), _BYTE_STEP]}
+    steps = {"type": "Sequence", "pretokenizers": [_split(vocabulary.rule.token_pattern), _BYTE_STEP]}
     return {"normalizer": None, "pre_tokenizer": steps, "model": model}
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from ..native.arrays import Flags, Ids, Ints
 from ..native.strings import Strings
 from ..reading.units import Cutting
+from ..splitting.marking import ALL_MARKS, Marking
 from ..text.unicode import visible
 from ..tokenizer import Tokenizer, as_codec
 
@@ -20,11 +21,17 @@ class Adapter(ABC):
     unknown_id: int | None = None
     cutting = Cutting()  # of the text into the words that are measured
     follows_split_rule = True  # if so, its tokens for a text are those of the text's chunks, and it loses nothing
+    marking: Marking | None = None  # with one, its pieces are marked text
     trained_with: Mapping[str, Any] = MappingProxyType({})  # the options of one of our vocabularies
 
     @cached_property
     def lengths(self) -> Ints:
         return np.array([len(piece) for piece in self.pieces], np.int64)
+
+    @cached_property
+    def is_only_marks(self) -> Flags:
+        """For each id, whether it stands for none of the text, like `⇧`."""
+        return np.array([bool(self.marking and piece and not piece.strip(ALL_MARKS)) for piece in self.pieces])
 
     @property
     def segments(self) -> int:
@@ -63,10 +70,12 @@ class OwnAdapter(Adapter):
         self.tokenizer = tokenizer
         codec = as_codec(tokenizer)
         self.pieces, self.cutting, self._encoder = codec.vocabulary.pieces, Cutting.of(codec.vocabulary), codec.encoder
-        self.trained_with, self._entries = codec.vocabulary.options, codec.vocabulary.entries
+        self.trained_with = codec.vocabulary.options
+        self.marking = codec.vocabulary.marking
+        self._vocabulary = codec.vocabulary
 
     def label(self, token: int) -> str:
-        return self._entries[token].name or super().label(token)
+        return self._vocabulary.entries[token].name or self._vocabulary.shown(self.pieces[token])
 
     def encode(self, texts: Strings) -> tuple[Ids, Ints]:
         return self._encoder.encode(texts.data, texts.bounds[:-1], texts.bounds[1:])
@@ -75,6 +84,6 @@ class OwnAdapter(Adapter):
         return self._encoder.encode_chunks(chunks)
 
     def reachable(self, tokens: Ints) -> Flags:
-        ids, bounds = self.encode_chunks(Strings.of([self.pieces[token] for token in tokens.tolist()]))
+        ids, bounds = self._encoder.spell(Strings.of([self.pieces[token] for token in tokens.tolist()]))
         found: Flags = ids[bounds[:-1]] == tokens
         return found

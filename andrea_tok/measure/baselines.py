@@ -5,20 +5,34 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from ..exporting.marks import with_marks
+from ..native.strings import Strings
 from ..native.threads import interruptible
+from ..splitting.marker import marked_texts
+from ..splitting.marking import Marking
 from ..splitting.rules import ANDREA, SplitRule
 from ..text.byte_alphabet import LETTERS
 from ..vocabulary.entries import BOS_NAME, BYTES
 from .hugging_face import HuggingFaceAdapter, library
+from .marked import MarkedAdapter
 
 BASELINES = ("bpe", "unigram", "wordpiece", "word", "char", "byte")
+WITH_MARKS = ("bpe", "unigram")  # the baselines that can have marks
 _UNKNOWN = "<|unk|>"
 
 
 def train_baseline(
-    name: str, documents: Iterable[bytes], segments: int, rule: SplitRule = ANDREA, specials: Sequence[str] = ()
+    name: str,
+    documents: Iterable[bytes],
+    segments: int,
+    rule: SplitRule = ANDREA,
+    specials: Sequence[str] = (),
+    marking: Marking | None = None,
 ) -> HuggingFaceAdapter:
-    """`bpe`, `unigram` and `byte` work on bytes. The others work on characters, and have an unknown token."""
+    """`bpe`, `unigram` and `byte` work on bytes. The others work on characters, and have an unknown token.
+
+    A rule with marks needs a `marking`, and one of WITH_MARKS.
+    """
     hf = library()
     models, trainers, steps = hf.models, hf.trainers, hf.pre_tokenizers
     size = BYTES + segments + 1 + len(specials)
@@ -41,7 +55,7 @@ def train_baseline(
         model = models.BPE(unk_token=_UNKNOWN)
         trainer = trainers.BpeTrainer(vocab_size=1, limit_alphabet=room, **on_characters)
     tokenizer = hf.Tokenizer(model)
-    tokenizer.pre_tokenizer = steps.Split(hf.Regex(rule.pattern), "isolated")
+    tokenizer.pre_tokenizer = steps.Split(hf.Regex(rule.token_pattern), "isolated")
     is_lossless = name in ("bpe", "unigram", "byte")
     if is_lossless:
         to_bytes = steps.ByteLevel(add_prefix_space=False, use_regex=False)
@@ -51,11 +65,15 @@ def train_baseline(
         tokenizer.decoder = hf.decoders.Sequence([hf.decoders.Replace(hf.Regex(r"\A##(?=.)"), ""), hf.decoders.Fuse()])
     else:
         tokenizer.decoder = hf.decoders.Fuse()
+    if marking:
+        documents = (marked_texts(Strings.of([text]), rule, marking).item(0) for text in documents)
     interruptible(
         partial(tokenizer.train_from_iterator, (text.decode("utf-8", "replace") for text in documents), trainer)
     )
     if name == "unigram":
         tokenizer.model = models.Unigram(_in_a_fixed_order(tokenizer, 1 + len(specials)))
+    if marking:
+        return MarkedAdapter(hf.Tokenizer.from_str(json.dumps(with_marks(json.loads(tokenizer.to_str()), marking))))
     return HuggingFaceAdapter(tokenizer, follows_split_rule=is_lossless, spells_specials=True)
 
 

@@ -183,7 +183,8 @@ def _encode_all(adapter: Adapter, held: Corpus) -> _Pass:
         started = time.perf_counter()
         ids, bounds = adapter.encode(passages)
         seconds += time.perf_counter() - started
-        is_exact &= np.array_equal(pieces.take(ids.astype(np.int64)).data, passages.data)
+        spelt = pieces.take(ids.astype(np.int64)).data.tobytes()
+        is_exact &= (adapter.marking.unmarked(spelt) if adapter.marking else spelt) == passages.data.tobytes()
         sizes.append(passages.lengths)
         tokens.append(np.diff(bounds))
         stretches.append(batch.stretches + (number << 32))

@@ -8,19 +8,23 @@ from typing import NamedTuple
 
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts
-from ..counting.count import count_corpus
+from ..counting.count import count_corpus, count_inputs
+from ..counting.marked import marking_for
 from ..errors import Error
 from ..files import PathLike
 from ..reading.corpus import Corpus
+from ..reading.forms.memory import Texts
+from ..reading.units import Cutting
 from ..splitting.rules import SplitRule
 from ..tokenizer import Tokenizer
-from ..training.train import METHODS, Trainer, train_from_iterator
+from ..training.train import METHODS, Trainer, TrainingOptions
 from .adapter import Adapter, OwnAdapter
-from .baselines import BASELINES, train_baseline
+from .baselines import BASELINES, WITH_MARKS, train_baseline
 from .loading import open_tokenizers
 from .recipe import Recipe
 
 _ALWAYS = ("guided", "classic", "bpe")
+UNMARKED = "-unmarked"  # after a name: the same kind of tokenizer without marks, which shows what they give
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ class Lineup:
         given = [other for other in against if other not in named]
         self.files = [other for other in given if not isinstance(other, Tokenizer)]
         self.trained = list(dict.fromkeys([recipe.method, *_ALWAYS, *named]))
+        if recipe.rule.is_marked:
+            self.trained += recipe.method + UNMARKED, "bpe" + UNMARKED
         self._ready_made = _opened(given)
 
     @property
@@ -74,9 +80,12 @@ class Lineup:
         """Load or compile every kernel first, so that the times are those of the work."""
         words = " ".join(map("".join, itertools.product("abcdefgh", repeat=5)))  # enough to make the tables grow
         with progress.hidden():
-            for method in (name for name in self.trained if name in METHODS):
-                tokenizer = train_from_iterator([words, words], 1, method, split=self.recipe.split)
-                tokenizer.encode_batch([words])  # a short text would be encoded without the kernels
+            for kind, recipe in map(self._kind_and_recipe, self.trained):
+                if kind in METHODS:
+                    rule = recipe.with_method(kind).rule
+                    counts = count_inputs(Texts([words, words]), {}, Cutting(rule))
+                    tokenizer = Trainer(counts, TrainingOptions(kind)).train(1)
+                    tokenizer.encode_batch([words])  # a short text would be encoded without the kernels
         for adapter in self._ready_made.values():
             adapter.cut(b"warm")
 
@@ -84,9 +93,15 @@ class Lineup:
         if name in self._ready_made:
             adapter = self._ready_made[name]
             return Contender(adapter, adapter.cutting.rule)
-        if name in METHODS:
-            return self._ours(self.recipe.with_method(name), text)
-        return self._baseline(name, text.corpus)
+        kind, recipe = self._kind_and_recipe(name)
+        if kind in METHODS:
+            return self._ours(recipe.with_method(kind), text)
+        return self._baseline(kind, recipe, text)
+
+    def _kind_and_recipe(self, name: str) -> tuple[str, Recipe]:
+        if self.recipe.rule.is_marked and name not in (*METHODS, *WITH_MARKS):
+            return name.removesuffix(UNMARKED), self.recipe.without_marks()
+        return name, self.recipe
 
     def _ours(self, recipe: Recipe, text: CountedCorpus) -> Contender:
         """The first must fill its size. The others are measured with as many segments as they find."""
@@ -97,11 +112,11 @@ class Lineup:
         adapter = OwnAdapter(train(self.segments, recipe.specials, recipe.chat))
         return Contender(adapter, recipe.rule, counted.seconds + time.perf_counter() - started)
 
-    def _baseline(self, name: str, corpus: Corpus) -> Contender:
-        recipe = self.recipe
+    def _baseline(self, name: str, recipe: Recipe, text: CountedCorpus) -> Contender:
+        marking = marking_for(text.by(recipe.rule).counts) if recipe.rule.is_marked else None
         started = time.perf_counter()
-        documents = (text for batch in corpus.batches() for text in batch.texts())
-        adapter = train_baseline(name, documents, self.segments, recipe.rule, recipe.specials)
+        documents = (document for batch in text.corpus.batches() for document in batch.texts())
+        adapter = train_baseline(name, documents, self.segments, recipe.rule, recipe.specials, marking)
         return Contender(adapter, recipe.rule, time.perf_counter() - started)
 
 

@@ -37,7 +37,7 @@ class DistinctWords:
 
     def spelt_by(self, adapter: Adapter) -> Strings | None:
         """The ids of each distinct word, as bytes. None if the tokenizer changes text, or has tokens across words."""
-        if not _starts_afresh_at_stops(adapter):
+        if adapter.marking or not _starts_afresh_at_stops(adapter):
             return None
         words = self._distinct
         can_follow = _start_words(words.data)[words.bounds[:-1]] & (words.lengths > 1)

@@ -67,8 +67,9 @@ def score_tokenizer(adapter: Adapter, gold: Sequence[list[str]]) -> BoundaryScor
     words = Strings.of([utf8(" " + "".join(morphemes)) for morphemes in gold])
     ids, bounds = adapter.encode(words)
     cuts = []
-    for word, lengths in zip(words.tolist(), np.split(adapter.lengths[ids], bounds[1:-1]), strict=True):
+    for word, tokens in zip(words.tolist(), np.split(ids, bounds[1:-1]), strict=True):
         ends = [-1]
+        lengths = adapter.lengths[tokens[~adapter.is_only_marks[tokens]]]
         for length in lengths.tolist():  # an unknown token among others stands for one character
             ends.append(ends[-1] + (length or len(utf8(word[ends[-1] + 1 :].decode("utf-8", "ignore")[:1]))))
         cuts.append(set(ends[1:-1]) - {0})

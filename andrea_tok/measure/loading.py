@@ -16,6 +16,7 @@ from ..vocabulary.file import OtherFormatError, is_vocabulary
 from .adapter import Adapter, OwnAdapter
 from .chat_template import template_format
 from .hugging_face import HuggingFaceAdapter, library
+from .marked import adapter_for
 from .model_files import TOKENIZER, ModelFiles, first_line, hub_library
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
@@ -80,7 +81,7 @@ def _from_file(path: Path) -> Adapter:
     except OtherFormatError:
         tokenizers = library()
     try:
-        return HuggingFaceAdapter(tokenizers.Tokenizer.from_str(path.read_text("utf-8-sig")))
+        return adapter_for(tokenizers.Tokenizer.from_str(path.read_text("utf-8-sig")))
     except Exception as error:  # the library raises nothing narrower
         raise Error(f"{path} is neither an andrea-tok vocabulary nor a {TOKENIZER}: {error}") from error
 

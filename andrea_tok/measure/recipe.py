@@ -39,5 +39,8 @@ class Recipe:
     def cutting(self) -> Cutting:
         return Cutting(self.rule, chat=self.chat)
 
+    def without_marks(self) -> "Recipe":
+        return dataclasses.replace(self, split=self.rule.unmarked.family)
+
     def with_method(self, method: str) -> "Recipe":
         return dataclasses.replace(self, options=dataclasses.replace(self.options, method=method))

@@ -15,6 +15,7 @@ from ..vocabulary.entries import Vocabulary
 from ..vocabulary.file import is_unedited
 from .adapter import Adapter, OwnAdapter
 from .baselines import BASELINES
+from .contenders import UNMARKED
 from .hugging_face import HuggingFaceAdapter
 
 
@@ -34,7 +35,7 @@ class SaveFolder:
         make_folder(self._folder)
         paths = [_path(self._folder, name) for name in names]
         for path in paths:
-            if path.name in BASELINES:
+            if _is_baseline(path.name):
                 check_export(path, hugging_face.NAMES, hugging_face.RECORD, self._overwrite)
             else:
                 check_replaceable(path, "a vocabulary", is_unedited, self._overwrite)
@@ -59,7 +60,11 @@ class SaveFolder:
 
 
 def _path(folder: Path, name: str) -> Path:
-    return folder / (name if name in BASELINES else f"{name}.json")
+    return folder / (name if _is_baseline(name) else f"{name}.json")
+
+
+def _is_baseline(name: str) -> bool:
+    return name.removesuffix(UNMARKED) in BASELINES
 
 
 def _baseline_files(adapter: HuggingFaceAdapter, ours: Vocabulary) -> dict[str, bytes | None]:

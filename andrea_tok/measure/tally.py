@@ -48,9 +48,8 @@ class Usage:
         """Chunk i has the tokens from spans[i, 0] to spans[i, 1], of which it may share some with its neighbours."""
         names, script_of = scripts()
         unknown = -1 if adapter.unknown_id is None else adapter.unknown_id
-        _add_by_script(
-            chunks, counts, ids, spans, adapter.lengths, unknown, script_of, names.index("Common"), self.by_script
-        )
+        lengths = np.where(adapter.is_only_marks, 0, adapter.lengths)
+        _add_by_script(chunks, counts, ids, spans, lengths, unknown, script_of, names.index("Common"), self.by_script)
 
 
 @kernel

@@ -7,26 +7,36 @@ import numpy as np
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.counts import OCCURRENCES, SPREAD, Counts
-from ..native.arrays import Ids, Ints
+from ..native.arrays import Ids, Ints, running_total
 from ..native.jit import kernel
 from ..native.threads import thread_map
 from ..reading.corpus import Corpus
 from ..reading.units import batches_of
+from ..splitting.rules import SplitRule
+from ..text.unicode import scripts
 from ..vocabulary.entries import LONGEST_SEGMENT
 from .adapter import Adapter
 from .hugging_face import HuggingFaceAdapter
 from .running_text import usage_in_texts
-from .tally import MISSING_SHOWN, WORDS, Usage
+from .tally import MISSING_SHOWN, WORD_TOKENS, WORDS, Usage
 
 _JOB = 1 << 15  # chunks
 
 
 def measure_usage(adapter: Adapter, counted: CorpusCounts, corpus: Corpus) -> Usage:
+    def of_counts(counts: Counts, with_marks: bool) -> Usage:
+        total = Usage.empty(adapter)
+        work = partial(_of_chunks, adapter, counts, with_marks)
+        for part in thread_map(work, range(0, counts.size, _JOB), counted.budget.threads):
+            total.add(part)
+        return total
+
     def add(counts: Counts, usage: Usage) -> None:
-        for part in thread_map(
-            partial(_of_chunks, adapter, counts), range(0, counts.size, _JOB), counted.budget.threads
-        ):
-            usage.add(part)
+        found = of_counts(counts, with_marks=True)
+        if adapter.marking:
+            words = of_counts(_without_leads(counts, counted.rule), with_marks=False)
+            _take_words(found, words, adapter)
+        usage.add(found)
 
     usage, has_several = Usage.empty(adapter), len(counted.pools) > 1
     if counted.is_traced:
@@ -42,9 +52,12 @@ def measure_usage(adapter: Adapter, counted: CorpusCounts, corpus: Corpus) -> Us
     return usage
 
 
-def _of_chunks(adapter: Adapter, counts: Counts, first: int) -> Usage:
+def _of_chunks(adapter: Adapter, counts: Counts, with_marks: bool, first: int) -> Usage:
     chunks, sums = counts.chunks.span(first, min(counts.size, first + _JOB)), counts.sums[first : first + _JOB]
     ids, bounds = adapter.encode_chunks(chunks)
+    if not with_marks:
+        is_kept = ~adapter.is_only_marks[ids]
+        ids, bounds = ids[is_kept], running_total(is_kept.astype(np.int64))[bounds]
     usage, times = Usage.empty(adapter), sums[:, OCCURRENCES].copy()
     _add_origins(ids, bounds, np.ascontiguousarray(sums), usage.origins)
     usage.uses += usage.origins[:, OCCURRENCES]
@@ -53,6 +66,19 @@ def _of_chunks(adapter: Adapter, counts: Counts, first: int) -> Usage:
     best = np.argsort(-savings, kind="stable")[:MISSING_SHOWN].tolist()
     usage.missing = [(int(savings[i]), chunks.item(i), int(times[i])) for i in best if savings[i] > 0]
     return usage
+
+
+def _without_leads(counts: Counts, rule: SplitRule) -> Counts:
+    """A marked rule keeps `. The` together. Its words must be those of any other tokenizer: `.` and ` The`."""
+    chunks, groups = rule.unmarked.split_each(counts.chunks)
+    return Counts.of(chunks, np.repeat(counts.sums, np.diff(groups), axis=0))
+
+
+def _take_words(usage: Usage, words: Usage, adapter: Adapter) -> None:
+    """A token that is only marks does not split its word, but it does add to the tokens per word."""
+    usage.missing = words.missing
+    usage.by_script[:, WORDS:] = words.by_script[:, WORDS:]
+    usage.by_script[scripts()[0].index("Common"), WORD_TOKENS] += usage.uses[adapter.is_only_marks].sum()
 
 
 def _correct_by_text(usage: Usage, adapter: HuggingFaceAdapter, counted: CorpusCounts, corpus: Corpus) -> None:

@@ -11,6 +11,7 @@ _CONSTANTS = (
     "vocabulary/entries.py",
     "vocabulary/chat.py",
     "vocabulary/merges.py",
+    "splitting/marking.py",
     "splitting/rules.py",
 )
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import Error
 from ..files import PathLike
-from ..tokenizer import Tokenizer, as_tokenizer
+from ..tokenizer import Tokenizer, as_codec
 from .windows import IGNORED
 
 
@@ -17,7 +17,8 @@ def bits_per_byte(losses: Any, targets: Any, vocabulary: Tokenizer | PathLike) -
     >>> losses = cross_entropy(logits.transpose(1, 2), targets, reduction="none")
     >>> bits_per_byte(losses, targets, tok)
     """
-    lengths = as_tokenizer(vocabulary).token_lengths
+    codec = as_codec(vocabulary)
+    lengths = codec.lengths
     if hasattr(losses, "detach"):  # a PyTorch tensor, on any device; numpy has no bfloat16
         losses = losses.detach().cpu().double().numpy()
     if hasattr(targets, "detach"):
@@ -38,7 +39,8 @@ def bits_per_byte(losses: Any, targets: Any, vocabulary: Tokenizer | PathLike) -
     ids = ids[is_target]
     if len(wrong := ids[(ids < 0) | (ids >= len(lengths))]):
         raise Error(f"the target {wrong[0]} is neither {IGNORED} nor one of this vocabulary's {len(lengths):,} ids")
-    sizes = lengths[ids]
-    if not sizes.any():
-        raise Error(f"the targets have no bytes of text: all are {IGNORED} or special tokens")
-    return float(nats.ravel()[is_target][sizes > 0].sum() / math.log(2) / sizes.sum())
+    size = lengths[ids].sum()
+    if size <= 0:
+        raise Error(f"the targets have no bytes of text: all are {IGNORED} or special tokens, or only marks")
+    is_text = ~codec.is_special[ids]  # a mark has no bytes, but its loss counts
+    return float(nats.ravel()[is_target][is_text].sum() / math.log(2) / size)

@@ -121,7 +121,7 @@ def _cut_short(block: _Block, tokens: int, token_lengths: Ints) -> _Block:
     rows = block.rows[:documents].copy()
     bounds = np.append(block.bounds[:documents], tokens)
     if tokens < block.bounds[documents]:
-        rows["size"][-1] = token_lengths[block.ids[bounds[-2] : tokens]].sum()
+        rows["size"][-1] = max(0, token_lengths[block.ids[bounds[-2] : tokens]].sum())  # a mark alone has -1
     return _Block(rows, bounds, block.ids[:tokens], block.mask[:tokens])
 
 

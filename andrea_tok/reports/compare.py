@@ -9,7 +9,7 @@ from .. import progress
 from ..errors import warn
 from ..files import PathLike
 from ..measure.compare import CompareResult, Score, Scoring, measure_compare
-from ..measure.contenders import Lineup
+from ..measure.contenders import UNMARKED, Lineup
 from ..measure.figures import Figures, Model
 from ..measure.gold import read_gold
 from ..measure.heldout import open_split
@@ -48,13 +48,15 @@ class Comparison(CompareResult, Report):
         ]
         if self.gold_words:
             lines.append(f"Its boundary F1 is {ours.boundary_f1:.1f}, and BPE's {bpe.boundary_f1:.1f}.")
+        if self._unmarked():
+            lines.append(f"Both have marks; {' and '.join(self._unmarked())} have none.")
         shorts = short_names(self.tokenizers)
         lines += [beside.standing(name, ours, shorts[key], self.tokenizers[key]) for key in self._ready_made()]
-        labels = shorts | {"bpe": "BPE"}
+        labels = shorts | {"bpe": "BPE", "bpe" + UNMARKED: "BPE without marks"}
         if self.model_loss:
             lines += self._of_models(self.model_loss, labels)
         else:
-            lines += bigram_verdict(self, {key: labels[key] for key in ("bpe", *self._ready_made())})
+            lines += bigram_verdict(self, {key: labels[key] for key in self._rivals()})
         sizes = [format_size(text["bytes"]) for text in (self.training_text, self.heldout_text)]
         return " ".join(
             [*lines, f"Trained on {sizes[0]}; measured on {sizes[1]} of held-out text ({self.heldout_origin})."]
@@ -63,12 +65,18 @@ class Comparison(CompareResult, Report):
     def _ready_made(self) -> list[str]:
         return [name for name, score in self.tokenizers.items() if score.is_ready_made]
 
+    def _unmarked(self) -> list[str]:
+        return [name for name, score in self.tokenizers.items() if name.endswith(UNMARKED) and not score.is_ready_made]
+
+    def _rivals(self) -> list[str]:
+        return ["bpe", *self._unmarked(), *self._ready_made()]
+
     def _of_models(self, trial: ModelLoss, labels: dict[str, str]) -> list[str]:
-        """The first tokenizer beside BPE, beside each ready-made one, and beside any other that did better."""
+        """The first tokenizer beside its rivals, and beside any other that did better."""
         found = {name: runs.bits_per_byte for name, runs in trial.runs.items()}
         first = trial.budget_of
         best = min(found, key=lambda name: statistics.mean(found[name]))
-        others = [name for name in dict.fromkeys(["bpe", *self._ready_made(), best]) if name in found and name != first]
+        others = [name for name in dict.fromkeys([*self._rivals(), best]) if name in found and name != first]
         lines = [losses.standing(first, found[first], labels[name], found[name]) for name in others]
         if lossy := [labels[name] for name in self.tokenizers if name not in found]:
             lines.append(f"No model was trained for a tokenizer that loses text: {', '.join(lossy)}.")
@@ -146,6 +154,7 @@ def compare(
     >>> compare("books/", model_loss=True, save="tried/").tokenizers["bpe"].model_bits_per_byte  # one for each seed
 
     `against` also takes ready-made tokenizers, as `audit` does. Without `heldout`, a tenth of the input is split off.
+    With `split="marked"`, `method` and `bpe` are also trained without marks, under names such as "bpe-unmarked".
     `words` are shown cut by each tokenizer. `save` is a folder for those that are trained.
     `model_loss` trains a GPT through each. Unless told otherwise it is 128 wide, and reads 400k tokens with 3 seeds.
     """

@@ -4,11 +4,18 @@ from typing import NamedTuple
 
 from ..native.arrays import Bytes, Ints
 from ..native.characters import class_at
-from ..native.jit import method, number
+from ..native.jit import inline, method, number
 from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER
 from .parts import CR, LF, SPACE, first_cut, read_window, run_of, scan_windows
 
 LONGEST_RUN = 64
+
+
+@inline
+def andrea_starts(starts: int, others: int, blanks: int, newlines: int) -> int:
+    """The starts of `read_window`, and those at the first of some white space."""
+    starts |= newlines & ~((newlines | others) << 1)
+    return starts | blanks & ~(blanks << 1)
 
 
 class AndreaScanner(NamedTuple):
@@ -36,9 +43,7 @@ class AndreaScanner(NamedTuple):
     @method
     def window_starts(self, data: Bytes, at: int, end: int) -> int:
         known, _, others, blanks, newlines, starts = read_window(data, at, end, self.digits, LETTER)
-        starts |= newlines & ~((newlines | others) << 1)
-        starts |= blanks & ~(blanks << 1)
-        return starts & known
+        return andrea_starts(starts, others, blanks, newlines) & known
 
     @method
     def scan(self, data: Bytes, at: int, end: int, bounds: Ints) -> int:

@@ -7,11 +7,10 @@ from ..native.characters import class_at
 from ..native.intrinsics import bytes_between, lowest_bit
 from ..native.jit import helper, method, number
 from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER
-from .parts import CR, LF, SPACE, first_cut, read_window, run_of, scan_windows
+from .parts import CR, LF, SPACE, WIDEST, capped_end, first_cut, read_window, run_of, scan_windows
 
 _APOSTROPHE, _LOWER_CASE = 0x27, 0x20
 _D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
-_WIDEST = 4  # bytes of a character
 
 
 @helper
@@ -46,10 +45,7 @@ class Llama3Scanner(NamedTuple):
 
     @method
     def chunk_end(self, data: Bytes, at: int, end: int) -> int:
-        if end - at > self.longest_chunk:
-            end = at + self.longest_chunk
-            while data[end] & 0xC0 == 0x80 and end > at + self.longest_chunk - _WIDEST + 1:
-                end -= 1
+        end = capped_end(data, at, end, self.longest_chunk)
         if data[at] == _APOSTROPHE and _contraction_length(data, at, end):
             return at + _contraction_length(data, at, end)
         marks = number(OTHER)
@@ -104,4 +100,4 @@ class Llama3Scanner(NamedTuple):
 
     @method
     def is_settled(self, data: Bytes, at: int) -> bool:
-        return len(data) - at > self.longest_chunk or _white_space(data, at, len(data))[0] + _WIDEST < len(data)
+        return len(data) - at > self.longest_chunk or _white_space(data, at, len(data))[0] + WIDEST < len(data)

@@ -1,4 +1,4 @@
-"""What the scanners of both rules are made of.
+"""What the scanners of all the rules are made of.
 
 A scanner's `chunk_end` follows its rule one character at a time. Its `window_starts` finds the same chunks several
 times faster, a window of bytes at once, and leaves the rare cases to `chunk_end`. In a window each class is a mask
@@ -15,7 +15,18 @@ from ..native.keys import SCAN_ROOM
 from ..text.unicode import BLANK, LETTER, NUMBER, OTHER
 
 SPACE, TAB, LF, CR = 0x20, 0x09, 0x0A, 0x0D
+WIDEST = 4  # bytes of a character
 WINDOW = 60  # under 64, so that no cap of a rule binds within a window and masks stay positive
+
+
+@inline
+def capped_end(data: Bytes, at: int, end: int, longest: int) -> int:
+    """Where the text ends for a chunk of at most `longest` bytes: never inside a character."""
+    if end - at > longest:
+        end = at + longest
+        while data[end] & 0xC0 == 0x80 and end > at + longest - WIDEST + 1:
+            end -= 1
+    return end
 
 
 @helper

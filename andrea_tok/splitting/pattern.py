@@ -12,7 +12,7 @@ from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER, classes
 LONG_S = "\u017f"  # matches s where case is ignored
 _SET = re.compile(r"\[[^\]]*\]|\\p\{\w\}|\\[sS]| ")  # a part of a pattern that matches one character
 _IN_ASCII = {r"\p{L}": "A-Za-z", r"\p{M}": "A-Za-z", r"\p{N}": "0-9"}
-_STAND_INS = {OTHER: ".", LETTER: "a", NUMBER: "0", BLANK: "\t", NEWLINE: "\n"}
+_STAND_INS = {OTHER: ".", LETTER: "A", NUMBER: "0", BLANK: "\t", NEWLINE: "\n"}
 
 
 @cache
@@ -20,7 +20,7 @@ def _stand_ins(marks: int) -> bytes:
     """For each code point, an ASCII character that a rule treats as it does that one."""
     by_class = "".join(_STAND_INS[kind] for kind in sorted(_STAND_INS)).encode().ljust(256)
     stand_ins = bytearray(bytes(range(128)) + classes(marks)[128:].tobytes().translate(by_class))
-    stand_ins[ord(LONG_S)] = ord("s")
+    stand_ins[ord(LONG_S)] = ord("S")
     return bytes(stand_ins)
 
 
@@ -29,6 +29,7 @@ def as_ascii(data: bytes, marks: int) -> str:
     return data.decode() if data.isascii() else data.decode("utf-8", "surrogateescape").translate(_stand_ins(marks))
 
 
+@cache
 def over_ascii(pattern: str) -> re.Pattern[str]:
     """The pattern for what `as_ascii` gives."""
 
@@ -39,6 +40,13 @@ def over_ascii(pattern: str) -> re.Pattern[str]:
         return f"[{inside}]"
 
     return re.compile(_SET.sub(respell, pattern), re.ASCII)
+
+
+def chunks_by(pattern: str, marks: int, data: bytes) -> list[bytes]:
+    """What a pattern matches, one after another."""
+    text = data.decode("utf-8", "surrogateescape")
+    matches = over_ascii(pattern).finditer(as_ascii(data, marks))
+    return [text[match.start() : match.end()].encode("utf-8", "surrogateescape") for match in matches]
 
 
 def respelt(pattern: str, marks: int, spell: Callable[[Flags], str]) -> str:

@@ -63,13 +63,17 @@ def are_single_chunks(scanner: Scanner, strings: Strings) -> Flags:
 
 
 @kernel
-def _split(scanner: Scanner, data: Bytes, bounds: Ints) -> int:
+def _split_each(scanner: Scanner, texts: Strings, bounds: Ints, groups: Ints) -> None:
     found = 0
-    while bounds[found] < len(data):
-        found += scanner.scan(data, bounds[found], len(data), bounds[found:])
-    return found
+    for text in range(len(groups) - 1):
+        end = texts.bounds[text + 1]
+        while bounds[found] < end:
+            found += scanner.scan(texts.data, bounds[found], end, bounds[found:])
+        groups[text + 1] = found
 
 
-def split(scanner: Scanner, data: Bytes) -> Strings:
-    bounds = np.zeros(len(data) + SCAN_ROOM, np.int64)
-    return Strings(data, bounds[: _split(scanner, data, bounds) + 1])
+def split_each(scanner: Scanner, texts: Strings) -> tuple[Strings, Ints]:
+    bounds = np.zeros(len(texts.data) + SCAN_ROOM, np.int64)
+    groups = np.zeros(texts.size + 1, np.int64)
+    _split_each(scanner, texts, bounds, groups)
+    return Strings(texts.data, bounds[: groups[-1] + 1]), groups

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from ..errors import Error
-from ..native.arrays import Flags, Ints
+from ..native.arrays import Flags, Ints, as_text, running_total
 from ..native.strings import Strings
+from ..splitting.marking import WORD_MARKS
 from ..splitting.rules import SplitRule
 from ..vocabulary.entries import BYTES, CHEAPEST_PATH, LONGEST_SEGMENT
 
@@ -45,4 +48,12 @@ class Assembler(Protocol):
 def are_legal_segments(strings: Strings, rule: SplitRule) -> Flags:
     """`is_legal_segment` for many strings."""
     lengths = strings.lengths
-    return (lengths >= 2) & (lengths <= LONGEST_SEGMENT) & rule.are_single_chunks(strings)
+    has_legal_length = (lengths >= 2) & (lengths <= LONGEST_SEGMENT)
+    if not rule.is_marked:
+        return has_legal_length & rule.are_single_chunks(strings)
+    is_kept = ~np.isin(strings.data, list(WORD_MARKS))  # these stand only at the end of a chunk
+    before_marks = Strings(as_text(strings.data[is_kept]), running_total(is_kept.astype(np.int64))[strings.bounds])
+    is_legal: Flags = before_marks.lengths == 0
+    rows = np.flatnonzero(~is_legal)
+    is_legal[rows] = rule.unmarked.are_single_chunks(before_marks.take(rows))
+    return has_legal_length & is_legal

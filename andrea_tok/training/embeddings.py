@@ -30,9 +30,18 @@ def move_embeddings(matrix: _Matrix, old: Tokenizer, new: Tokenizer, *, rows: in
     unmatched = [token for token, source in enumerate(sources) if source is None]
     moved[unmatched] = weights[: old.vocab_size].mean(0)
     for token in unmatched:
-        if token < len(entries) and entries[token].data:
-            moved[token] = weights[old.encode(entries[token].data)].mean(0)
+        if token < len(entries) and (pieces := _old_pieces(entries[token].data, old, new)):
+            moved[token] = weights[pieces].mean(0)
     return cast(_Matrix, moved)
+
+
+def _old_pieces(segment: bytes, old: Tokenizer, new: Tokenizer) -> list[int]:
+    marking = as_codec(new).vocabulary.marking
+    if not marking:
+        return old.encode(segment)
+    if not as_codec(old).vocabulary.marking:
+        return old.encode(marking.unmarked(segment))
+    return as_codec(old).interpreted.spell(segment) if segment else []
 
 
 def grow_embeddings(matrix: _Matrix, old: Tokenizer, new: Tokenizer, *, rows: int | None = None) -> _Matrix:

@@ -14,17 +14,16 @@ from ..counting.count import count_inputs
 from ..counting.weights import weigh_chunks
 from ..errors import Error, check_whole, warn
 from ..files import PathLike
-from ..native.arrays import as_text
 from ..native.strings import Strings
 from ..reading.notes import some_of
 from ..reading.options import ReadOptions, check_options
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
-from ..splitting.rules import SplitRule
+from ..splitting.marking import WORD_MARKS
 from ..text.unicode import utf8, visible
 from ..tokenizer import Tokenizer, as_codec, as_tokenizer
 from ..vocabulary.chat import chat_format
-from ..vocabulary.entries import BASE_COST, LONGEST_SEGMENT, Entry, new_specials
+from ..vocabulary.entries import BASE_COST, LONGEST_SEGMENT, Entry, Vocabulary, new_specials
 from ..vocabulary.merges import merged
 from .assembly import SaturationError, are_legal_segments
 from .change import Change, change_in
@@ -70,7 +69,7 @@ def extend(
         raise Error(f"the vocabulary already has the chat format {base.chat.name}")
     names = new_specials(specials, new_chat, base.specials, base.rule)
     known = [entry.data for entry in base.entries if entry.data]
-    segments = _named_segments([tokens] if isinstance(tokens, str | bytes) else tokens, set(known), base.rule)
+    segments = _named_segments([tokens] if isinstance(tokens, str | bytes) else tokens, base)
     named = list(segments)
     if not (add or segments or names or chat):
         raise Error("there is nothing to add: give --add with a corpus, a new --token, a --special or --chat")
@@ -84,7 +83,7 @@ def extend(
         warn(f"--{given[0].replace('_', '-')} does not apply, since there is no text to read")
     if add and new_counted:
         given_segments = [piece for piece in known + segments if len(piece) > 1]
-        segments += _best_segments(new_counted, add, given_segments, Portable if base.is_portable else Guided)
+        segments += _best_segments(new_counted, add, given_segments, base)
     cost = 0 if base.is_portable else NEW_COST
     entries = (*base.entries, *(Entry(data, cost) for data in segments), *(Entry(name=name) for name in names))
     new = Tokenizer(
@@ -106,10 +105,9 @@ def _warn_of_whole_words(tokens: list[bytes], ranks: dict[bytes, int]) -> None:
         )
 
 
-def _best_segments(
-    counted: CorpusCounts, count: int, given: list[bytes], method: type[Guided | Portable]
-) -> list[bytes]:
-    weighted = weigh_chunks(counted)
+def _best_segments(counted: CorpusCounts, count: int, given: list[bytes], base: Vocabulary) -> list[bytes]:
+    method = Portable if base.is_portable else Guided
+    weighted = weigh_chunks(counted, marking=base.marking)
     # Once every chunk is a token, one more segment could save nothing.
     legal = weighted.chunks.take(np.flatnonzero(are_legal_segments(weighted.chunks, weighted.rule)))
     available = len(set(legal.tolist()) - set(given))
@@ -118,24 +116,31 @@ def _best_segments(
     return method(weighted, 1.0, counted.budget.threads).additions(count, Strings.of(given))
 
 
-def _named_segments(tokens: Iterable[str | bytes], known: set[bytes], rule: SplitRule) -> list[bytes]:
-    """Each string with and without a leading space, where the encoder could emit both."""
+def _named_segments(tokens: Iterable[str | bytes], base: Vocabulary) -> list[bytes]:
+    """Each string with and without a leading space, where the encoder could emit both. With marks, they are one."""
+    known = base.ranks
     segments: dict[bytes, None] = {}
     for token in map(utf8, tokens):
-        if problem := _problem(token, rule):
+        if problem := _problem(token, base):
             raise Error(f'the token "{visible(token)}" could never be emitted: {problem}')
         twin = token[1:] if token.startswith(b" ") else b" " + token
-        new = [form for form in (token, twin) if form not in known and not _problem(form, rule)]
+        forms = [_chunks_of(form, base)[0] for form in (token, twin) if not _problem(form, base)]
+        new = [form for form in forms if form not in known]
         if not new:
             warn(f'the vocabulary already has the token "{visible(token)}"')
         segments.update(dict.fromkeys(new))
     return list(segments)
 
 
-def _problem(token: bytes, rule: SplitRule) -> str | None:
+def _chunks_of(token: bytes, base: Vocabulary) -> list[bytes]:
+    """Less any marks that stand alone before the word."""
+    return [chunk for chunk in base.chunks(token) if not base.marking or chunk.strip(WORD_MARKS)]
+
+
+def _problem(token: bytes, base: Vocabulary) -> str | None:
     if not 1 <= len(token) <= LONGEST_SEGMENT:
         return f"it has {len(token)} bytes, and a segment has at most {LONGEST_SEGMENT}" if token else "it is empty"
-    chunks = rule.split(as_text(token)).tolist()
+    chunks = _chunks_of(token, base)
     if len(chunks) > 1:
-        return "it spans the chunks " + ", ".join(f'"{visible(chunk)}"' for chunk in chunks)
+        return "it spans the chunks " + ", ".join(f'"{base.shown(chunk)}"' for chunk in chunks)
     return None

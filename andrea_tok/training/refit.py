@@ -55,7 +55,7 @@ def refit(
     most_new = len(base.entries) if replace is None else check_whole("the number of segments to replace", replace, 0)
     options = excluding(options, None if isinstance(vocabulary, Tokenizer) else vocabulary)
     counted = count_inputs(inputs, options, Cutting(training_rule(base.rule, base.options), chat=base.chat))
-    weighted = weigh_chunks(counted)
+    weighted = weigh_chunks(counted, marking=base.marking)
 
     slots = _open_slots(base, weighted)
     segments = Strings.of([base.entries[slot].data for slot in slots])

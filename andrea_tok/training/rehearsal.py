@@ -29,7 +29,10 @@ def rehearsal(method: str, rule: SplitRule, threads: int) -> Iterator[None]:
         yield
         return
     code = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import rehearse; rehearse(*sys.argv[1:3])"
-    command, null = [sys.executable, "-P", "-c", code, method, rule.name, *map(str, sys.path)], subprocess.DEVNULL
+    command, null = (
+        [sys.executable, "-P", "-c", code, method, rule.unmarked.name, *map(str, sys.path)],
+        subprocess.DEVNULL,
+    )
     with subprocess.Popen(command, stdin=null, stdout=null, stderr=null) as other:
         try:
             yield

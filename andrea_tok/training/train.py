@@ -23,6 +23,7 @@ from ..splitting.rules import DEFAULT_DIGITS, LLAMA3, SplitRule, rule_with
 from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.chat import ChatFormat, chat_format
 from ..vocabulary.entries import BOS_NAME, BYTES, Vocabulary, new_specials
+from ..vocabulary.runtimes import MARKED_RUNS_IN
 from ..vocabulary.summary import TrainingSummary
 from .assembly import Assembler, SaturationError
 from .classic import Classic
@@ -95,13 +96,13 @@ def training_rule(rule: SplitRule, options: Mapping[str, Any]) -> SplitRule:
 
 
 def training_summary(vocabulary: Vocabulary, counted: CorpusCounts, weighted: WeightedChunks) -> TrainingSummary:
-    tokens = np.diff(Encoder(vocabulary).encode_chunks(weighted.chunks)[1])
+    tokens = np.diff(Encoder(vocabulary).spell(weighted.chunks)[1])
     return {
         **counted.summary(),
         "distinct_chunks": weighted.distinct,
         "kept_chunks": weighted.chunks.size,
         "threshold": weighted.threshold,
-        "bytes_per_token": round(int(weighted.counts @ weighted.chunks.lengths) / int(weighted.counts @ tokens), 4),
+        "bytes_per_token": round(int(weighted.counts @ weighted.text_lengths) / int(weighted.counts @ tokens), 4),
     }
 
 
@@ -136,7 +137,7 @@ class Trainer:
             rule, options["digits"] = LLAMA3, rule.digits  # no segment has more, and llama.cpp knows this rule alone
         training: dict[str, Any] = {}  # it is filled in below, with what the vocabulary does to the text
         about = {"options": options, "training": training, "rule": rule, "encoder": encoder, "chat": chat}
-        vocabulary = Vocabulary.assemble(pieces, costs, specials, **about)
+        vocabulary = Vocabulary.assemble(pieces, costs, specials, marking=weighted.marking, **about)
         training.update(training_summary(vocabulary, self._counted, weighted))
         return Tokenizer(vocabulary)
 
@@ -168,6 +169,7 @@ def train(
     """Train a vocabulary of 256 + `segments` + 1 entries on files, folders, URLs, a mix, counts or texts.
 
     The `method` "portable" gives one that runs in llama.cpp and tiktoken; its `split` rule is "llama3", not "andrea".
+    The `split` "marked" writes every word in one form, which gives a small model a lower loss.
     `morphology` above 1 trades compression for cuts at morpheme boundaries; 0 ignores them.
     Words that occur fewer than `min_count` times play no part. The tokens of a `chat` format, "chatml" or
     "nanochat", and then the `specials` follow BOS. `vocab_size` sets the total in place of `segments`.
@@ -178,11 +180,23 @@ def train(
     names = new_specials(specials, cutting.chat, [BOS_NAME], cutting.rule)
     segments = segments_wanted(segments, vocab_size, len(names))
     recipe.warn_if_unused()
+    if cutting.rule.is_marked:
+        _tell_where_marks_run(method)
     with rehearsal(method, cutting.rule, thread_count(options.get("threads"))):
         counted = count_inputs(inputs, options, cutting)
         tokenizer = Trainer(counted, recipe).train(segments, names, cutting.chat)
-    warn_of_junk(counted, as_codec(tokenizer).vocabulary)
+    vocabulary = as_codec(tokenizer).vocabulary
+    warn_of_junk(counted, vocabulary)
+    if vocabulary.marking and not vocabulary.marking.folds:
+        warn("--split marked gains nothing here, since the text's letters have no capitals: leave the flag out")
     return tokenizer
+
+
+def _tell_where_marks_run(method: str) -> None:
+    if method == "portable":
+        warn(f"--split marked takes away what --method portable is for. {MARKED_RUNS_IN}")
+    else:
+        progress.say(MARKED_RUNS_IN)
 
 
 def train_from_iterator(

@@ -57,6 +57,6 @@ def _most_useful(base: Vocabulary, among: Flags, size: int, corpus: Corpus) -> F
     """The most used segments are not the best few: a short one can stand in for many rare long ones."""
     segments = [base.entries[token].data for token in np.flatnonzero(among).tolist()]
     morphology = TrainingOptions.stored(base.options).morphology
-    assembler = Guided(weigh_chunks(count_corpus(corpus)), morphology, corpus.budget.threads)
+    assembler = Guided(weigh_chunks(count_corpus(corpus), marking=base.marking), morphology, corpus.budget.threads)
     chosen = set(assembler.swapped(Strings.of(segments), Swapping(len(segments), size, most_new=0)).pieces)
     return np.array([segment in chosen for segment in segments])

@@ -8,7 +8,10 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import Error
+from ..splitting.marking import WORD_MARKS, Marking, drawn
+from ..splitting.pattern import chunks_by
 from ..splitting.rules import ANDREA, SplitRule
+from ..text.unicode import visible
 from .chat import PAD_NAME, ChatFormat
 
 BYTES = 256
@@ -59,6 +62,7 @@ class Vocabulary:
     encoder: str = CHEAPEST_PATH  # a key of `encoding.models.MODELS`
     chat: ChatFormat | None = None
     made_from: tuple[Origin, ...] = ()  # oldest first
+    marking: Marking | None = None  # if the rule has marks. The entries then spell marked text
 
     def __post_init__(self) -> None:
         self._check_layout()
@@ -79,16 +83,26 @@ class Vocabulary:
 
     @cached_property
     def fingerprint(self) -> str:
-        """SHA-256 of what decides the ids: the split rule, the entries, any chat format and the encoder."""
+        """SHA-256 of what decides the ids: the split rule, the entries, any chat format, the encoder and any folds."""
         lines = [f"special {e.name}" if e.name else f"{e.data.hex()} {e.cost}" for e in self.entries]
         lines += [f"chat {self.chat.name}"] if self.chat else []
         lines += [f"encoder {self.encoder}"] if self.is_portable else []
+        lines += [f"folds {self.marking.letters}"] if self.marking else []
         return hashlib.sha256("\n".join([self.rule.name, *lines]).encode()).hexdigest()
 
     @property
     def pieces(self) -> list[bytes]:
         """The bytes of each id; none for a special token."""
         return [entry.data for entry in self.entries]
+
+    def chunks(self, text: bytes) -> list[bytes]:
+        """The chunks that the tokens spell, with any marks. It needs no kernel."""
+        marked = self.marking.marked(text) if self.marking else text
+        return chunks_by(self.rule.token_pattern, self.rule.marks, marked)
+
+    def shown(self, piece: bytes) -> str:
+        """How a person should see a token's bytes."""
+        return drawn(piece) if self.marking else visible(piece)
 
     @property
     def ranks(self) -> dict[bytes, int]:
@@ -148,6 +162,8 @@ class Vocabulary:
         entries = self.entries
         if self.encoder not in ENCODERS:
             raise Error(f"there is no encoder {self.encoder!r}")
+        if self.rule.is_marked != bool(self.marking):
+            raise Error("a vocabulary lists the letters that it folds if its split rule has marks, and only then")
         if len(entries) > MOST_ENTRIES:
             raise Error(f"a vocabulary can have at most {MOST_ENTRIES:,} entries")
         if [entry.data for entry in entries[:BYTES]] != [bytes([value]) for value in range(BYTES)]:
@@ -173,14 +189,17 @@ class Vocabulary:
 
 def is_legal_segment(data: bytes, rule: SplitRule) -> bool:
     """Whether the encoder could emit some bytes as one segment."""
-    return 2 <= len(data) <= LONGEST_SEGMENT and rule.is_one_chunk(data)
+    if not 2 <= len(data) <= LONGEST_SEGMENT:
+        return False
+    before_marks = data.rstrip(WORD_MARKS) if rule.is_marked else data
+    return not before_marks or rule.unmarked.is_one_chunk(before_marks)
 
 
 def check_special_name(name: str, rule: SplitRule) -> None:
     """Other tools keep names among the segments, so a name must be one that no chunk can hold."""
     if not isinstance(name, str) or not re.fullmatch(r"[!-~]{2,255}", name):
         raise Error(f"the special token {name!r} must be 2 to 255 printable ASCII characters, with no space")
-    if rule.is_one_chunk(name.encode()):
+    if rule.unmarked.is_one_chunk(name.encode()):
         raise Error(
             f"the special token {name!r} is one chunk, so text could spell it in an exported tokenizer: "
             f"use a name such as <|{name.strip('<|>').lower()}|>"

@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 
 from ..errors import Error
 from ..files import PathLike, head_of
+from ..splitting.marking import Marking
 from ..splitting.rules import ANDREA, rule_named
 from ..text.unicode import is_printable
 from .chat import chat_format
 from .entries import CHEAPEST_PATH, Entry, Origin, Vocabulary
 
 FORMAT = "andrea-tok vocabulary"
-VERSION = 2
+VERSION = 3
 LARGEST_FILE = 600_000_000  # more than the most entries of the greatest length can fill
 
 _Value = TypeVar("_Value")
@@ -23,13 +24,13 @@ class OtherFormatError(Error):
 
 
 def dumps(vocabulary: Vocabulary) -> bytes:
-    # Earlier releases can read a plain one too.
-    is_plain = vocabulary.rule == ANDREA and not vocabulary.chat and not vocabulary.is_portable
-    chat = {} if is_plain else {"chat": vocabulary.chat and vocabulary.chat.name}
+    version = _version_for(vocabulary)
+    chat = {} if version == 1 else {"chat": vocabulary.chat and vocabulary.chat.name}
     head = {
         "format": FORMAT,
-        "version": 1 if is_plain else VERSION,
+        "version": version,
         "split_rule": vocabulary.rule.name,
+        **({"folds": vocabulary.marking.folds} if vocabulary.marking else {}),
         **({"encoder": vocabulary.encoder} if vocabulary.is_portable else {}),
         **chat,
         "bos_id": vocabulary.bos_id,
@@ -39,9 +40,18 @@ def dumps(vocabulary: Vocabulary) -> bytes:
         "options": vocabulary.options,
         "training": vocabulary.training,
     }
-    fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
+    values = {key: json.dumps(value, ensure_ascii=key != "folds") for key, value in head.items()}
+    fields = "".join(f' "{key}": {value},\n' for key, value in values.items())
     entries = ",\n".join(_entry_line(i, entry) for i, entry in enumerate(vocabulary.entries))
     return f'{{\n{fields} "entries": [\n{entries}\n ]\n}}\n'.encode()
+
+
+def _version_for(vocabulary: Vocabulary) -> int:
+    """The lowest that can hold it, so that as many earlier releases as possible can read the file."""
+    if vocabulary.marking:
+        return 3
+    is_plain = vocabulary.rule == ANDREA and not vocabulary.chat and not vocabulary.is_portable
+    return 1 if is_plain else 2
 
 
 def _entry_line(index: int, entry: Entry) -> str:
@@ -103,6 +113,7 @@ def _vocabulary(document: dict[str, Any]) -> Vocabulary:
         document.get("encoder", CHEAPEST_PATH),
         chat_format(document.get("chat")),
         tuple(Origin(_field(row, "command", str), _field(row, "fingerprint", str)) for row in origins),
+        Marking(tuple(_field(document, "folds", list))) if rule.is_marked else None,
     )
     if _field(document, "fingerprint", str) != vocabulary.fingerprint:
         raise Error("its entries do not match its fingerprint")

@@ -7,11 +7,17 @@ from ..splitting.rules import LLAMA3
 from .chat import CHAT_FORMATS
 from .entries import Vocabulary
 
+MARKED_RUNS_IN = (
+    "A marked vocabulary runs here, in transformers and in transformers.js. It cannot be exported as GGUF "
+    "(llama.cpp, Ollama), or for tiktoken, nanochat or llm.c's sampler"
+)
 NAME_PREFIX = "andrea-tok-"  # of a tokenizer's name in other tools
 
 
 def obstacle(vocabulary: Vocabulary, runtime: str) -> str | None:
     """Why "tiktoken", "llama.cpp" or "nanochat" cannot run a vocabulary, and what to do; None if it can."""
+    if vocabulary.marking:
+        return "it cannot write the marks of --split marked: train without that flag, and with --method portable"
     if not vocabulary.is_portable:
         return "it merges by rank, and this vocabulary needs a cheapest path: train one with --method portable"
     if runtime == "llama.cpp" and vocabulary.rule != LLAMA3:

@@ -1,0 +1,35 @@
+"""Spelling a chunk of the text for a vocabulary with marks. Only a chunk that the cache lacks comes here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..native.arrays import Bytes, Ids, Ints
+from ..native.jit import method, number
+from ..splitting.marker import MARKED_ROOM, Marker, write_marked_word, write_plain_chunk
+from .models import ChunkModel
+
+
+class MarkedModel(NamedTuple):
+    """A `ChunkModel` that writes the marks, and has another one spell the result. Each thread needs its own."""
+
+    model: ChunkModel
+    marker: Marker
+    marked: Bytes  # room for two marked chunks
+
+    @staticmethod
+    def around(model: ChunkModel, marker: Marker) -> "MarkedModel":
+        return MarkedModel(model, marker, np.empty(2 * MARKED_ROOM, np.uint8))
+
+    @method
+    def spell(self, data: Bytes, at: int, end: int, scratch: Ints, out: Ids, to: int) -> int:
+        start = number(0)
+        tokens = 0
+        lead_end, word_end, at = write_marked_word(self.marker, data, at, end, self.marked, start)
+        if word_end:
+            tokens += self.model.spell(self.marked, start, lead_end, scratch, out, to)
+            tokens += self.model.spell(self.marked, lead_end, word_end, scratch, out, to + tokens)
+        while at < end:
+            size, at = write_plain_chunk(data, at, end, self.marked, start)
+            tokens += self.model.spell(self.marked, start, size, scratch, out, to + tokens)
+        return tokens
