@@ -42,6 +42,21 @@ def portable(documents):
 
 
 @pytest.fixture(scope="session")
+def marked(documents):
+    import andrea_tok
+
+    return andrea_tok.train_from_iterator(documents, 300, split="marked")
+
+
+@pytest.fixture(scope="session")
+def marked_by_rank(documents):
+    import andrea_tok
+
+    with pytest.warns(UserWarning, match="GGUF"):
+        return andrea_tok.train_from_iterator(documents, 300, "portable", split="marked", chat="chatml")
+
+
+@pytest.fixture(scope="session")
 def vocab_file(tok, tmp_path_factory):
     path = tmp_path_factory.mktemp("vocabulary") / "v.json"
     tok.save(path)

@@ -44,10 +44,34 @@ def andrea_rule(digits=3):
     )
 
 
+@cache
+def marked_rule(digits=3):
+    """Where the text is cut before it is marked."""
+    letters, numbers, space = members("LM"), members("N"), WHITE_SPACE
+    blank = space.replace(r"\t-\r", r"\t\x0b\x0c")
+    lead = rf" ?[^{space}{letters}{numbers}]{{1,64}}(?: (?![a-z]))?|[{blank}]{{1,64}} ?"
+    return regex.compile(rf"(?:{lead})?[{letters}]+|{andrea_rule(digits).pattern}")
+
+
+def marked(data, folds):
+    """A character at a time."""
+    text = data.decode("utf-8", "surrogateescape")
+    small_of = dict(map(tuple, folds))
+    out = ""
+    for place, character in enumerate(text):
+        before, after = text[:place][-1:], text[place + 1 : place + 2]
+        if character not in "".join(folds) or (before and unicodedata2.category(before)[0] in "LM"):
+            out += {"\x10": "\x10\\", "\x11": "\x10^", "\x12": "\x10~"}.get(character, character)
+            continue
+        out = out[:-1] if before == " " else out + "\x12"
+        out += f"\x11 {small_of[character]}" if character in small_of and after not in small_of else f" {character}"
+    return out.encode("utf-8", "surrogateescape")
+
+
 def split(data, digits=3, rule="andrea"):
     """The chunks. A byte that is not UTF-8 becomes a lone surrogate, which is punctuation to the rule."""
     text = data.decode("utf-8", "surrogateescape")
-    pattern = llama3_rule(digits) if rule == "llama3" else andrea_rule(digits)
+    pattern = {"andrea": andrea_rule, "llama3": llama3_rule, "marked": marked_rule}[rule](digits)
     return [chunk.encode("utf-8", "surrogateescape") for chunk in pattern.findall(text)]
 
 

@@ -48,12 +48,15 @@ def test_identical_to_a_local_run(client, tok, corpus, tmp_path):
     assert results(tok, corpus, tmp_path / "there", scheduler=client) == results(tok, corpus, tmp_path / "here")
 
 
-def test_a_portable_vocabulary(client, portable, corpus, tmp_path):
+@pytest.mark.parametrize(
+    ("vocabulary", "recipe"), [("portable", {"method": "portable"}), ("marked", {"split": "marked"})]
+)
+def test_rules_with_no_cap(request, client, corpus, tmp_path, vocabulary, recipe):
     (corpus / "runs.txt").write_text("word " * 52_000 + "a" * 300_000 + "\n" + " " * 300_000 + "\nend")
     found = []
     for name, options in (("there", {"scheduler": client}), ("here", {})):
-        manifest = andrea_tok.pack(portable, corpus, tmp_path / name, **options)
-        found.append((andrea_tok.train(corpus, 200, "portable", **options).fingerprint, manifest))
+        manifest = andrea_tok.pack(request.getfixturevalue(vocabulary), corpus, tmp_path / name, **options)
+        found.append((andrea_tok.train(corpus, 200, **recipe, **options).fingerprint, manifest))
     assert found[0] == found[1]
 
 

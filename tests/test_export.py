@@ -7,12 +7,12 @@ import tokenizers
 import unicodedata2
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from texts import awkward_bytes, by_hand
+from texts import awkward_bytes, by_hand, marked_by_hand, marked_bytes
 
 import andrea_tok
 
 IS_OLD = tokenizers.__version__.startswith("0.")
-any_text = st.text() | awkward_bytes.map(lambda data: data.decode("utf-8", "ignore"))
+any_text = st.text() | (awkward_bytes | marked_bytes).map(lambda data: data.decode("utf-8", "ignore"))
 
 
 def exported(tok, folder):
@@ -47,7 +47,7 @@ def by_llama_rule(documents):
     return andrea_tok.train_from_iterator([*documents, "it's  \n\n\t we'LL 'ſx é!\n" * 99], 400, split="llama3")
 
 
-@pytest.fixture(scope="module", params=["shipped", "extended", "by_rank", "by_llama_rule"])
+@pytest.fixture(scope="module", params=["shipped", "extended", "by_rank", "by_llama_rule", "marked", "marked_by_rank"])
 def pair(request, tmp_path_factory):
     ours = request.getfixturevalue(request.param)
     return ours, exported(ours, tmp_path_factory.mktemp("hf"))
@@ -84,6 +84,60 @@ def test_transformers(extended, tmp_path):
     assert (len(theirs), theirs.bos_token_id, theirs.eos_token_id) == (extended.vocab_size, *[extended.bos_id] * 2)
     assert theirs.decode([104, *extended.special_tokens.values()], skip_special_tokens=True) == "h"
     assert theirs.convert_tokens_to_ids("<pad>") == extended.special_tokens["<pad>"]
+
+
+# Segments that show where each chunk with marks ends.
+AT_MARKS = [
+    ".\x11",
+    "(\x12",
+    "(\x12\x11",
+    "\x12\x11",
+    " \x11",
+    "\t\x12",
+    "  ",
+    "((",
+    "\x10^",
+    "^\x10",
+    "^(",
+    "(\x10",
+    " a",
+    "aa",
+]
+
+
+@pytest.fixture(scope="module", params=[("Aa", "Ww", "Éé", "𐐀𐐨"), ()])
+def pair_at_marks(request, tmp_path_factory):
+    ours = marked_by_hand(request.param, *AT_MARKS)
+    return ours, exported(ours, tmp_path_factory.mktemp("hf"))
+
+
+@settings(max_examples=400)
+@given(marked_bytes.map(lambda data: data.decode("utf-8", "ignore")))
+def test_marks_join_the_same_chunks(pair_at_marks, text):
+    ours, theirs = pair_at_marks
+    assert ids(theirs, text) == ours.encode(text)
+
+
+@given(st.lists(st.sampled_from(b"\x10\x11\x12\x11\x12   aw^~\\1"), max_size=30))
+def test_any_ids_with_marks_give_the_same_text(pair_at_marks, tokens):
+    ours, theirs = pair_at_marks
+    assert theirs.decode(tokens) == ours.decode(tokens)
+
+
+@pytest.mark.skipif(not IS_OLD, reason="transformers needs tokenizers 0.x")
+def test_hugging_faces_streams_keep_the_marks(marked, documents, tmp_path, capsys):
+    from transformers import AutoTokenizer, TextStreamer
+
+    andrea_tok.export(marked, tmp_path)
+    theirs = AutoTokenizer.from_pretrained(tmp_path)
+    text = documents[0][:3000] + "\nWalk\nŽx (Yx"
+    streamer = TextStreamer(theirs)
+    for token in marked.encode_to_numpy(text)[:, None]:
+        streamer.put(token)
+    streamer.end()
+    assert capsys.readouterr().out == text + "\n"
+    stream = tokenizers.decoders.DecodeStream()
+    assert "".join(stream.step(theirs.backend_tokenizer, token) or "" for token in marked.encode(text)) == text
 
 
 def test_llmc(tmp_path):

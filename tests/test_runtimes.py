@@ -43,11 +43,11 @@ def hard(documents):
 
 
 @pytest.fixture(scope="module")
-def with_marks(documents):
+def with_accents(documents):
     return andrea_tok.train_from_iterator([*documents, *generated(300)], 600, "portable", split="andrea")
 
 
-@pytest.fixture(scope="module", params=["hard", "with_marks"])
+@pytest.fixture(scope="module", params=["hard", "with_accents"])
 def pair(request):
     tok = request.getfixturevalue(request.param)
     return tok, tok.to_tiktoken()
@@ -72,7 +72,9 @@ def test_tiktokens_files_also_after_a_second_export(hard, portable, tmp_path, mo
 
 
 @needs_node
-@pytest.mark.parametrize(("name", "format"), [("hard", "hf"), ("with_marks", "hf"), ("tok", "hf-js")])
+@pytest.mark.parametrize(
+    ("name", "format"), [("hard", "hf"), ("with_accents", "hf"), ("tok", "hf-js"), ("marked", "hf-js")]
+)
 def test_transformers_js(request, name, format, tmp_path):
     tok, texts = request.getfixturevalue(name), generated(400)
     andrea_tok.export(tok, tmp_path, format)
@@ -127,7 +129,7 @@ def test_nanochat(documents, tmp_path):
     ("name", "format", "remedy"),
     [
         *(("tok", format, "--method portable") for format in ("tiktoken", "gguf", "nanochat")),
-        ("with_marks", "gguf", "--split llama3"),
+        ("with_accents", "gguf", "--split llama3"),
         ("hard", "nanochat", "--chat nanochat"),
     ],
 )

@@ -13,7 +13,7 @@ from andrea_tok import Error, InputWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::andrea_tok.InputWarning")
 TAGS = ["<think>", "</think>", "<tool_call>", "</tool_call>", "<tools>"]
-texts = st.sampled_from(["", "a", "\nthe", " wa", "lked é", "\n\n"])
+texts = st.sampled_from(["", "a", "\nthe", " wa", "Wa", " Č", "lked é", "\n\n"])
 data = st.recursive(
     st.none() | st.booleans() | st.integers(0, 2) | texts,
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["a", "type"]), inner, max_size=2),
@@ -79,11 +79,12 @@ any_shape = conversations(
 
 
 @pytest.fixture(scope="module")
-def pairs(chat_toks, portable, tmp_path_factory):
+def pairs(chat_toks, portable, marked, tmp_path_factory):
     """Each of ours, with its export as `transformers` loads it."""
     from transformers import AutoTokenizer
 
     ours = {**chat_toks, "tags": andrea_tok.extend(portable, specials=TAGS).tokenizer}
+    ours |= {f"marked-{name}": andrea_tok.extend(marked, chat=name).tokenizer for name in chat_toks}
     folders = {name: andrea_tok.export(tok, tmp_path_factory.mktemp(name))[0].parent for name, tok in ours.items()}
     return {name: (ours[name], AutoTokenizer.from_pretrained(folder)) for name, folder in folders.items()}
 
@@ -110,7 +111,7 @@ def check(pair, messages, may_raise, **options):
 @settings(max_examples=300)
 @given(usual, st.sampled_from([None, [{"name": "f"}]]), st.booleans())
 def test_chatml_gives_our_ids_and_mask(pairs, messages, tools, is_prompt):
-    for name in ("chatml", "tags"):
+    for name in ("chatml", "tags", "marked-chatml"):
         check(pairs[name], messages, False, tools=tools, add_generation_prompt=is_prompt)
 
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from andrea_tok import Tokenizer
 from andrea_tok.reading.corpus import open_corpus
 from andrea_tok.reading.notes import Notes
-from andrea_tok.splitting.rules import LLAMA3
+from andrea_tok.splitting.marking import Marking
+from andrea_tok.splitting.rules import LLAMA3, MARKED
 from andrea_tok.vocabulary.entries import RANK_MERGE, Vocabulary
 
 PREFIXES = ["", "", "", "", "un", "re", "mis", "over"]
@@ -31,6 +32,13 @@ AWKWARD = [
 ]
 _runs = st.tuples(st.sampled_from(AWKWARD), st.sampled_from([1] * 12 + [2, 2, 3, 4, 59, 63, 64, 65, 130]))
 awkward_bytes = st.lists(_runs, max_size=60).map(lambda runs: b"".join(piece * times for piece, times in runs))
+_AT_MARKS = [
+    *(text.encode() for text in [" ", " ", " ", ". ", "\t", "\n", "(", "—", "1", "中", "\u0301", "ß", "İ", "ǅ", "𐐀"]),
+    *(text.encode() for text in ["a", "A", "walk", "Walk", "W", "é", "É", "Č", "m", "Q", *"\x10\x11\x12^~\\"]),
+    b"\xc3",
+]
+_runs_at_marks = st.tuples(st.sampled_from(_AT_MARKS), st.sampled_from([1] * 20 + [2, 2, 31, 32, 63, 64, 65, 130]))
+marked_bytes = st.lists(_runs_at_marks, max_size=40).map(lambda runs: b"".join(piece * times for piece, times in runs))
 any_bytes = awkward_bytes | st.binary(max_size=200) | st.text(max_size=100).map(str.encode)
 
 
@@ -54,6 +62,11 @@ def by_hand(*segments, costs=None):
     """A tokenizer with just these segments, at ids 256, 257, ..."""
     pieces = [bytes([value]) for value in range(256)] + [s if isinstance(s, bytes) else s.encode() for s in segments]
     return Tokenizer(Vocabulary.assemble(pieces, [1024] * 256 + (costs or [1024] * len(segments))))
+
+
+def marked_by_hand(folds, *segments):
+    pieces = [bytes([value]) for value in range(256)] + [segment.encode() for segment in segments]
+    return Tokenizer(Vocabulary.assemble(pieces, [1024] * len(pieces), rule=MARKED, marking=Marking(folds)))
 
 
 def ranked(*segments, rule=LLAMA3):
