@@ -135,6 +135,10 @@ def test_results_in_any_order(pairs, order, key):
     assert templated(theirs, [asked, *(results[n] for n in order)]) == ours.encode_chat([asked, *results])
 
 
+def test_an_empty_text_beside_an_empty_result(pairs):
+    check(pairs["chatml"], [{"role": "assistant", "content": "a"}, {"role": "tool", "content": [], "value": ""}], False)
+
+
 def test_tags_that_are_special_tokens(pairs, tmp_path):
     tok, theirs = pairs["tags"]
     think, end_think = (tok.special_tokens[name] for name in TAGS[:2])
