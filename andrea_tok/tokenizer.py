@@ -188,7 +188,7 @@ class Tokenizer:
     ) -> StreamDecoder:
         """A decoder for ids that arrive one at a time."""
         spell = partial(self._spelt, skip_invalid=skip_invalid, skip_special=skip_special_tokens)
-        return StreamDecoder(spell, errors, self._vocabulary.marking)
+        return StreamDecoder(spell, errors, self._codec.unmarker())
 
     def _spelt(self, ids: IdsLike, skip_invalid: bool, skip_special: bool) -> bytes:
         return bytes(self._codec.spelt(ids, skip_invalid, skip_special))

@@ -46,10 +46,12 @@ def andrea_rule(digits=3):
 
 @cache
 def marked_rule(digits=3):
-    """Where the text is cut before it is marked."""
+    """Where the text is cut before it is marked. Python's capitals are ours only for the letters of `marked_bytes`."""
     letters, numbers, space = members("LM"), members("N"), WHITE_SPACE
     blank = space.replace(r"\t-\r", r"\t\x0b\x0c")
-    lead = rf" ?[^{space}{letters}{numbers}]{{1,64}}(?: (?![a-z]))?|[{blank}]{{1,64}} ?"
+    capitals = "".join(c for c in map(chr, range(0x20000)) if c.istitle() and c.lower() != c and len(c.lower()) == 1)
+    signs, blanks = rf" ?[^{space}{letters}{numbers}]{{1,64}}", rf"[{blank}]{{1,64}}"
+    lead = rf"(?:{signs}|{blanks}) (?=[{capitals}])|{signs}|{blanks}(?<! )| "
     return regex.compile(rf"(?:{lead})?[{letters}]+|{andrea_rule(digits).pattern}")
 
 

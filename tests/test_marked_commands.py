@@ -192,7 +192,7 @@ def test_a_changed_vocabulary_keeps_its_folds(marked, tmp_path):
     """No word of the first text starts with z or ň, so those stay as they are."""
     text = " Zebra. Zebra ňandu Wombat (wombat" * 500 + varied(0, 5000)
     path = written(tmp_path / "new.txt", text)
-    extended = andrea_tok.extend(marked, path, add=4).tokenizer
+    extended = andrea_tok.extend(marked, path, add=40).tokenizer
     refitted = andrea_tok.refit(marked, path).tokenizer
     trimmed = andrea_tok.trim(refitted, path, tmp_path / "small.json", vocab_size=280).tokenizer
     for new in (extended, refitted, trimmed):

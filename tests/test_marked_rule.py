@@ -9,13 +9,13 @@ import naive
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from texts import any_bytes, marked_by_hand, marked_bytes, written
+from texts import any_bytes, awkward_bytes, marked_by_hand, marked_bytes, written
 
 import andrea_tok
 from andrea_tok import Error
 from andrea_tok.native.arrays import as_text
 from andrea_tok.native.strings import Strings
-from andrea_tok.splitting.marker import marked_chunks, marked_texts
+from andrea_tok.splitting.marker import Marker, marked_chunks, marked_texts, unmarked
 from andrea_tok.splitting.marking import Marking, drawn
 from andrea_tok.splitting.rules import MARKED, rule_with
 from andrea_tok.tokenizer import as_codec
@@ -24,6 +24,7 @@ from andrea_tok.vocabulary.entries import is_legal_segment
 
 FOLDS = ("Aa", "Bb", "Cc", "Oo", "Tt", "Ww", "Zz", "Éé", "Ḁḁ", "𐐀𐐨")
 MARKING = Marking(FOLDS)
+BYTES_ONLY = marked_by_hand(FOLDS)
 some_bytes = marked_bytes | any_bytes
 
 
@@ -49,7 +50,7 @@ def test_examples(text, chunks):
 
 
 @settings(max_examples=500)
-@given(some_bytes, st.sampled_from([1, 3]))
+@given(marked_bytes | awkward_bytes, st.sampled_from([1, 3]))
 def test_the_scanner_equals_its_pattern(data, digits):
     rule = rule_with("marked", digits)
     for text in (data, data + b"\n" + b"x" * 70):  # short texts skip the window
@@ -119,9 +120,8 @@ def test_any_ids_decode_and_stream_to_the_same_text(ids):
     tok = BYTES_ONLY
     stream = tok.stream_decoder()
     assert "".join(map(stream.decode, ids)) + stream.flush() == tok.decode(ids)
-
-
-BYTES_ONLY = marked_by_hand(FOLDS)
+    spelt = bytes(token for token in ids if token != tok.bos_id)
+    assert unmarked(spelt, Marker.of(MARKING)) == MARKING.unmarked(spelt)
 
 
 def test_a_stream_holds_back_only_what_a_mark_could_change():
@@ -183,8 +183,8 @@ def test_only_a_vocabulary_with_marks_has_version_3(marked, tok, portable, tmp_p
     [
         (None, "'folds' is missing"),
         (["Aa"], "do not match its fingerprint"),
-        (["Aa", "Ba"], "stands twice"),
-        *(([fold], "not two letters") for fold in ("ẞß", "A", "1a", 7, "\ud800a")),
+        (["Aa", "Aa"], "stands twice"),
+        *(([fold], "not a capital and its small letter") for fold in ("ẞß", "aA", "Ab", "A", "1a", 7, "\ud800a")),
     ],
 )
 def test_edited_folds_are_refused(marked, tmp_path, folds, cause):

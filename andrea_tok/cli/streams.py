@@ -12,7 +12,7 @@ from ..encoding.codec import Codec
 from ..encoding.decoder import Decoder
 from ..encoding.interpreted import Allowance
 from ..encoding.markers import Markers, encode_with_markers
-from ..encoding.stream import IdsLike, Unmarker
+from ..encoding.stream import IdsLike
 from ..native.arrays import Ids
 from ..native.threads import thread_count, thread_map
 from ..storage.access import open_binary
@@ -83,7 +83,7 @@ def _in_batches(
 
 def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool, show_special: bool) -> None:
     codec = as_codec(tokenizer)
-    unmarker = Unmarker(codec.vocabulary.marking)
+    unmarker = codec.unmarker()
     held, position = b"", 0
     for number, block in enumerate(itertools.chain(_blocks(file), [b" "])):
         text = (held + (block if number else block.removeprefix(codecs.BOM_UTF8))).translate(_PUNCTUATION)

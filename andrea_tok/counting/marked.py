@@ -9,8 +9,8 @@ from ..native.characters import character, class_of
 from ..native.jit import kernel, unsigned
 from ..native.strings import Strings
 from ..splitting.marker import marked_chunks
-from ..splitting.marking import Marking
-from ..text.unicode import LETTER, classes, folds
+from ..splitting.marking import Marking, is_fold
+from ..text.unicode import LETTER, capitals, folds
 from .corpus_counts import CorpusCounts
 from .counts import Counts
 
@@ -44,10 +44,8 @@ def marked_counts(counts: Counts, marking: Marking) -> Counts:
 
 
 def _all_folds() -> list[tuple[str, str]]:
-    """Those that keep a letter's width, so that a token always stands for the same number of bytes."""
-    capitals = np.flatnonzero((folds() != np.arange(len(folds()))) & (classes() == LETTER))
-    pairs = ((chr(capital), chr(folds()[capital])) for capital in capitals.tolist())
-    return [(capital, small) for capital, small in pairs if len(capital.encode()) == len(small.encode())]
+    pairs = ((chr(capital), chr(folds()[capital])) for capital in np.flatnonzero(capitals()).tolist())
+    return [(capital, small) for capital, small in pairs if is_fold(capital + small)]
 
 
 @kernel

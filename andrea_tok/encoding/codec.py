@@ -18,12 +18,14 @@ from ..vocabulary.markers import marker_pattern
 from .decoder import Decoder
 from .interpreted import Allowance, InterpretedEncoder
 from .markers import Markers, encode_with_markers
-from .stream import IdsLike
+from .stream import IdsLike, Unmarker
 
 if TYPE_CHECKING:
+    from ..splitting.marker import Marker
     from .encoder import Encoder
     from .sampling import Spellings
 
+_KERNEL_BYTES = 200  # fewer are unmarked sooner than a kernel is called
 _THREADED_BYTES = 1 << 22  # a longer text is shared between threads
 
 
@@ -100,8 +102,25 @@ class Codec:
 
     def decode(self, ids: IdsLike, skip_invalid: bool, skip_special: bool) -> bytes | memoryview:
         spelt = self.spelt(ids, skip_invalid, skip_special)
-        marking = self.vocabulary.marking
-        return marking.unmarked(bytes(spelt)) if marking else spelt
+        return self.unmarked(bytes(spelt)) if self.vocabulary.marking else spelt
+
+    def unmarked(self, spelt: bytes) -> bytes:
+        assert self.vocabulary.marking
+        if len(spelt) < _KERNEL_BYTES or Allowance.left > 0:
+            return self.vocabulary.marking.unmarked(spelt)
+        from ..splitting.marker import unmarked
+
+        return unmarked(spelt, self._marker)
+
+    @cached_property
+    def _marker(self) -> "Marker":
+        from ..splitting.marker import Marker
+
+        assert self.vocabulary.marking
+        return Marker.of(self.vocabulary.marking)
+
+    def unmarker(self) -> Unmarker:
+        return Unmarker(self.unmarked if self.vocabulary.marking else None)
 
     def spelt(self, ids: IdsLike, skip_invalid: bool, skip_special: bool, first: int = 0) -> memoryview:
         """The tokens' bytes end to end, with any marks still in them."""

@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from numpy.typing import NDArray
 
-from ..splitting.marking import ALL_MARKS, Marking
+from ..splitting.marking import ALL_MARKS
 
 IdsLike: TypeAlias = Iterable[SupportsIndex] | NDArray[Any]
 _UNFINISHED_CHARACTER = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})?\Z")
@@ -17,22 +17,23 @@ _LONGEST_UNFINISHED = 3
 class Unmarker:
     """Takes the marks out of bytes as they arrive. It holds back a mark until the letter that it is about has come."""
 
-    def __init__(self, marking: Marking | None) -> None:
-        self._marking = marking
+    def __init__(self, unmarked: Callable[[bytes], bytes] | None = None) -> None:
+        """With no function, it changes nothing."""
+        self._unmarked = unmarked
         self._held = b""
 
     def take(self, spelt: bytes) -> bytes:
-        if not self._marking:
+        if not self._unmarked:
             return spelt
         data = self._held + spelt
         settled = _settled_length(data)
         self._held = data[settled:]
-        return self._marking.unmarked(data[:settled])
+        return self._unmarked(data[:settled])
 
     def flush(self) -> bytes:
         held = self._held
         self._held = b""
-        return self._marking.unmarked(held) if self._marking else held
+        return self._unmarked(held) if self._unmarked else held
 
 
 def _settled_length(data: bytes) -> int:
@@ -53,9 +54,9 @@ class StreamDecoder:
     ['', '', '€']
     """
 
-    def __init__(self, decode_bytes: Callable[[IdsLike], bytes], errors: str, marking: Marking | None = None) -> None:
+    def __init__(self, decode_bytes: Callable[[IdsLike], bytes], errors: str, unmarker: Unmarker | None = None) -> None:
         self._decode_bytes = decode_bytes
-        self._unmarker = Unmarker(marking)
+        self._unmarker = unmarker or Unmarker()
         self._utf8 = codecs.getincrementaldecoder("utf-8")(errors)
 
     def decode(self, ids: SupportsIndex | IdsLike) -> str:

@@ -6,31 +6,47 @@ two marked chunks `.⇧` and ` the`. Each chunk can then be marked, counted and 
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..native.arrays import Bytes, Ints
-from ..native.characters import class_at
-from ..native.intrinsics import bytes_between
+from ..native.characters import character, class_at
+from ..native.intrinsics import bytes_between, lowest_bit
 from ..native.jit import helper, method, number
-from ..text.unicode import BLANK, LETTER, OTHER
+from ..text.unicode import BLANK, LETTER, OTHER, capitals
 from .andrea import LONGEST_RUN, AndreaScanner, andrea_starts
 from .parts import CR, LF, SPACE, WIDEST, capped_end, first_cut, read_window, run_of, scan_windows
 
-_SMALL_A, _SMALL_Z = b"az"  # after a space these need no mark, whichever letters a vocabulary folds
+_SMALL_A, _SMALL_Z, _CAPITAL_A, _CAPITAL_Z = b"azAZ"
+_CAPITAL_BITS = np.packbits(np.trim_zeros(capitals(), "b"), bitorder="little")
 _LOOKED_PAST = 3 * WIDEST  # bytes after a chunk that can decide where it ends
 
 
 @helper
+def _is_capital(data: Bytes, at: int, end: int) -> bool:
+    if at >= end:
+        return False
+    code, _ = character(data, at, end)
+    return code >> 3 < len(_CAPITAL_BITS) and bool(number(_CAPITAL_BITS[code >> 3]) >> (code & 7) & 1)
+
+
+@helper
 def word_start(data: Bytes, at: int, end: int) -> int:
-    """Where the word would start in the chunk at `at`: after any punctuation or blanks, and a space."""
+    """Where the word would start in the chunk at `at`: after any punctuation or blanks that its marks would join.
+
+    A word after a space needs a mark only if it has a capital.
+    """
     accents = number(LETTER)
     kind, second = class_at(data, at, end, accents)
     if data[at] == SPACE and class_at(data, second, end, accents)[0] == OTHER:
         kind, at = OTHER, second
     if kind != OTHER and kind != BLANK:
         return at
-    at, _ = run_of(data, at, end, kind, number(LONGEST_RUN), accents)
-    if at + 1 < end and data[at] == SPACE and (kind == BLANK or not _SMALL_A <= data[at + 1] <= _SMALL_Z):
-        return at + 1
-    return at
+    stop, _ = run_of(data, at, end, kind, number(LONGEST_RUN), accents)
+    if stop < end and data[stop] == SPACE and _is_capital(data, stop + 1, end):
+        return stop + 1
+    if stop > second and data[stop - 1] == SPACE and not _is_capital(data, stop, end):
+        return at
+    return stop
 
 
 class MarkedScanner(NamedTuple):
@@ -52,10 +68,17 @@ class MarkedScanner(NamedTuple):
     def window_starts(self, data: Bytes, at: int, end: int) -> int:
         known, letters, others, blanks, newlines, starts = read_window(data, at, end, self.digits, LETTER)
         spaces = bytes_between(data, at, SPACE, SPACE)
-        may_need_marks = letters & ~bytes_between(data, at, _SMALL_A, _SMALL_Z)
-        after_signs = (others << 1) & (letters | spaces & (may_need_marks >> 1))
-        after_blanks = (blanks << 1) & blanks & (letters >> 1)
-        starts = andrea_starts(starts, others, blanks, newlines) & ~(after_signs | after_blanks)
+        spaces_after_leads = spaces & ((others | blanks) << 1)
+        big = bytes_between(data, at, _CAPITAL_A, _CAPITAL_Z)
+        wide = bytes_between(data, at, 0x80, 0xFF) & (spaces_after_leads << 1) & letters & known
+        while wide:
+            if _is_capital(data, at + lowest_bit(wide), end):
+                big |= wide & -wide
+            wide &= wide - 1
+        joined = spaces_after_leads & (big >> 1)
+        joined |= letters & (others << 1)
+        joined |= blanks & ~spaces & (blanks << 1) & (letters >> 1)
+        starts = andrea_starts(starts, others, blanks, newlines) & ~joined
         return starts & (known >> 1)  # a start depends on the byte after it
 
     @method

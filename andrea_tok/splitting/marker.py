@@ -1,4 +1,4 @@
-"""Writing marks in kernels: each chunk of the text becomes one or more chunks of marked text."""
+"""Writing marks, and taking them out, in kernels. Each chunk of the text becomes one or more marked chunks."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from ..native.arrays import Bytes, Flags, Ints, as_text
 from ..native.characters import character
-from ..native.jit import helper, kernel, number
+from ..native.jit import helper, inline, kernel, number, unsigned
 from ..native.strings import Strings
 from ..text.unicode import LETTER
 from .andrea import LONGEST_RUN, AndreaScanner
 from .marked import word_start
-from .marking import CAPITAL, ESCAPE, ESCAPED, NO_SPACE, Marking
+from .marking import CAPITAL, ESCAPE, ESCAPED, NO_SPACE, Marking, unescaped
 from .parts import SPACE, WIDEST, run_of
 from .rules import LONGEST_COUNTED, MOST_DIGITS, SplitRule
 
@@ -26,7 +26,7 @@ class Marker(NamedTuple):
 
     is_folded: Flags
     is_capital: Flags
-    smalls: Bytes  # the UTF-8 of each capital's small letter
+    other_case: Bytes  # the UTF-8 of each letter's partner
 
     @staticmethod
     def of(marking: Marking) -> "Marker":
@@ -35,7 +35,8 @@ class Marker(NamedTuple):
         for capital, small in marking.small_of.items():
             marker.is_folded[[ord(capital), ord(small)]] = True
             marker.is_capital[ord(capital)] = True
-            marker.smalls[ord(capital)] = list(small.encode().ljust(WIDEST))
+            marker.other_case[ord(capital)] = list(small.encode().ljust(WIDEST))
+            marker.other_case[ord(small)] = list(capital.encode().ljust(WIDEST))
         return marker
 
 
@@ -57,6 +58,41 @@ def marked_texts(texts: Strings, rule: SplitRule, marking: Marking) -> Strings:
     return Strings(marked.data, marked.bounds[groups[chunks_of_texts]])
 
 
+def unmarked(data: bytes, marker: Marker) -> bytes:
+    """`Marking.unmarked`, for much text."""
+    out = np.empty(len(data), np.uint8)
+    size = _unmark(marker, as_text(data), out)
+    return unescaped(out[:size].tobytes())
+
+
+@kernel
+def _unmark(marker: Marker, data: Bytes, out: Bytes) -> int:
+    at, to, end = 0, 0, len(data)
+    while at < end:
+        byte = data[unsigned(at)]
+        at += 1
+        if byte != _CAPITAL and byte != _NO_SPACE:
+            out[unsigned(to)] = byte
+            to += 1
+            continue
+        while at < end and data[at] == _CAPITAL:
+            at += 1
+        if at == end or data[at] != SPACE:
+            continue  # these marks stand before no word
+        has_capital = data[at - 1] == _CAPITAL
+        at += 1
+        if byte != _NO_SPACE:
+            out[to] = SPACE
+            to += 1
+        first, width = _row_of(marker, data, at, end)
+        if has_capital and marker.is_folded[first] and not marker.is_capital[first]:
+            for i in range(width):
+                out[to + i] = marker.other_case[first, i]
+            at += width
+            to += width
+    return to
+
+
 @kernel
 def _mark_each(marker: Marker, chunks: Strings, out: Bytes, bounds: Ints, groups: Ints) -> None:
     found = 0
@@ -72,6 +108,15 @@ def _mark_each(marker: Marker, chunks: Strings, out: Bytes, bounds: Ints, groups
             bounds[found + 1], at = write_plain_chunk(chunks.data, at, end, out, bounds[found])
             found += 1
         groups[chunk + 1] = found
+
+
+@inline
+def is_plain_word(marker: Marker, data: Bytes, at: int, end: int) -> bool:
+    """Whether the chunk data[at:end] is a space and a short word with a small letter, which stays as it is."""
+    if data[at] != SPACE or end - at > LONGEST_RUN:
+        return False
+    first, _ = _row_of(marker, data, at + 1, end)
+    return bool(marker.is_folded[first] and not marker.is_capital[first])
 
 
 @helper
@@ -100,7 +145,7 @@ def write_marked_word(marker: Marker, data: Bytes, at: int, end: int, out: Bytes
     word_end = _write_escaped(data, word, stop, out, to + 1)
     if has_capital:
         for i in range(width):
-            out[to + 1 + i] = marker.smalls[first, i]
+            out[to + 1 + i] = marker.other_case[first, i]
     return to, word_end, stop
 
 
@@ -111,7 +156,7 @@ def write_plain_chunk(data: Bytes, at: int, end: int, out: Bytes, to: int) -> tu
     return _write_escaped(data, at, stop, out, to), stop
 
 
-@helper
+@inline
 def _row_of(marker: Marker, data: Bytes, at: int, end: int) -> tuple[int, int]:
     """The row of the character at `at` in the marker's tables, and its width."""
     last_row = len(marker.is_folded) - 1
@@ -121,7 +166,7 @@ def _row_of(marker: Marker, data: Bytes, at: int, end: int) -> tuple[int, int]:
     return min(code, last_row), width
 
 
-@helper
+@inline
 def _write_escaped(data: Bytes, at: int, end: int, out: Bytes, to: int) -> int:
     for i in range(at, end):
         if _ESCAPE <= data[i] <= _NO_SPACE:

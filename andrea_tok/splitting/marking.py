@@ -16,7 +16,7 @@ import numpy as np
 
 from ..errors import Error
 from ..native.arrays import Bytes, Ints
-from ..text.unicode import LETTER, classes, visible
+from ..text.unicode import LETTER, capitals, folds, visible
 from .pattern import as_ascii
 
 # Three control characters that text hardly ever holds. Where it does, each is written as ESCAPE and a sign.
@@ -24,7 +24,7 @@ ESCAPE, CAPITAL, NO_SPACE = "\x10", "\x11", "\x12"
 ESCAPED = {ESCAPE: ESCAPE + "\\", CAPITAL: ESCAPE + "^", NO_SPACE: ESCAPE + "~"}
 WORD_MARKS = (CAPITAL + NO_SPACE).encode()
 ALL_MARKS = ESCAPE.encode() + WORD_MARKS
-SPACE_TO_DROP = f"{NO_SPACE}{CAPITAL}? |[{CAPITAL}{NO_SPACE}]"  # also any mark that stands before no word
+SPACE_TO_DROP = f"{NO_SPACE}{CAPITAL}* |[{CAPITAL}{NO_SPACE}]"  # also any mark that stands before no word
 LEGEND = "⇧ gives the next word a capital, and ⌫ takes away the space before it"
 
 _DRAWN = str.maketrans({ESCAPE: "␛", CAPITAL: "⇧", NO_SPACE: "⌫"})
@@ -43,8 +43,8 @@ class Marking:
 
     def __post_init__(self) -> None:
         for fold in self.folds:
-            if not _is_fold(fold):
-                raise Error(f"the fold {fold!r} is not two letters that take equally many bytes")
+            if not is_fold(fold):
+                raise Error(f"the fold {fold!r} is not a capital and its small letter, of equally many bytes")
         if len(set(self.letters)) < len(self.letters):
             raise Error("a letter stands twice among the folds")
 
@@ -78,10 +78,7 @@ class Marking:
         """The reverse of `marked`. It takes any bytes, since a model can write anything."""
         if self.folds:
             data = self._folded_start.sub(lambda match: self._unfolded[match[0]], data)
-        data = _SPACE_TO_DROP.sub(b"", data)
-        for mark in (CAPITAL, NO_SPACE, ESCAPE):  # ESCAPE comes last, or it would escape what follows it
-            data = data.replace(ESCAPED[mark].encode(), mark.encode())
-        return data
+        return unescaped(_SPACE_TO_DROP.sub(b"", data))
 
     @cached_property
     def _unfolded(self) -> dict[bytes, bytes]:
@@ -92,10 +89,20 @@ class Marking:
         return re.compile(f"{CAPITAL} (?:{'|'.join(self.small_of.values())})".encode())
 
 
-def _is_fold(fold: object) -> bool:
-    if not isinstance(fold, str) or len(fold) != 2 or any(classes()[ord(letter)] != LETTER for letter in fold):
+def is_fold(fold: object) -> bool:
+    if not isinstance(fold, str) or len(fold) != 2:
         return False
-    return len(fold[0].encode()) == len(fold[1].encode())
+    capital, small = fold[0], fold[1]
+    if not capitals()[ord(capital)] or folds()[ord(capital)] != ord(small):
+        return False
+    return len(capital.encode()) == len(small.encode())  # so a token always stands for the same number of bytes
+
+
+def unescaped(data: bytes) -> bytes:
+    if ESCAPE.encode() in data:
+        for mark in (CAPITAL, NO_SPACE, ESCAPE):  # ESCAPE comes last, or it would escape what follows it
+            data = data.replace(ESCAPED[mark].encode(), mark.encode())
+    return data
 
 
 def text_length(piece: bytes) -> int:

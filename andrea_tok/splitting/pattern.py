@@ -7,12 +7,13 @@ from functools import cache
 import numpy as np
 
 from ..native.arrays import Flags
-from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER, classes
+from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER, capitals, classes
 
 LONG_S = "\u017f"  # matches s where case is ignored
-_SET = re.compile(r"\[[^\]]*\]|\\p\{\w\}|\\[sS]| ")  # a part of a pattern that matches one character
-_IN_ASCII = {r"\p{L}": "A-Za-z", r"\p{M}": "A-Za-z", r"\p{N}": "0-9"}
-_STAND_INS = {OTHER: ".", LETTER: "A", NUMBER: "0", BLANK: "\t", NEWLINE: "\n"}
+CAPITALS = r"\p{Capital}"  # our own name for the letters that fold to another. No exported pattern has it
+_SET = re.compile(r"\[[^\]]*\]|\\p\{\w+\}|\\[sS]| ")  # a part of a pattern that matches one character
+_IN_ASCII = {r"\p{L}": "A-Za-z", r"\p{M}": "A-Za-z", r"\p{N}": "0-9", CAPITALS: "A-Z"}
+_STAND_INS = {OTHER: ".", LETTER: "a", NUMBER: "0", BLANK: "\t", NEWLINE: "\n"}
 
 
 @cache
@@ -20,6 +21,9 @@ def _stand_ins(marks: int) -> bytes:
     """For each code point, an ASCII character that a rule treats as it does that one."""
     by_class = "".join(_STAND_INS[kind] for kind in sorted(_STAND_INS)).encode().ljust(256)
     stand_ins = bytearray(bytes(range(128)) + classes(marks)[128:].tobytes().translate(by_class))
+    for code in np.flatnonzero(capitals() & (classes(marks) == LETTER)).tolist():
+        if code >= 128:
+            stand_ins[code] = ord("A")
     stand_ins[ord(LONG_S)] = ord("S")
     return bytes(stand_ins)
 

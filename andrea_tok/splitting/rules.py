@@ -11,7 +11,7 @@ from ..errors import Error, check_whole
 from ..native.arrays import Bytes, Flags, Ints
 from ..text.unicode import LETTER, OTHER
 from .marking import CAPITAL, ESCAPE, NO_SPACE
-from .pattern import as_ascii, chunks_by, over_ascii
+from .pattern import CAPITALS, as_ascii, chunks_by, over_ascii
 
 if TYPE_CHECKING:
     from ..native.strings import Strings
@@ -136,7 +136,7 @@ def _marked(digits: int) -> SplitRule:
     signs = r" ?[^\s\p{L}\p{M}\p{N}]{1,64}"
     number = rf"\p{{N}}{{1,{digits}}}"
     white_space = rf"[\r\n]{{1,64}}|{blanks}(?!\S)|\s"
-    word_with_lead = f"(?:{signs}(?: (?![a-z]))?|{blanks} ?)?{letter}+"
+    word_with_lead = f"(?:(?:{signs}|{blanks}) (?={CAPITALS})|{signs}|{blanks}(?<! )| )?{letter}+"
 
     no_mark = rf"\p{{L}}\p{{M}}\p{{N}}{ESCAPE}{CAPITAL}{NO_SPACE}"  # the rest of a set that starts with ^
     escaped_signs = rf" ?(?:{ESCAPE}?[^\s{no_mark}]){{1,64}}"  # an escape and its sign count as one character

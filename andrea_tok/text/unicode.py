@@ -41,6 +41,13 @@ def folds() -> NDArray[np.int32]:
 
 
 @cache
+def capitals() -> NDArray[np.bool_]:
+    """For every code point, whether it is a letter that folds to another."""
+    is_capital: NDArray[np.bool_] = (folds() != np.arange(len(folds()))) & (classes() == LETTER)
+    return is_capital
+
+
+@cache
 def scripts() -> tuple[list[str], NDArray[np.uint8]]:
     """The names of the scripts, and the index among them of every code point."""
     names, numbers = np.unique(_TABLES["script"]["values"], return_inverse=True)
