@@ -5,7 +5,6 @@ import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, cast
 
 from .encoding.codec import Codec
@@ -18,9 +17,8 @@ from .text.unicode import utf8
 from .vocabulary import file as vocabulary_file
 from .vocabulary.entries import NO_BOS, AllowedSpecial, Entry, Vocabulary
 from .vocabulary.runtimes import as_tiktoken
+from .vocabulary.shipped import file_of
 from .vocabulary.summary import TrainingSummary
-
-SHIPPED = ("andrea-4353", "andrea-8449", "andrea-4353-v2", "andrea-8449-v2", "andrea-chat-8192")
 
 
 class Tokenizer:
@@ -221,21 +219,13 @@ def _unpickle(data: bytes) -> Tokenizer:
 
 
 def load(path: PathLike) -> Tokenizer:
-    """Load a vocabulary file, or a shipped one by name: "andrea-4353-v2", "andrea-8449-v2", "andrea-chat-8192", ..."""
-    return Tokenizer(vocabulary_file.read(_file_of(path)))
-
-
-def _file_of(vocabulary: PathLike) -> PathLike:
-    if vocabulary not in SHIPPED:
-        return vocabulary
-    package = Path(__file__).parent
-    folder = package / "vocabs"  # a wheel has them in the package, a checkout at its root
-    return (folder if folder.is_dir() else package.parent / "vocabs") / f"{os.fspath(vocabulary)}.json"
+    """Load a vocabulary file, or a shipped one by name: "andrea-8449-v2", "andrea-4353-marked", "andrea-chat-8192"..."""
+    return Tokenizer(vocabulary_file.read(file_of(path)))
 
 
 def check_new_vocabulary(output: PathLike, old: Tokenizer | PathLike, overwrite: bool) -> None:
     """For a command that changes what ids mean. Models and token files still need the old file, so it must stay."""
-    if not isinstance(old, Tokenizer) and os.path.realpath(output) == os.path.realpath(_file_of(old)):
+    if not isinstance(old, Tokenizer) and os.path.realpath(output) == os.path.realpath(file_of(old)):
         raise Error(f"{output} is the old vocabulary, which its models and token files need: choose another output")
     check_replaceable(output, "a vocabulary", vocabulary_file.is_unedited, overwrite)
 

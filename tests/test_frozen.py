@@ -47,6 +47,21 @@ def test_a_portable_vocabulary():
     assert (tok.fingerprint, tok.encode(TEXT, bos=True)) == (expected["fingerprint"], expected["ids"])
 
 
+@pytest.mark.parametrize("name", ["vocabulary-3.json", "andrea-4353-marked", "andrea-8449-marked"])
+def test_vocabulary_version_3(name):
+    expected = json.loads((FROZEN / "expected-marked.json").read_bytes())
+    tok = andrea_tok.load(FROZEN / name if name.endswith(".json") else name)
+    text = TEXT + expected["more text"].encode()
+    assert (tok.fingerprint, tok.encode(text, bos=True)) == (expected[name]["fingerprint"], expected[name]["ids"])
+    assert tok.decode_bytes(expected[name]["ids"]) == text
+
+
+def test_counts_by_the_marked_rule():
+    """The file holds the counts of `prose(0, 600)`."""
+    stored = andrea_tok.train(FROZEN / "counts-1-marked.zip", 40, split="marked")
+    assert stored.fingerprint == andrea_tok.train_from_iterator([prose(0, 600)], 40, split="marked").fingerprint
+
+
 def test_a_vocabulary_remembers_what_it_was_made_from(tmp_path):
     stored = FROZEN / "refitted-and-trimmed-1.json"
     andrea_tok.load(stored).save(tmp_path / "again.json")
@@ -85,6 +100,7 @@ def test_token_files_version_1(layout):
         ({"method": "classic"}, "1d4980ed8a6541ed"),
         ({"method": "portable"}, "efce057995937c47"),
         ({"segments": 5000, "morphology": 2.5}, "a55baa8310e6aca7"),
+        ({"split": "marked"}, "89e00b26d698c47a"),
         ({"min_count": 2}, "6cfaa7f6d926164e"),
         ({"max_memory": "256MB"}, "e3963f674cc49c55"),
     ],

@@ -15,6 +15,7 @@ import andrea_tok
 from andrea_tok import tokenizer
 from andrea_tok.encoding import cache, parallel
 from andrea_tok.vocabulary.markers import marker_pattern
+from andrea_tok.vocabulary.shipped import SHIPPED
 
 
 @given(any_bytes)
@@ -155,7 +156,7 @@ def test_offsets_and_lengths():
     ids, spans = tok.encode_with_offsets("a€b ab", bos=True)
     assert spans == [(0, 0), (0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 6), (6, 8)]
     assert tok.token_lengths[ids].tolist() == [0, 1, 1, 1, 1, 1, 1, 2]
-    assert [andrea_tok.load(name).padded_vocab_size() for name in tokenizer.SHIPPED] == [4416, 8512] * 2 + [8192]
+    assert [andrea_tok.load(name).padded_vocab_size() for name in SHIPPED] == [4416, 8512] * 3 + [8192]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

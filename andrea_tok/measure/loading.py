@@ -11,8 +11,9 @@ from typing import Any
 from ..errors import Error, require
 from ..files import PathLike
 from ..reading.units import Cutting
-from ..tokenizer import SHIPPED, Tokenizer, as_tokenizer, load
+from ..tokenizer import Tokenizer, as_tokenizer, load
 from ..vocabulary.file import OtherFormatError, is_vocabulary
+from ..vocabulary.shipped import SHIPPED
 from .adapter import Adapter, OwnAdapter
 from .chat_template import template_format
 from .hugging_face import HuggingFaceAdapter, library
