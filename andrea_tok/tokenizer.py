@@ -219,7 +219,7 @@ def _unpickle(data: bytes) -> Tokenizer:
 
 
 def load(path: PathLike) -> Tokenizer:
-    """Load a vocabulary file, or a shipped one by name: "andrea-8449-v2", "andrea-4353-marked", "andrea-chat-8192"..."""
+    """Load a vocabulary file, or a shipped one by name: "andrea-8449-v2", "andrea-4353-marked" and others."""
     return Tokenizer(vocabulary_file.read(file_of(path)))
 
 

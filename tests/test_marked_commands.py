@@ -142,6 +142,11 @@ def test_audit_counts_the_text_and_its_words(tmp_path):
     assert [missing.text for missing in report.missing] == [" Dog", " dog"]
 
 
+def test_audit_calls_missing_only_what_could_be_a_token(tmp_path):
+    report = andrea_tok.audit(marked_by_hand(("Cc",)), written(tmp_path / "a.txt", "cow-calf"), fit=False)
+    assert [missing.text for missing in report.missing] == ["cow"]
+
+
 def test_an_export_is_audited_as_the_vocabulary_is(documents, books, tmp_path):
     tok = andrea_tok.train_from_iterator([*documents, "1234567 " * 999], 300, split="marked", digits=2)
     written(books / "numbers.txt", "1234567 " * 99)

@@ -7,11 +7,14 @@ import numpy as np
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.counts import OCCURRENCES, SPREAD, Counts
-from ..native.arrays import Ids, Ints, running_total
+from ..native.arrays import Flags, Ids, Ints, running_total
 from ..native.jit import kernel
+from ..native.strings import Strings
 from ..native.threads import thread_map
 from ..reading.corpus import Corpus
 from ..reading.units import batches_of
+from ..splitting.marker import marked_chunks
+from ..splitting.marking import WORD_MARKS, Marking
 from ..splitting.rules import SplitRule
 from ..text.unicode import scripts
 from ..vocabulary.entries import LONGEST_SEGMENT
@@ -63,6 +66,8 @@ def _of_chunks(adapter: Adapter, counts: Counts, with_marks: bool, first: int) -
     usage.uses += usage.origins[:, OCCURRENCES]
     usage.add_words(adapter, chunks, times, ids, np.column_stack([bounds[:-1], bounds[1:]]))
     savings = times * (np.diff(bounds) - 1) * (chunks.lengths <= LONGEST_SEGMENT)
+    if adapter.marking and not with_marks:
+        savings *= _could_be_one_token(chunks, adapter.marking)
     best = np.argsort(-savings, kind="stable")[:MISSING_SHOWN].tolist()
     usage.missing = [(int(savings[i]), chunks.item(i), int(times[i])) for i in best if savings[i] > 0]
     return usage
@@ -72,6 +77,14 @@ def _without_leads(counts: Counts, rule: SplitRule) -> Counts:
     """A marked rule keeps `. The` together. Its words must be those of any other tokenizer: `.` and ` The`."""
     chunks, groups = rule.unmarked.split_each(counts.chunks)
     return Counts.of(chunks, np.repeat(counts.sums, np.diff(groups), axis=0))
+
+
+def _could_be_one_token(chunks: Strings, marking: Marking) -> Flags:
+    """Apart from any marks before it. `(the` could not, since it is written as the two chunks `(⌫` and ` the`."""
+    marked, groups = marked_chunks(chunks, marking)
+    starts_with_marks = np.isin(marked.data[marked.bounds[groups[:-1]]], list(WORD_MARKS))
+    is_one: Flags = np.diff(groups) - starts_with_marks == 1
+    return is_one
 
 
 def _take_words(usage: Usage, words: Usage, adapter: Adapter) -> None:
