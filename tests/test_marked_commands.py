@@ -148,7 +148,8 @@ def test_audit_calls_missing_only_what_could_be_a_token(tmp_path):
 
 
 def test_an_export_is_audited_as_the_vocabulary_is(documents, books, tmp_path):
-    tok = andrea_tok.train_from_iterator([*documents, "1234567 " * 999], 300, split="marked", digits=2)
+    tok = andrea_tok.train_from_iterator(documents, 300, split="marked", digits=2)
+    tok = andrea_tok.extend(tok, tokens=["34"]).tokenizer
     written(books / "numbers.txt", "1234567 " * 99)
     andrea_tok.export(tok, tmp_path / "hf")
     ours, theirs = (andrea_tok.audit(given, books) for given in (tok, tmp_path / "hf"))
