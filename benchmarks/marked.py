@@ -14,7 +14,7 @@ from andrea_tok.measure.gold import read_gold, score_tokenizer
 SPLITS = ("andrea", "marked")
 SEGMENTS = 4096
 GOLD = {"en": "en", "wiki": "en", "assistant": "en", "cs": "cs"}
-EXPORT_BYTES = 1_000_000  # Hugging Face is slow
+EXPORT_BYTES = 300_000  # Hugging Face is slow
 
 
 def quality(args):

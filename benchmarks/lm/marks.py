@@ -31,6 +31,7 @@ TOKENIZERS = {
     "BPE, marked": ("bpe", "marked"),
     "`guided`, marked": ("guided", "marked"),
 }
+BESIDE_BPE = "BPE", "BPE, marked", "`guided`, marked"
 
 
 class Text(NamedTuple):
@@ -74,7 +75,7 @@ def table(args, title, text, adapters, shape, tokens, seeds):
         row(name, f"{bytes_per_token:.3f}", each, f"{mean:.4f}", f"{gap:+.2%}")
 
 
-def trial_on(args, name, tokens, seeds, shape=SMALL, rows=TOKENIZERS):
+def trial_on(args, name, tokens, seeds, shape=SMALL, rows=BESIDE_BPE):
     with opened(args, name) as text:
         adapters = {label: text.adapter(*TOKENIZERS[label]) for label in args.rows or rows}
         table(args, name, text, adapters, shape, tokens, seeds)
@@ -84,7 +85,7 @@ def schemes(args):
     with opened(args, "wiki") as text:
         documents = [document for batch in text.corpus.corpus.batches() for document in batch.texts()]
         adapters = {label: Rewriting(scheme, documents, SEGMENTS) for label, scheme in SCHEMES.items()}
-        table(args, "wiki", text, adapters, SMALL, "2M", seeds=3)
+        table(args, "wiki", text, adapters, SMALL, "2M", seeds=2)
 
 
 def wiki(args):
