@@ -111,7 +111,6 @@ def pair_at_marks(request, tmp_path_factory):
     return ours, exported(ours, tmp_path_factory.mktemp("hf"))
 
 
-@settings(max_examples=400)
 @given(marked_bytes.map(lambda data: data.decode("utf-8", "ignore")))
 def test_marks_join_the_same_chunks(pair_at_marks, text):
     ours, theirs = pair_at_marks

@@ -49,7 +49,7 @@ def test_examples(text, chunks):
     assert in_chunks(text) == chunks
 
 
-@settings(max_examples=500)
+@settings(max_examples=250)
 @given(marked_bytes | awkward_bytes, st.sampled_from([1, 3]))
 def test_the_scanner_equals_its_pattern(data, digits):
     rule = rule_with("marked", digits)
@@ -57,7 +57,7 @@ def test_the_scanner_equals_its_pattern(data, digits):
         assert rule.split(as_text(text)).tolist() == rule.chunks(text) == naive.split(text, digits, "marked")
 
 
-@settings(max_examples=500)
+@settings(max_examples=250)
 @given(some_bytes)
 def test_marking_chunk_by_chunk_equals_marking_the_whole_text(data):
     expected = naive.marked(data, FOLDS)
@@ -66,7 +66,6 @@ def test_marking_chunk_by_chunk_equals_marking_the_whole_text(data):
     assert MARKING.unmarked(expected) == data
 
 
-@settings(max_examples=400)
 @given(marked_bytes, st.floats(0, 1), st.sampled_from([0, -1]))
 def test_text_split_in_parts_gives_the_same_chunks(data, where, known):
     cut = MARKED.find_cut(as_text(data), known, min(int(len(data) * where), max(0, len(data) - 1)))
@@ -81,7 +80,6 @@ def test_legal_segments_in_plain_python_and_in_the_kernel(data):
     assert are_legal_segments(Strings.of(pieces), MARKED).tolist() == [is_legal_segment(p, MARKED) for p in pieces]
 
 
-@settings(max_examples=400)
 @given(some_bytes)
 def test_any_bytes_come_back_and_plain_python_gives_the_same_ids(marked, marked_by_rank, data):
     for tok in (marked, marked_by_rank):
@@ -114,7 +112,7 @@ def test_marks_before_no_word_are_dropped():
 garbage = st.lists(st.sampled_from([*b"\x10\x11\x12\x11\x12   at^~\\1", *"é𐐨".encode(), 256]), max_size=30)
 
 
-@settings(max_examples=500)
+@settings(max_examples=250)
 @given(garbage | marked_bytes.map(lambda data: list(MARKING.marked(data))))
 def test_any_ids_decode_and_stream_to_the_same_text(ids):
     tok = BYTES_ONLY

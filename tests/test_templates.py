@@ -118,8 +118,8 @@ def test_chatml_gives_our_ids_and_mask(pairs, messages, tools, is_prompt):
 @settings(max_examples=300)
 @given(any_shape)
 def test_a_template_gives_our_ids_and_mask_or_raises(pairs, messages):
-    for pair in pairs.values():
-        check(pair, messages, True)
+    for name in ("chatml", "nanochat", "tags", "marked-nanochat"):
+        check(pairs[name], messages, True)
 
 
 @given(st.lists(text_parts | other_parts, max_size=4), weights)

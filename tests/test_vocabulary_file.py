@@ -34,7 +34,7 @@ def test_as_editors_save_it(tok, vocab_file, tmp_path, encoding):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda d: d.update(version=3), "later format"),
+        (lambda d: d.update(version=4), "later format"),
         (lambda d: d.update(version="1"), "'version' is missing"),
         (lambda d: d.update(split_rule="other"), "split rule"),
         (lambda d: d.update(chat="chatml"), "needs the special token"),
