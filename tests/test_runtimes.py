@@ -73,7 +73,8 @@ def test_tiktokens_files_also_after_a_second_export(hard, portable, tmp_path, mo
 
 @needs_node
 @pytest.mark.parametrize(
-    ("name", "format"), [("hard", "hf"), ("with_accents", "hf"), ("tok", "hf-js"), ("marked", "hf-js")]
+    ("name", "format"),
+    [("hard", "hf"), ("with_accents", "hf"), ("tok", "hf-js"), ("marked", "hf-js"), ("marked_by_rank", "hf-js")],
 )
 def test_transformers_js(request, name, format, tmp_path):
     tok, texts = request.getfixturevalue(name), generated(400)

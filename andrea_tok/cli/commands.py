@@ -198,7 +198,8 @@ def export(vocabulary: str, **options: Any) -> None:
     tokenizer = api.load(vocabulary)
     for path in api.export(tokenizer, **options):
         display.line(str(path))
-    if options["format"] == "hf" and not as_codec(tokenizer).vocabulary.is_portable:
+    exported = as_codec(tokenizer).vocabulary
+    if options["format"] == "hf" and (exported.marking or not exported.is_portable):
         progress.say("For transformers.js, export this vocabulary with --format hf-js")
     if options["format"] == "llmc":
         display.line(f"{path.with_name('gpt2_tokenizer.bin')}, the same under the name that llm.c opens")

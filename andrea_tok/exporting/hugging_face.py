@@ -22,7 +22,7 @@ _SCORE_UNIT = 256  # scores in 256ths add exactly, and survive being loaded and 
 
 
 def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, bytes | None]:
-    steps = _rank_merge(vocabulary) if vocabulary.is_portable else _cheapest_path(vocabulary, for_javascript)
+    steps = (_rank_merge if vocabulary.is_portable else _cheapest_path)(vocabulary, for_javascript)
     tokenizer = {**frame(vocabulary.specials), **steps}
     return files_around(with_marks(tokenizer, vocabulary.marking) if vocabulary.marking else tokenizer, vocabulary)
 
@@ -88,7 +88,7 @@ def _split(pattern: str) -> dict[str, Any]:
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
 
 
-def _rank_merge(vocabulary: Vocabulary) -> dict[str, Any]:
+def _rank_merge(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
     model = {
         "type": "BPE",
         "byte_fallback": False,
@@ -96,22 +96,26 @@ def _rank_merge(vocabulary: Vocabulary) -> dict[str, Any]:
         "vocab": {name: token for token, name in enumerate(token_names(vocabulary))},
         "merges": merge_lines(vocabulary),
     }
-    steps = {"type": "Sequence", "pretokenizers": [_split(vocabulary.rule.token_pattern), _BYTE_STEP]}
+    if vocabulary.marking:  # with the usual steps of a BPE, `tokenizers` 1.0 would skip the decoder's
+        return {**_bytes_then_split(vocabulary, for_javascript), "model": model}
+    steps = {"type": "Sequence", "pretokenizers": [_split(vocabulary.rule.pattern), _BYTE_STEP]}
     return {"normalizer": None, "pre_tokenizer": steps, "model": model}
 
 
 def _cheapest_path(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
-    """A Unigram model takes the path of the best score, and on a tie the longest last piece, as we do.
-
-    Before that model, `tokenizers` 1.0 takes ByteLevel only as a normalizer, and transformers.js only as a step.
-    """
+    """A Unigram model takes the path of the best score, and on a tie the longest last piece, as we do."""
     scores = (-entry.cost / _SCORE_UNIT for entry in vocabulary.entries)
     vocab = list(zip(token_names(vocabulary), scores, strict=True))
+    model = {"type": "Unigram", "unk_id": None, "byte_fallback": False, "vocab": vocab}
+    return {**_bytes_then_split(vocabulary, for_javascript), "model": model}
+
+
+def _bytes_then_split(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
+    """Before a Unigram, `tokenizers` 1.0 takes ByteLevel only as a normalizer, and transformers.js only as a step."""
     split = _split(byte_rule(vocabulary.rule))
     return {
         "normalizer": None if for_javascript else _BYTE_LEVEL,
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": [_BYTE_STEP, split]} if for_javascript else split,
-        "model": {"type": "Unigram", "unk_id": None, "byte_fallback": False, "vocab": vocab},
     }
 
 
