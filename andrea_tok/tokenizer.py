@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import Any, cast
 
 from .encoding.codec import Codec
+from .encoding.dropout import MORPHEMES, Dropout
 from .encoding.stream import IdsLike, StreamDecoder
 from .errors import Error, check_whole
 from .files import PathLike, check_replaceable, write_atomic
@@ -97,13 +98,17 @@ class Tokenizer:
         *,
         allowed_special: AllowedSpecial = (),
         dropout: float = 0.0,
+        dropout_at: str = MORPHEMES,
         seed: int | None = None,
     ) -> list[int]:
         """The ids of a text, after BOS if asked. A special token's name is text, unless it is allowed.
 
-        A `dropout` of 0.1 gives a tenth more tokens, cut by lot and mostly at morphemes; anew unless a `seed` is given.
+        A `dropout` of 0.1 gives a tenth more tokens, cut by lot; anew unless a `seed` is given. The cuts fall mostly
+        at morphemes. `dropout_at="anywhere"` is the better choice for training, since it gives a lower loss.
         """
-        array = self.encode_to_numpy(text, bos, allowed_special=allowed_special, dropout=dropout, seed=seed)
+        array = self.encode_to_numpy(
+            text, bos, allowed_special=allowed_special, dropout=dropout, dropout_at=dropout_at, seed=seed
+        )
         ids: list[int] = array.tolist()
         return ids
 
@@ -115,12 +120,19 @@ class Tokenizer:
         threads: int | None = None,
         allowed_special: AllowedSpecial = (),
         dropout: float = 0.0,
+        dropout_at: str = MORPHEMES,
         seed: int | None = None,
     ) -> Ids:
         """The ids as an array, uint16 where they fit. Only a text of megabytes uses more than one thread."""
-        if allowed_special or dropout:
+        if allowed_special or dropout or dropout_at != MORPHEMES:
             return self.encode_batch(
-                [text], bos, threads=threads, allowed_special=allowed_special, dropout=dropout, seed=seed
+                [text],
+                bos,
+                threads=threads,
+                allowed_special=allowed_special,
+                dropout=dropout,
+                dropout_at=dropout_at,
+                seed=seed,
             )[0]
         return self._codec.encode(utf8(text), self.bos_id if bos else NO_BOS, threads)
 
@@ -132,6 +144,7 @@ class Tokenizer:
         threads: int | None = None,
         allowed_special: AllowedSpecial = (),
         dropout: float = 0.0,
+        dropout_at: str = MORPHEMES,
         seed: int | None = None,
     ) -> list[Ids]:
         """An array of ids for each text, encoded on all cores."""
@@ -140,7 +153,7 @@ class Tokenizer:
         allowed = self._vocabulary.allowed(allowed_special)
         items = texts if isinstance(texts, list) else list(texts)
         encoded = self._codec.encode_allowing(items, self.bos_id if bos else NO_BOS, allowed, threads)
-        return self._codec.sampled(encoded, dropout, seed)
+        return self._codec.sampled(encoded, Dropout.checked(dropout, dropout_at), seed)
 
     def encode_with_offsets(
         self, text: str | bytes, bos: bool = False, *, allowed_special: AllowedSpecial = ()

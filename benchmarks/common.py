@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import random
 import shutil
 import statistics
 import subprocess
@@ -19,6 +20,7 @@ import numpy as np
 CLI = [sys.executable, "-m", "andrea_tok"]
 THREADS = 2
 LANGUAGES = ("en", "cs", "zh", "code", "wiki", "assistant")
+_NEIGHBOURS = 128  # lines of JSON Lines that stay together, since neighbours share topics
 
 
 def arguments(description):
@@ -53,6 +55,29 @@ def dataset(args, language):
                     tar.extractall(draft, filter="data")
             Path(draft, language).rename(folder)
     return folder if folder.is_dir() else None
+
+
+def tuning_set(args, language):
+    """Like `dataset`, but made of the training text alone: its heldout/ is a part of that, as large as the real one."""
+    source, folder = dataset(args, language), args.work / f"tuning-{language}"
+    if source and not folder.is_dir():
+        parts = []
+        for path in sorted((source / "train").iterdir()):
+            lines = path.read_bytes().splitlines(keepends=True)
+            step = _NEIGHBOURS if path.suffix == ".jsonl" or language == "zh" else max(1, len(lines))
+            parts += [(path.name, b"".join(lines[at : at + step])) for at in range(0, len(lines), step)]
+        random.Random(0).shuffle(parts)
+        left = sum(path.stat().st_size for path in (source / "heldout").iterdir())
+        args.work.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=args.work) as draft:
+            for name, data in parts:
+                target = Path(draft, language, "heldout" if left > len(data) // 2 else "train", name)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("ab") as file:
+                    file.write(data)
+                left -= len(data)
+            Path(draft, language).rename(folder)
+    return source and folder
 
 
 def english(args):

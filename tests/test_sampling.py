@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from texts import any_bytes, by_hand, dialogues, prose
 
 import andrea_tok
-from andrea_tok import Error, Texts, TokenDataset
+from andrea_tok import Error, Texts, TokenDataset, TokenStream
 from andrea_tok.tokenizer import as_codec
 
 
@@ -21,7 +21,8 @@ def either(request):
 
 @given(any_bytes | st.integers(0, 99).map(lambda seed: prose(seed, 200).encode()), st.floats(0, 1), st.integers(0, 9))
 def test_nothing_is_lost(either, text, dropout, seed):
-    ids = either.encode(text, bos=True, dropout=dropout, seed=seed)
+    at = "anywhere" if dropout and seed % 2 else "morphemes"
+    ids = either.encode(text, bos=True, dropout=dropout, dropout_at=at, seed=seed)
     assert ids[0] == either.bos_id and either.decode_bytes(ids[1:]) == text
 
 
@@ -43,6 +44,50 @@ def test_cuts_prefer_morphemes():
     ids = tok.encode("".join([*words, " the", " people"]) * 500, dropout=0.1, seed=0)
     new = Counter(tok.decode([token]) for token in ids if tok.decode([token]) not in (*words, " the", " people"))
     assert sum(new[stem] for stem in words.values()) > 0.8 * 250
+
+
+def test_cuts_anywhere_take_any_token_and_any_place():
+    tok = andrea_tok.load("andrea-8449")
+    ids = tok.encode(" thinking the" * 2000, dropout=0.1, dropout_at="anywhere", seed=0)
+    pieces = Counter(tok.decode([token]) for token in ids)
+    assert pieces[" thinking"] == pytest.approx(pieces[" the"], abs=80)
+    assert pieces[" think"] < 100 and min(pieces[" thin"], pieces[" th"], pieces[" t"]) > 10
+
+
+def test_a_released_call_keeps_its_ids_for_a_seed():
+    ids = andrea_tok.load("andrea-4353").encode("She walked slowly, thinking of nothing.", dropout=0.5, seed=3)
+    assert ids == [794, 2092, 270, 3308, 283, 44, 495, 284, 554, 102, 705, 46]
+
+
+@pytest.mark.filterwarnings("ignore::andrea_tok.InputWarning")
+def test_dropout_at_reaches_every_way_to_sample(cli, tok, vocab_file, tmp_path):
+    text = prose(1, 3000)
+    andrea_tok.pack(tok, Texts([text]), tmp_path)
+
+    def printed(at):
+        out = cli("encode", vocab_file, "--dropout", 0.2, "--dropout-at", at, "--seed", 5, stdin=text.encode())[1]
+        return list(map(int, out.split()))
+
+    for sample in (
+        printed,
+        lambda at: tok.encode(text, dropout=0.2, dropout_at=at, seed=5),
+        lambda at: pickle.loads(pickle.dumps(TokenDataset(tmp_path, tok, 240, dropout=0.2, dropout_at=at)))[0][1],
+        lambda at: next(TokenStream(tmp_path, tok, 240, 1, dropout=0.2, dropout_at=at))[1][0],
+    ):
+        anywhere, at_morphemes = list(sample("anywhere")), list(sample("morphemes"))
+        assert anywhere != at_morphemes and tok.decode(anywhere) == tok.decode(at_morphemes)
+
+    state = TokenStream(tmp_path, tok, 240, dropout=0.2, dropout_at="anywhere").state_dict()
+    with pytest.raises(Error, match="dropout_at=anywhere"):
+        TokenStream(tmp_path, tok, 240, dropout=0.2).load_state_dict(state)
+
+
+def test_dropout_at_is_never_ignored(cli, tok, vocab_file):
+    assert "--dropout-at does not apply" in cli("encode", vocab_file, "--dropout-at", "anywhere")[2]
+    with pytest.warns(andrea_tok.InputWarning, match="does not apply without dropout"):
+        tok.encode("a", dropout_at="anywhere")
+    with pytest.raises(Error, match="'morphemes' or 'anywhere'"):
+        tok.encode("a", dropout=0.1, dropout_at="random")
 
 
 def test_spellings_are_drawn_by_their_weights():
@@ -92,14 +137,14 @@ def test_each_epoch_has_the_same_text_and_mask_in_other_cuts(portable, tmp_path,
 @given(any_bytes, st.integers(0, 60), st.integers(0, 2**32))
 def test_the_quick_way_to_recut_keeps_the_text_of_each_token(tok, text, extra, seed):
     ids = tok.encode_to_numpy(text + prose(seed, seed % 100).encode())
-    new, sizes = as_codec(tok).spellings.recut_quickly(ids, extra, np.random.default_rng(seed))
+    new, sizes = as_codec(tok).spellings("morphemes").recut_quickly(ids, extra, np.random.default_rng(seed))
     assert len(ids) <= len(new) == sizes.sum() <= len(ids) + extra
     spellings = np.split(new, np.cumsum(sizes))[:-1]
     assert [tok.decode_bytes(spelling) for spelling in spellings] == [tok.token_bytes(token) for token in ids]
 
 
 def test_the_quick_way_to_recut_has_the_same_odds(tok):
-    spellings, draw = as_codec(tok).spellings, np.random.default_rng(0)
+    spellings, draw = as_codec(tok).spellings("morphemes"), np.random.default_rng(0)
     ids = tok.encode_to_numpy(prose(0, 150))
     odds = []
     for recut in (spellings.recut, spellings.recut_quickly):

@@ -102,13 +102,19 @@ def encode(
     threads: int | None = None,
     allowed_special: Sequence[str] = (),
     dropout: float = 0.0,
+    dropout_at: str | None = None,
     seed: int | None = None,
 ) -> None:
+    from ..encoding.dropout import MORPHEMES, Dropout
     from . import streams
 
     if seed is not None and not dropout:
         warn("--seed does not apply without --dropout")
-    streams.encode(api.load(vocabulary), file, bos, threads, allowed_special, dropout, seed)
+    if dropout_at and not dropout:
+        warn("--dropout-at does not apply without --dropout")
+        dropout_at = None
+    sampling = Dropout.checked(dropout, dropout_at or MORPHEMES)
+    streams.encode(api.load(vocabulary), file, bos, threads, allowed_special, sampling, seed)
 
 
 def decode(vocabulary: str, file: str = "-", skip_invalid: bool = False, show_special: bool = False) -> None:

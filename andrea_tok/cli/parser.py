@@ -61,6 +61,9 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--bos", action="store_true", help="start with BOS")
     _add_allowed(sub)
     sub.add_argument("--dropout", type=float, metavar="P", help="cut by lot, for this share more tokens")
+    sub.add_argument(
+        "--dropout-at", choices=["morphemes", "anywhere"], help="default: morphemes; anywhere trains a better model"
+    )
     sub.add_argument("--seed", type=int, help="for --dropout; default: a new one each time")
     sub.add_argument("--threads", type=int, metavar="T", help="default: all cores")
 

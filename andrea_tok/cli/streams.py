@@ -10,6 +10,7 @@ import numpy as np
 
 from ..encoding.codec import Codec
 from ..encoding.decoder import Decoder
+from ..encoding.dropout import Dropout
 from ..encoding.interpreted import Allowance
 from ..encoding.markers import Markers, encode_with_markers
 from ..encoding.stream import IdsLike
@@ -37,13 +38,13 @@ def encode(
     bos: bool,
     threads: int | None,
     allowed_special: Sequence[str],
-    dropout: float,
+    dropout: Dropout,
     seed: int | None,
 ) -> None:
     codec, workers = as_codec(tokenizer), thread_count(threads)
     allowed = codec.vocabulary.allowed(allowed_special)
     digits = Decoder([b" %d" % token for token in range(tokenizer.vocab_size)])  # printing is decoding
-    codec.sampled([], dropout, seed)  # a bad value is refused before any text is read
+    codec.sampled([], dropout, seed)  # a bad seed is refused before any text is read
 
     def printed(number: int, ids: Ids) -> memoryview:
         return digits.decode(codec.sampled([ids], dropout, None if seed is None else seed + (number << 64))[0])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import check_share, check_whole
+from ..errors import check_whole
 from ..native.arrays import Bytes, Flags, Ids, Ints, as_text, id_type, running_total
 from ..native.threads import thread_count
 from ..splitting.marking import NO_SPACE, text_length
@@ -16,6 +16,7 @@ from ..vocabulary.chat import Conversation
 from ..vocabulary.entries import NO_BOS, Vocabulary
 from ..vocabulary.markers import marker_pattern
 from .decoder import Decoder
+from .dropout import ANYWHERE, Dropout
 from .interpreted import Allowance, InterpretedEncoder
 from .markers import Markers, encode_with_markers
 from .stream import IdsLike, Unmarker
@@ -48,20 +49,31 @@ class Codec:
     def _encoder_for(self, size: int) -> "Encoder | InterpretedEncoder":
         return self.interpreted if Allowance.covers(size) else self.encoder
 
+    def spellings(self, dropout_at: str) -> "Spellings":
+        return self._spellings_anywhere if dropout_at == ANYWHERE else self._spellings_at_morphemes
+
     @cached_property
-    def spellings(self) -> "Spellings":
+    def _spellings_anywhere(self) -> "Spellings":
+        from ..vocabulary.joints import even_joints
+        from .sampling import Spellings
+
+        pieces = self.vocabulary.pieces
+        return Spellings.of(pieces, list(even_joints(pieces)), self.encoder).for_any_token()
+
+    @cached_property
+    def _spellings_at_morphemes(self) -> "Spellings":
         from ..vocabulary.joints import joints
         from .sampling import Spellings
 
         pieces = self.vocabulary.pieces
         return Spellings.of(pieces, list(joints(pieces)), self.encoder)
 
-    def sampled(self, encoded: list[Ids], dropout: float, seed: int | None) -> list[Ids]:
+    def sampled(self, encoded: list[Ids], dropout: Dropout, seed: int | None) -> list[Ids]:
         """Each text's ids, cut anew by lot."""
-        if not check_share("dropout", dropout):
+        if not dropout.share:
             return encoded
         draw = np.random.default_rng(None if seed is None else check_whole("the seed", seed, 0))
-        return [self.spellings.lengthened(ids, dropout, draw) for ids in encoded]
+        return [self.spellings(dropout.at).lengthened(ids, dropout.share, draw) for ids in encoded]
 
     @cached_property
     def _decoder(self) -> Decoder:

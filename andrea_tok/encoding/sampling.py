@@ -1,4 +1,4 @@
-"""Sampled segmentation: spelling some tokens in smaller ones, mostly at their morpheme boundaries."""
+"""Sampled segmentation: spelling some tokens in smaller ones."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -37,6 +37,10 @@ class Spellings(NamedTuple):
         firsts = running_total(np.bincount(tokens, minlength=len(pieces)))
         shares = (running[1:] - running[firsts[tokens]]) / weights[tokens]
         return Spellings(firsts, shares, weights.astype(np.float64), ids.astype(np.int64), bounds)
+
+    def for_any_token(self) -> "Spellings":
+        """With the same chance for every token that has another spelling, however long it is."""
+        return self._replace(weights=np.sign(self.weights))
 
     def lengthened(self, ids: Ids, dropout: float, draw: np.random.Generator) -> Ids:
         """The same text in about `dropout` more tokens for each one."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..encoding.dropout import MORPHEMES, Dropout
 from ..errors import Error, check_whole
 from ..files import PathLike
 from ..native.arrays import Ints
@@ -46,6 +47,7 @@ class TokenDataset:
         mask: bool = True,
         whole: bool = False,
         dropout: float = 0.0,
+        dropout_at: str = MORPHEMES,
     ) -> None:
         """`source` names the one to read. With `bos`, every input starts with BOS. `verify` checks the checksums.
 
@@ -53,7 +55,8 @@ class TokenDataset:
         default training does so, and validation gives every target once.
 
         A target is -100 where the loss mask is 0, unless `mask` is off. With `whole`, a window holds only whole
-        conversations or documents, and then padding. `dropout` is as in `encode`, with new cuts in each epoch.
+        conversations or documents, and then padding. `dropout` and `dropout_at` are as in `encode`, with new cuts
+        in each epoch.
         """
         self._seed = check_whole("the seed", seed, 0)
         self._is_shuffled = shuffle
@@ -65,7 +68,7 @@ class TokenDataset:
         tokenizer = as_tokenizer(vocabulary)
         files = open_split(folder, as_codec(tokenizer).vocabulary, split, verify)
         tokens = files.tokens(source)
-        shape = Shape.of(tokenizer, context, bos, mask and files.has_masks, dropout)
+        shape = Shape.of(tokenizer, context, bos, mask and files.has_masks, Dropout.checked(dropout, dropout_at))
         self._windows = cut_windows(tokens, shape, whole, self._drop_last)
         if not self._per_rank:
             advice = " (pack with --val)" if split == "val" else ""
@@ -110,10 +113,11 @@ class TokenDataset:
         return inputs, targets
 
     def _recut(self, epoch: int, window: int) -> Recut | None:
-        sampler = self._windows.shape.sampler
-        if sampler is None:
+        shape = self._windows.shape
+        if shape.sampler is None:
             return None
-        return partial(as_codec(sampler).spellings.recut, draw=np.random.default_rng([self._seed, epoch, window]))
+        spellings = as_codec(shape.sampler).spellings(shape.dropout_at)
+        return partial(spellings.recut, draw=np.random.default_rng([self._seed, epoch, window]))
 
     def _share_out(self, targets: Ints, place: int) -> None:
         """Places past the last window start again at the first, and the places of one window divide its targets.

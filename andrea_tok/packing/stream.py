@@ -8,6 +8,7 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
+from ..encoding.dropout import MORPHEMES, Dropout
 from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..native.arrays import Ints
@@ -46,6 +47,7 @@ class TokenStream:
         mask: bool = True,
         whole: bool = False,
         dropout: float = 0.0,
+        dropout_at: str = MORPHEMES,
     ) -> None:
         """`batch_size` is the rows of this rank. All ranks take the same `seed`. The rest is as in `TokenDataset`."""
         self._batch_size = check_whole("the batch size", batch_size, 1)
@@ -54,7 +56,7 @@ class TokenStream:
         self._rank = check_whole("the rank", rank, 0, world_size - 1)
         tokenizer = as_tokenizer(vocabulary)
         files = open_split(folder, as_codec(tokenizer).vocabulary, split, verify)
-        shape = Shape.of(tokenizer, context, bos, mask and files.has_masks, dropout)
+        shape = Shape.of(tokenizer, context, bos, mask and files.has_masks, Dropout.checked(dropout, dropout_at))
         self._shape = shape
         self._rows = 0  # that this rank has had
         self._lanes: dict[str, Lane] = {}
@@ -69,6 +71,7 @@ class TokenStream:
             "mask": shape.is_masked,
             "whole": bool(whole),
             "dropout": float(dropout),
+            "dropout_at": dropout_at,
         }
         self.set_weights(self._first_weights(files))
 
@@ -159,7 +162,8 @@ class TokenStream:
         if self._shape.sampler is None:
             return None
         draw = np.random.default_rng([self._seed, self._rank, self._rows])
-        return partial(as_codec(self._shape.sampler).spellings.recut_quickly, draw=draw)
+        spellings = as_codec(self._shape.sampler).spellings(self._shape.dropout_at)
+        return partial(spellings.recut_quickly, draw=draw)
 
     def state_dict(self) -> dict[str, Any]:
         """Where the stream is, as plain JSON. Ranks that have had the same weights have the same state."""
@@ -200,6 +204,7 @@ class TokenStream:
             raise Error(f"the state has a later format (version {state.get('version')}): upgrade andrea-tok")
         if state.get("files") != self._options["files"]:
             raise Error("the state is of other token files, or of another split: open those, or start a new stream")
+        state = {"dropout_at": MORPHEMES, **state}  # releases before 0.5 had no other
         for option, value in self._options.items():
             if state.get(option) != value:
                 raise Error(f"the state is of a stream with {option}={state.get(option)}, and this one has {value}")

@@ -5,7 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..errors import check_share, check_whole, warn
+from ..encoding.dropout import MORPHEMES, Dropout
+from ..errors import check_whole, warn
 from ..native.arrays import Flags, Ints
 from ..tokenizer import Tokenizer
 from .token_files import Tokens
@@ -24,18 +25,19 @@ class Shape(NamedTuple):
     pad: int
     is_masked: bool
     sampler: Tokenizer | None  # with dropout
+    dropout_at: str = MORPHEMES  # a shape that was pickled without it has this
 
     @staticmethod
-    def of(tokenizer: Tokenizer, context: int, bos: bool, is_masked: bool, dropout: float) -> "Shape":
+    def of(tokenizer: Tokenizer, context: int, bos: bool, is_masked: bool, dropout: Dropout) -> "Shape":
         context = check_whole("the context", context, 1)
-        dropout = check_share("dropout", dropout)
         return Shape(
             context=context,
-            stride=max(1, round(context / (1 + dropout))),
+            stride=max(1, round(context / (1 + dropout.share))),
             bos=tokenizer.bos_id if bos else None,
             pad=tokenizer.bos_id if tokenizer.pad_id is None else tokenizer.pad_id,
             is_masked=is_masked,
-            sampler=tokenizer if dropout else None,
+            sampler=tokenizer if dropout.share else None,
+            dropout_at=dropout.at,
         )
 
 

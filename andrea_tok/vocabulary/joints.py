@@ -39,6 +39,14 @@ def joints(pieces: Sequence[bytes]) -> Iterator[Joint]:
             yield Joint(token, len(text[:cut].encode("utf-8", "surrogateescape")), _ELSEWHERE + sum(signs))
 
 
+def even_joints(pieces: Sequence[bytes]) -> Iterator[Joint]:
+    """The same places as `joints`, all of one weight."""
+    for token, piece in enumerate(pieces):
+        text = piece.decode("utf-8", "surrogateescape")
+        for cut in range(1, len(text)):
+            yield Joint(token, len(text[:cut].encode("utf-8", "surrogateescape")), 1)
+
+
 def _readings(left: str, right: str) -> list[tuple[tuple[bool, str], str]]:
     """As a prefix and a stem, and as a stem and a suffix."""
     readings = ((True, left), right), ((False, right), left)
