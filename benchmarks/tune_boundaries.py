@@ -1,4 +1,7 @@
-"""Fit the constants of morphology/grains.py on every other gold word, and score each grain in both languages."""
+"""Fit the constants of morphology/grains.py on every other gold word, and judge them as a new language would."""
+
+import random
+from typing import NamedTuple
 
 import numpy as np
 from common import arguments, dataset, heading, row
@@ -7,78 +10,124 @@ from andrea_tok.counting.count import count_inputs
 from andrea_tok.counting.weights import weigh_chunks
 from andrea_tok.measure.gold import read_gold
 from andrea_tok.morphology.boundaries import Boundaries
-from andrea_tok.morphology.grains import Grain
+from andrea_tok.morphology.grains import FINE, READER
+from andrea_tok.morphology.looks import SecondLook
+from andrea_tok.morphology.scripts import scripts_of
 from andrea_tok.morphology.signs import SIGNS, Tables
-from andrea_tok.morphology.words import words_in
+from andrea_tok.morphology.thresholds import Sample
+from andrea_tok.morphology.words import Words, words_in
 from andrea_tok.native.fixed_point import ONE
 from andrea_tok.native.strings import Strings
 
 GRAINS = {"READER": "en", "FINE": "cs"}
-TEXTS = {"en": ["en", "wiki", "assistant"], "cs": ["cs"]}  # the first is the one that is scored
+# A grain is fitted on corpora of several kinds and sizes at once, so that it leans on none.
+TEXTS = {
+    "en": [("en", None), ("wiki", None), ("assistant", None), ("en", "500kB")],
+    "cs": [("cs", None), ("cs", "2MB"), ("cs", "200kB")],
+}
+SHORT_LIST = 4000  # words
+MOST_NODES = 4_000_000
+RIDGE, NEWTON_STEPS = 2, 10
 
 
-def places(gold):
-    """The gold words, which places are inside one, and which of those are boundaries."""
-    words, _ = words_in(Strings.of(["".join(morphemes).encode() for morphemes in gold]))
-    is_inside = np.ones(len(words.letters), bool)
-    is_inside[words.bounds[:-1]] = False
-    starts = np.array([at == 0 for morphemes in gold for morpheme in morphemes for at in range(len(morpheme))])
-    return words, is_inside, starts[is_inside]
+class Gold(NamedTuple):
+    words: Words  # distinct
+    is_boundary: np.ndarray  # before each letter
+
+    @staticmethod
+    def of(gold):
+        words, places = spelt(gold).distinct()
+        is_boundary = np.zeros(len(words.letters), bool)
+        is_boundary[places] = [at == 0 for morphemes in gold for morpheme in morphemes for at in range(len(morpheme))]
+        return Gold(words, is_boundary)
+
+    def f1(self, strengths):
+        is_inside = self.words.is_inside
+        truth, cuts = self.is_boundary[is_inside], strengths[is_inside] > 0
+        return 200 * (truth & cuts).sum() / (truth.sum() + cuts.sum())
 
 
-def regression(signs, truth):
-    """Logistic, by Newton's method. The last weight is the bias."""
-    signs = np.column_stack([signs.T / ONE, np.ones(len(truth))])
-    weights, say, ridge = np.zeros(signs.shape[1]), 1e4 / len(truth), 2
-    for _ in range(10):
-        chance = 1 / (1 + np.exp(-signs @ weights))
-        curvature = (signs.T * (say * chance * (1 - chance))) @ signs + ridge * np.eye(len(weights))
-        weights += np.linalg.solve(curvature, signs.T @ (say * (truth - chance)) - ridge * weights)
-    return tuple(np.round(ONE * weights).astype(int).tolist())
+def spelt(gold):
+    return words_in(Strings.of(["".join(morphemes).encode() for morphemes in gold]))[0]
 
 
-def fitted(corpora, gold):
-    """On several corpora of one language at once, so that the weights do not lean on one's size or kind."""
-    (words, is_inside, truth), size = places(gold), len(SIGNS)
-
-    def fit(signs_of):
-        return regression(
-            np.hstack([signs_of(corpus)[:, is_inside] for corpus in corpora]), np.tile(truth, len(corpora))
-        )
-
-    units = ONE * np.eye(2 * size, dtype=np.int64).reshape(-1, 2, size)
-    first = fit(lambda corpus: Tables.of(*corpus).weigh(words, units, 2)[0])
-    grain = Grain((first[:size], first[size:-1]), first[-1], (0,) * 14)
-    return grain._replace(
-        second=fit(lambda corpus: np.array(list(Boundaries(*corpus, [grain]).second_signs(corpus[0], words))))
-    )
+def words_of(args, name, size=None):
+    counted = count_inputs(dataset(args, name) / "train", {"sample": size} if size else {})
+    return words_in(weigh_chunks(counted).chunks)[0].distinct()[0]
 
 
-def scores(corpus, grain, gold):
-    """F1 at the grain's own threshold, and at the best for these words."""
-    words, is_inside, truth = places(gold)
-    strengths = Boundaries(*corpus, [grain]).strengths(words)[0][is_inside]
-    each = [
-        200 * (truth & (strengths > at)).sum() / (truth.sum() + (strengths > at).sum())
-        for at in (0, *range(-1500, 1500, 16))
-    ]
-    return f"{each[0]:.1f}", f"{max(each):.1f}"
+def regression(signs, golds):
+    """Logistic, by Newton's method. Each corpus has the same say, and a bias of its own, which is thrown away."""
+    columns, truths, says = [], [], []
+    for bias, own, gold in zip(np.eye(len(golds)), signs, golds, strict=True):
+        is_inside = gold.words.is_inside
+        size = is_inside.sum()
+        columns.append(np.column_stack([own[:, is_inside].T / ONE, np.tile(bias, (size, 1))]))
+        truths.append(gold.is_boundary[is_inside])
+        says.append(np.full(size, 1e4 / len(golds) / size))
+    table, truth, say = np.vstack(columns), np.concatenate(truths), np.concatenate(says)
+    ridge = np.diag([RIDGE] * len(signs[0]) + [0] * len(golds))
+    weights = np.zeros(len(ridge))
+    for _ in range(NEWTON_STEPS):
+        chance = 1 / (1 + np.exp(-table @ weights))
+        curvature = (table.T * (say * chance * (1 - chance))) @ table + ridge
+        weights += np.linalg.solve(curvature, table.T @ (say * (truth - chance)) - ridge @ weights)
+    return tuple(np.round(ONE * weights[: len(signs[0])]).astype(int).tolist())
+
+
+def first_signs(corpus, gold):
+    units = ONE * np.eye(2 * len(SIGNS), dtype=np.int64).reshape(-1, 2, len(SIGNS))
+    return Tables.of(corpus, MOST_NODES, 2).weigh(gold.words, units, 2)[0]
+
+
+def second_signs(corpus, gold, grain):
+    boundaries = Boundaries(corpus, MOST_NODES, 2, [grain])
+    (own,), (first,) = boundaries.first_looks(corpus, 2), boundaries.first_looks(gold.words, 2)
+    look = SecondLook(grain.second, boundaries.tables, own, Sample.each(corpus, scripts_of(corpus)))
+    return np.array(list(look.signs(own, first)))
+
+
+def strengths(corpus, gold, *grains):
+    return Boundaries(corpus, MOST_NODES, 2, grains).strengths(gold.words)
+
+
+def fitted(cases):
+    """Each case is a corpus, and the gold words to score with it."""
+    golds = [gold for _, gold in cases]
+    first = regression([first_signs(*case) for case in cases], golds)
+    grain = READER._replace(signs=(first[: len(SIGNS)], first[len(SIGNS) :]))
+    return grain._replace(second=regression([second_signs(*case, grain) for case in cases], golds))
+
+
+def cases_to_fit(args, language, gold):
+    cases = [(words_of(args, *text), Gold.of(gold)) for text in TEXTS[language]]
+    for size in dict.fromkeys([len(gold), min(len(gold), SHORT_LIST)]):
+        bare = Gold.of(random.Random(0).sample(gold, size))
+        cases.append((bare.words, bare))
+    return cases
+
+
+def cases_to_judge(args, language, gold):
+    """Each one's name and corpus."""
+    yield "the novels", (novels := words_of(args, language))
+    yield "20,000 of their words", novels.first(20_000)
+    yield f"the {len(gold):,} gold words, uncut", spelt(gold)
 
 
 def main():
     args = arguments(__doc__).parse_args()
-    golds, corpora = {}, {}
-    for language, names in TEXTS.items():
-        weighed = [weigh_chunks(count_inputs(dataset(args, name) / "train", {})) for name in names]
-        corpora[language] = [(words_in(weighted.chunks)[0], weighted.most_contexts, 2) for weighted in weighed]
-        golds[language] = read_gold(args.data / "gold" / f"{language}.tsv")
-    grains = {language: fitted(corpora[language], golds[language][::2]) for language in golds}
+    golds = {language: read_gold(args.data / "gold" / f"{language}.tsv") for language in TEXTS}
+    grains = {language: fitted(cases_to_fit(args, language, gold[::2])) for language, gold in golds.items()}
     for name, language in GRAINS.items():
         print(f"{name} = {grains[language]}")
-    heading("weights fitted on", "words", "F1", "at the best threshold")
-    for source, grain in grains.items():
-        for language, gold in golds.items():
-            row(source, language, *scores(corpora[language][0], grain, gold[1::2]))
+
+    heading("language", "learnt from", "English weights", "Czech weights", "`split`", "with `fine`")
+    for language, words in golds.items():
+        gold = Gold.of(words[1::2])
+        for name, corpus in cases_to_judge(args, language, words):
+            alone = [strengths(corpus, gold, grain).usual for grain in grains.values()]
+            both = strengths(corpus, gold, READER, FINE)
+            row(language, name, *(f"{gold.f1(each):.1f}" for each in (*alone, both.usual, np.maximum(*both))))
 
 
 if __name__ == "__main__":

@@ -4,22 +4,22 @@ from typing import NamedTuple
 
 
 class Grain(NamedTuple):
-    """Weights in fixed point, whose sums are logs of odds."""
+    """Weights in fixed point, whose sums are logs of odds but for a threshold, which each corpus sets."""
 
-    signs: tuple[tuple[int, ...], ...]  # forwards, then backwards
-    bias: int
-    second: tuple[int, ...]  # of the signs of the second look, and then its bias
+    signs: tuple[tuple[int, ...], ...]  # of the first look: forwards, then backwards
+    second: tuple[int, ...]  # of the signs of the second look
 
 
 # The morphemes that a reader sees: fitted on English.
 READER = Grain(
-    signs=((118, 146, -144, 513, 37, 122, 303, 71, -334, 59, 33), (116, 151, -243, 776, 148, -34, 446, 74, 7, -14, 61)),
-    bias=-1640,
-    second=(258, 36, -21, 192, 21, 310, -228, 187, 230, -527, -189, -601, -231, 29),
+    signs=(
+        (159, 226, -155, 352, 67, 144, 519, 68, -462, 54, 41),
+        (131, 223, -57, 471, 101, -26, 633, 89, 149, -27, 72),
+    ),
+    second=(119, -123, 262, 120, 248, -207, 108, 216, 145, -21, -287, -52, -459, -216, 319, 41),
 )
 # The smallest morphs: fitted on Czech.
 FINE = Grain(
-    signs=((195, 211, -126, 295, 28, 52, -313, 20, 26, 41, 2), (112, 214, -74, -718, 85, -4, -161, 62, 218, 23, 51)),
-    bias=-447,
-    second=(277, 130, -323, 514, 314, -313, -369, 1354, 366, -83, -479, -509, -267, 212),
+    signs=((237, 230, -143, 216, 47, 62, -280, 27, 36, 61, 1), (93, 154, 28, -539, 42, 31, -154, 70, 290, 30, 51)),
+    second=(277, -242, 648, 261, -97, -208, 824, 245, 264, -886, -128, -552, -434, -223, 522, 24),
 )

@@ -23,7 +23,6 @@ from .variety import (
     Variety,
     child,
     successor_variety,
-    walk,
 )
 from .words import MOST_LETTERS, Words
 
@@ -51,7 +50,6 @@ _LONGEST_WORD = 10
 class _Scratch(NamedTuple):
     found: Ints  # as `_find_contexts` fills it
     signs: Ints
-    ends: Ints32  # by node: where the first word that led to it ends
 
 
 class Tables(NamedTuple):
@@ -76,8 +74,7 @@ class Tables(NamedTuple):
                 np.zeros((len(weights), len(words.letters) + 1), np.int32),
                 np.zeros(len(words.letters) + 1, np.int32),
             )
-            ends = np.zeros(len(self[side].nodes), np.int32)
-            scratch = _Scratch(np.empty((3, MOST_LETTERS), np.int64), np.empty(len(SIGNS), np.int64), ends)
+            scratch = _Scratch(np.empty((3, MOST_LETTERS), np.int64), np.empty(len(SIGNS), np.int64))
             _weigh_signs(words.reversed() if side else words, self[side], weights[:, side].copy(), scratch, sums, parts)
             return sums, parts
 
@@ -110,17 +107,10 @@ def _surprise(nodes: Ints32, context: int, longer: int) -> int:
 
 @kernel
 def _weigh_signs(words: Words, table: Variety, weights: Ints, scratch: _Scratch, sums: Ints32, parts: Ints32) -> None:
-    (_, nodes, means), (found, signs, ends) = table, scratch
+    (_, nodes, means), (found, signs) = table, scratch
     for word in range(len(words.bounds) - 1):
         start, stop = words.bounds[word], words.bounds[word + 1]
-        letters, whole = words.letters[start:stop], walk(table, number(BEGINNING), words.letters, start, stop)
-        if whole != UNSEEN and ends[whole]:  # many words come again, in another case or after another sign
-            for at in range(start, stop):
-                parts[at] = parts[at - stop + ends[whole]]
-                for row in range(len(weights)):
-                    sums[row, at] = sums[row, at - stop + ends[whole]]
-            continue
-        ends[whole] = stop
+        letters = words.letters[start:stop]
         _find_contexts(letters, table, found)
         node = following = number(BEGINNING)
         for cut in range(len(letters)):

@@ -62,7 +62,7 @@ class MorphSplitter:
     def split(self, word: str, *, fine: bool = False) -> list[str]:
         """The morphs of a word, which join to give it back. What is not a letter stands apart.
 
-        They are those that a reader sees or, with `fine`, the smallest.
+        The corpus has set how much is cut. `fine` adds more cuts, for the smallest morphs.
         """
         letters = self.profile(word, fine=fine)
         places = {letter.position for letter in letters}
@@ -78,8 +78,8 @@ class MorphSplitter:
         words, places = words_in(self._rule.split(as_text(utf8(word))))
         after = varieties(words, self._boundaries.tables.forward).tolist()
         before = varieties(words.reversed(), self._boundaries.tables.backward)[::-1].tolist()
-        reader, smallest = self._boundaries.strengths(words)
-        strengths = (np.maximum(reader, smallest) if fine else reader).tolist()  # so that no cut of a reader's is lost
+        usual, smallest = self._boundaries.strengths(words)
+        strengths = (np.maximum(usual, smallest) if fine else usual).tolist()  # so that no usual cut is lost
         firsts = set(words.bounds.tolist())
         index_of = {at: i for i, at in enumerate(itertools.accumulate((len(utf8(c)) for c in word), initial=0))}
         return [

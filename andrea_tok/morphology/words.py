@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Ints, Ints32
+from ..native.arrays import Flags, Ints, Ints32, as_text, running_total
 from ..native.characters import character, class_of
 from ..native.jit import kernel
+from ..native.keys import hash_spans
 from ..native.strings import Strings
 from ..text.unicode import LETTER, folds
 
@@ -19,6 +20,42 @@ class Words(NamedTuple):
     letters: Ints32
     bounds: Ints
 
+    @property
+    def is_inside(self) -> Flags:
+        """For each letter, whether another of its word stands before it, so that a cut could."""
+        is_inside = np.ones(len(self.letters) + 1, np.bool_)
+        is_inside[self.bounds] = False
+        return is_inside[:-1]
+
+    @property
+    def hashes(self) -> Ints:
+        edges = self.bounds * self.letters.itemsize
+        return hash_spans(as_text(self.letters.view(np.uint8)), edges[:-1], edges[1:])
+
+    def first(self, count: int) -> "Words":
+        bounds = self.bounds[: count + 1]
+        return Words(self.letters[: bounds[-1]], bounds)
+
+    def take(self, rows: Ints) -> tuple["Words", Ints]:
+        """Some of the words, and where their letters are among the old ones."""
+        lengths = self.bounds[rows + 1] - self.bounds[rows]
+        bounds = running_total(lengths)
+        places = np.arange(bounds[-1]) + np.repeat(self.bounds[rows] - bounds[:-1], lengths)
+        return Words(self.letters[places], bounds), places
+
+    def distinct(self) -> tuple["Words", Ints32]:
+        """Each word once, and where each of the old letters is among the new.
+
+        They come in order of hash, so the first few are a fair sample.
+        """
+        hashes = self.hashes
+        order = np.argsort(hashes)
+        letters = np.empty_like(self.letters)
+        bounds = np.zeros_like(self.bounds)
+        places = np.empty_like(self.letters)
+        found = _copy_distinct(self, hashes, order, Words(letters, bounds), places)
+        return Words(letters[: bounds[found]].copy(), bounds[: found + 1].copy()), places
+
     def reversed(self) -> "Words":
         """Everything backwards: the last letter of the last word comes first."""
         return Words(self.letters[::-1].copy(), self.bounds[-1] - self.bounds[::-1])
@@ -30,6 +67,24 @@ def words_in(chunks: Strings) -> tuple[Words, Ints32]:
     bounds = np.zeros(chunks.size + 1, np.int64)
     _find_letters(chunks, folds(), letters, places, bounds)
     return Words(letters[: bounds[-1]].copy(), bounds), places[: bounds[-1]].copy()
+
+
+@kernel
+def _copy_distinct(words: Words, hashes: Ints, order: Ints, distinct: Words, places: Ints32) -> int:
+    """Returns how many words were copied. An empty one is not."""
+    found = 0
+    for rank in range(len(order)):
+        word = order[rank]
+        start = words.bounds[word]
+        length = words.bounds[word + 1] - start
+        if length and (rank == 0 or hashes[word] != hashes[order[rank - 1]]):
+            distinct.bounds[found + 1] = distinct.bounds[found] + length
+            found += 1
+        for i in range(length):
+            place = distinct.bounds[found - 1] + i
+            distinct.letters[place] = words.letters[start + i]
+            places[start + i] = place
+    return found
 
 
 @kernel

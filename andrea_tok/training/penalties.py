@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ..counting.weights import WeightedChunks
-from ..morphology.boundaries import Boundaries, chances
+from ..morphology.boundaries import Boundaries
+from ..morphology.looks import chances
 from ..morphology.words import words_in
 from ..native.arrays import Ints, Ints32
 from ..native.fixed_point import ONE
@@ -23,10 +24,10 @@ def cut_penalties(weighted: WeightedChunks, threads: int) -> Ints32:
     chunks = weighted.chunks
     words, places = words_in(chunks)
     strengths = Boundaries(words, weighted.most_contexts, threads).own
-    reader, fine = (chances(3 * own // 2) for own in strengths)  # sharpened
+    usual, fine = (chances(3 * own // 2) for own in strengths)  # sharpened
     before = np.zeros(len(chunks.data) + 1, np.int32)
     before[:-1][chunks.data & 0xC0 == 0x80] = BREAK_EVEN  # inside a character
-    before[places] = BREAK_EVEN - (reader * (100 - FINE_PERCENT) + fine * FINE_PERCENT) // 100
+    before[places] = BREAK_EVEN - (usual * (100 - FINE_PERCENT) + fine * FINE_PERCENT) // 100
     before[places[words.bounds[:-1][np.diff(words.bounds) > 0]]] = 0  # before a word's first letter
     before[chunks.bounds] = 0
     return before[1:]

@@ -1,0 +1,48 @@
+"""The splitter must find the grain of languages that nothing was fitted on."""
+
+import random
+
+import pytest
+from invented import Language, spelt
+
+from andrea_tok import MorphSplitter
+from andrea_tok.measure.gold import cuts_between, score_cuts
+
+STEMS = 1500
+CYRILLIC = {ord("a") + number: 0x430 + number for number in range(26)}
+
+
+def f1(splitter, gold, **options):
+    return score_cuts(gold, (cuts_between(splitter.split("".join(word), **options)) for word in gold)).f1
+
+
+def cuts_for_each_word(splitter, words, **options):
+    return sum(len(splitter.split("".join(word), **options)) - 1 for word in words) / len(words)
+
+
+@pytest.mark.parametrize(("kind", "floor"), [("agglutinating", 88), ("fusional", 88), ("prefixing", 78)])
+def test_running_text_and_a_bare_list(kind, floor):
+    language = Language(kind, stems=STEMS)
+    gold = language.distinct_words(2500)
+    from_text = f1(MorphSplitter.fit_from_iterator([spelt(language.words(20_000))]), gold[:150])
+    from_list = f1(MorphSplitter.fit_from_iterator([spelt(gold)]), gold[:150])
+    assert from_text > floor and from_list > from_text - 10
+
+
+def test_a_language_with_no_morphemes_is_left_whole_unless_fine_is_asked_for():
+    words = Language("isolating").distinct_words(2500)
+    splitter = MorphSplitter.fit_from_iterator([spelt(words)])
+    assert cuts_for_each_word(splitter, words[:100]) == 0
+    assert cuts_for_each_word(splitter, words[:100], fine=True) > 0.1
+
+
+def test_each_script_has_its_own_threshold():
+    """Most of the distinct words have no parts, as where a corpus holds Chinese."""
+    draw = random.Random(0)
+    han = ["".join(chr(0x4E00 + draw.randrange(300)) for _ in range(9)) for _ in range(6000)]
+    whole = [[word.translate(CYRILLIC)] for (word,) in Language("isolating").distinct_words(2500)]
+    gold = Language("fusional", stems=STEMS).distinct_words(2500)
+    splitter = MorphSplitter.fit_from_iterator([" ".join(han), spelt(whole), spelt(gold)])
+    assert f1(splitter, gold[:150]) > 85
+    assert cuts_for_each_word(splitter, whole[:100]) == 0
+    assert splitter.split("αβγδεζηθ") == ["αβγδεζηθ"]
