@@ -7,7 +7,7 @@ from functools import partial
 from unittest import mock
 
 import numpy as np
-from common import LANGUAGES, arguments, dataset, heading, row
+from common import LANGUAGES, arguments, dataset, heading, row, tuning_set
 
 import andrea_tok
 from andrea_tok.counting.count import count_corpus
@@ -108,9 +108,14 @@ def main():
     parser.add_argument(
         "--quick", action="store_true", help="without Unigram and Morfessor, which take most of the time"
     )
+    parser.add_argument("--tuning", action="store_true", help="score on a part of the training text, to tune on")
     args = parser.parse_args()
     warnings.simplefilter("ignore", andrea_tok.InputWarning)  # the standard library has tests of bad encodings
-    folders = {language: folder for language in args.languages if (folder := dataset(args, language))}
+    folders = {
+        language: folder
+        for language in args.languages
+        if (folder := (tuning_set if args.tuning else dataset)(args, language))
+    }
     golds = {
         name: read_gold(path) for name in folders if (path := args.data / "gold" / f"{GOLD.get(name)}.tsv").exists()
     }

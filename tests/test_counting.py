@@ -112,6 +112,6 @@ def test_damaged_counts_files(books, tmp_path):
         with pytest.raises(andrea_tok.Error, match="bad is cut off or damaged"):
             andrea_tok.train(bad, 10)
     with zipfile.ZipFile(bad, "w") as archive:
-        archive.writestr("andrea-tok-counts.json", json.dumps({"version": 2}))
+        archive.writestr("andrea-tok-counts.json", json.dumps({"version": 99}))
     with pytest.raises(andrea_tok.Error, match="later format"):
         andrea_tok.train(bad, 10)

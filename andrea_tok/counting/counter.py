@@ -13,12 +13,14 @@ from ..reading.batches import NAME_BYTES, PASSAGE, Batch
 from ..splitting.rules import SplitRule
 from ..splitting.scanner import Scanner
 from .counts import SPREAD_BITS, Counts
+from .encoded import encoded_edges
 
 # A slot is a key, then two words of two halves: occurrences and passages; the spread and the last passage.
 # The key of a long chunk is its hash, and ~(where its bytes are in the arena << 9 | its length).
 _SUMS, _SEEN = 2, 3
 _LENGTH_BITS = 9
-_USED, _ARENA_USED, _SERIAL, _STRETCH_BIT = range(4)
+_USED, _ARENA_USED, _SERIAL, _STRETCH_BIT, _EDGES_PASSED = range(5)
+_ONE_PASSAGE = 1 << 32
 _HEADROOM = PASSAGE + 1024  # a passage adds at most this many chunks, or bytes
 _FIRST_SLOTS = 1 << 16
 _MOST_BYTES = 1 << 31  # between drains, so that no 32-bit field overflows
@@ -42,7 +44,7 @@ class Counter:
     def _reset(self) -> None:
         slots = aligned_zeros(SLOT * _FIRST_SLOTS)
         arena, bounds = np.empty(4 * _HEADROOM, np.uint8), np.empty(SCAN_ROOM, np.int64)
-        self._table = _Table(slots, arena, np.zeros(4, np.int64), bounds, key_room())
+        self._table = _Table(slots, arena, np.zeros(5, np.int64), bounds, key_room())
         self._bytes = 0
 
     @property
@@ -53,8 +55,10 @@ class Counter:
 
     def add(self, batch: Batch) -> None:
         self._bytes += len(batch.data)
+        edges = encoded_edges(batch)
+        self._table.state[_EDGES_PASSED] = 0
         done = 0
-        while (done := _count(self._scanner, batch, done, self._table)) < len(batch.starts):
+        while (done := _count(self._scanner, batch, edges, done, self._table)) < len(batch.starts):
             self._grow()
 
     def _grow(self) -> None:
@@ -107,20 +111,37 @@ def _find(table: _Table, slot: int, low: int, high: int, data: Bytes, at: int, e
 
 
 @inline
-def _count_scanned(data: Bytes, found: int, table: _Table) -> None:
+def _count_scanned(data: Bytes, found: int, edges: Ints, table: _Table) -> None:
+    """A chunk that starts in encoded data counts as an occurrence, but adds no passage."""
+    bounds, state = table.bounds, table.state
+    first = 0
+    while first < found:
+        while edges[state[_EDGES_PASSED]] <= bounds[first]:
+            state[_EDGES_PASSED] += 1
+        edge = edges[state[_EDGES_PASSED]]
+        stop = found if edge >= bounds[found] else first
+        while stop < found and bounds[stop] < edge:
+            stop += 1
+        is_encoded = state[_EDGES_PASSED] & 1
+        _count_chunks(data, first, stop, 0 if is_encoded else _ONE_PASSAGE, table)
+        first = stop
+
+
+@inline
+def _count_chunks(data: Bytes, first: int, stop: int, passage: int, table: _Table) -> None:
     slots, _, state, bounds, keys = table
     here = state[_SERIAL] << 32 | state[_STRETCH_BIT]
-    for i in range(found):
+    for i in range(first, stop):
         low, high, slot = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], slot_of(i, slots, keys)
         if not likely((slots[unsigned(slot)] ^ low) | (slots[unsigned(slot + 1)] ^ high) == 0):
             slot = _find(table, slot, low, high, data, bounds[i], bounds[i + 1])
         seen = slots[unsigned(slot + _SEEN)]
-        slots[unsigned(slot + _SUMS)] += 1 + (number(seen >> 32 != here >> 32) << 32)
+        slots[unsigned(slot + _SUMS)] += 1 + (passage & -number(seen >> 32 != here >> 32))
         slots[unsigned(slot + _SEEN)] = seen & 0xFFFFFFFF | here
 
 
 @kernel
-def _count(scanner: Scanner, batch: Batch, first: int, table: _Table) -> int:
+def _count(scanner: Scanner, batch: Batch, edges: Ints, first: int, table: _Table) -> int:
     """Count passages from `first` on, and return the first one for which there is no room."""
     data, starts, ends, stretches, state = batch.data, batch.starts, batch.ends, batch.stretches, table.state
     for passage in range(first, len(starts)):
@@ -137,7 +158,7 @@ def _count(scanner: Scanner, batch: Batch, first: int, table: _Table) -> int:
         while at < ends[passage]:
             found = scanner.scan(data, at, ends[passage], table.bounds)
             prepare(data, table.bounds, found, table.slots, table.keys)
-            _count_scanned(data, found, table)
+            _count_scanned(data, found, edges, table)
             at = table.bounds[found]
     return len(starts)
 

@@ -10,8 +10,8 @@ from ..native.jit import helper, kernel, number
 from ..native.keys import hash_spans
 from ..native.strings import Strings
 
-# The columns of the sums: how often a chunk occurs, in how many passages, and where. Each stretch
-# sets one of the 32 bits of the last, chosen by its text, so the bits tell a burst from a wide spread.
+# The columns of the sums: how often a chunk occurs, in how many passages (as text, and not as encoded data), and
+# where. Each stretch sets one of the 32 bits of the last, chosen by its text, so they tell a burst from a wide spread.
 OCCURRENCES, PASSAGES, SPREAD = 0, 1, -1
 SPREAD_BITS = 32
 EVERYWHERE = (1 << SPREAD_BITS) - 1

@@ -16,11 +16,11 @@ from ..reading.notes import Notes
 from ..reading.streams import opened, with_random_access
 from ..splitting.rules import rule_named
 from .corpus_counts import CorpusCounts, Pool, TextSize
-from .counts import OCCURRENCES, PARTITIONS, Counts
+from .counts import OCCURRENCES, PARTITIONS, PASSAGES, SPREAD, Counts
 from .tracing import without_passages
 
 FORMAT = "andrea-tok counts"
-VERSION = 1
+VERSION = 2  # in version 1, encoded data counted in the passages, so they were never 0
 
 
 def write_counts(counted: CorpusCounts, path: PathLike) -> None:
@@ -103,7 +103,7 @@ def _opened(file: InputFile) -> Iterator[tuple[zipfile.ZipFile, Any]]:
             header = json.loads(archive.read(COUNTS_HEADER))
             if header["version"] > VERSION:
                 raise Error(f"it has a later format (version {header['version']}): upgrade andrea-tok")
-            if (header["format"], header["version"]) != (FORMAT, VERSION):
+            if header["format"] != FORMAT or header["version"] not in range(1, VERSION + 1):
                 raise ValueError("its header is not one of ours")
             yield archive, header
     except Error as error:
@@ -118,7 +118,7 @@ def _read_blocks(archive: zipfile.ZipFile, prefix: str, pool: Pool, counted: Cor
     for name in archive.namelist():
         if name.startswith(prefix):
             counts = Counts.from_bytes(archive.read(name))
-            if (counts.sums < 1).any():
+            if (counts.sums[:, PASSAGES] < 0).any() or (counts.sums[:, [OCCURRENCES, SPREAD]] < 1).any():
                 raise ValueError("a count is not positive")
             if (counts.chunks.lengths > counted.rule.capped.longest_chunk).any():
                 raise ValueError("a block has wrong lengths")

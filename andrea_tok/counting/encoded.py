@@ -1,9 +1,9 @@
-"""Finding encoded data, such as base64 and hex, in a text. It is for reports: no vocabulary depends on it."""
+"""Finding encoded data, such as base64 and hex, in a text: strings where digits and letters keep taking turns."""
 
 import numpy as np
 
 from ..native.arrays import Bytes, Ints
-from ..native.jit import kernel, number, unsigned
+from ..native.jit import inline, kernel, number, unsigned
 from ..reading.batches import Batch
 
 _OTHER, _SPACE, _DIGIT, _UPPER, _LOWER, _KINDS = range(6)
@@ -18,6 +18,9 @@ _GAIN[_DIGIT, _UPPER:] = _GAIN[_UPPER:, _DIGIT] = 7
 _GAIN[_LOWER, _UPPER] = 3
 _GAIN_OF_A_PAIR = 5  # of hex digits between spaces
 _ENOUGH = 40  # about 35 bytes of base64
+# Scoring takes as long as counting, so it skips blocks with few turns. Base64 has 16 in one, and a hex dump 10.
+_BLOCK, _FEWEST_TURNS = 64, 3
+_LEAD = 16  # bytes before a block, where a string that has turns in it may have begun
 _PROBE, _BETWEEN_PROBES, _MOST_PROBES = 256, 4096, 64
 
 
@@ -26,6 +29,11 @@ def encoded_in(batch: Batch) -> Batch:
     spans = _spans(batch.data, batch.starts, batch.ends)
     numbers, flags = np.zeros(len(spans), np.int64), np.zeros(len(spans), np.bool_)
     return Batch(batch.data, spans[:, 0].copy(), spans[:, 1].copy(), flags, numbers, flags, numbers, flags)
+
+
+def encoded_edges(batch: Batch) -> Ints:
+    """The start and the end of each of those spans in turn, and then a place past all the text."""
+    return np.append(_spans(batch.data, batch.starts, batch.ends), len(batch.data) + 1)
 
 
 def estimate_encoded(batch: Batch) -> int:
@@ -40,23 +48,72 @@ def _spans(data: Bytes, starts: Ints, ends: Ints) -> Ints:
     return spans[: _find_spans(data, starts, ends, spans)]
 
 
+@inline
+def _is_digit(byte: int) -> bool:
+    return np.uint8(byte - ord("0")) < 10  # type: ignore[return-value]
+
+
+@inline
+def _is_letter(byte: int) -> bool:
+    return np.uint8((byte | 0x20) - ord("a")) < 26  # type: ignore[return-value]
+
+
+@inline
+def _next_suspect(data: Bytes, at: int, end: int) -> int:
+    """The start of the first block from `at` on where digits and letters take turns, or `end`."""
+    while at < end:
+        stop = min(at + _BLOCK, end - 1)
+        turns = np.uint8(0)  # in bytes and with no branch, so that the compiler looks at many places at once
+        for place in range(at, stop):
+            one = data[unsigned(place)]
+            other = data[unsigned(place + 1)]
+            turns = np.uint8(turns + (_is_digit(one) & _is_letter(other) | _is_letter(one) & _is_digit(other)))
+        if turns >= _FEWEST_TURNS:
+            return at
+        at += _BLOCK
+    return end
+
+
 @kernel
 def _find_spans(data: Bytes, starts: Ints, ends: Ints, spans: Ints) -> int:
-    """A span runs from where the score leaves zero to its peak, if that is high enough."""
-    found = 0
+    found = number(0)
     for passage in range(len(starts)):
-        first = last = starts[passage]
-        score, peak, before, digits = 0, 0, number(_SPACE), 0
-        for at in range(starts[passage], ends[passage]):
-            flags = number(_KIND[data[unsigned(at)]])
-            kind = flags & ~_HEX
-            score += _GAIN[unsigned(before), unsigned(kind)] + _GAIN_OF_A_PAIR * ((kind == _SPACE) & (digits == 2)) - 1
-            before, digits = kind, 0 if kind == _SPACE else digits + (1 if flags & _HEX else 3)
-            if score > peak:
-                peak, last = score, at + 1
-            has_ended = score <= max(0, peak - 2 * _ENOUGH) or at + 1 == ends[passage]
-            if has_ended & (peak >= _ENOUGH):
-                spans[found, 0], spans[found, 1] = first, last
-                found += 1
-            score, peak, first = (0, 0, at) if has_ended else (score, peak, first)
+        at = starts[passage]
+        end = ends[passage]
+        while at < end:
+            suspect = _next_suspect(data, at, end)
+            if suspect == end:
+                break
+            at, found = _score(data, max(at, suspect - _LEAD), suspect + _BLOCK, end, spans, found)
     return found
+
+
+@inline
+def _score(data: Bytes, start: int, least: int, end: int, spans: Ints, found: int) -> tuple[int, int]:
+    """Go on to `least`, and until the score is zero. Returns that place, and how many spans there now are.
+
+    A span runs from where the score leaves zero to its peak, if that is high enough.
+    """
+    first = last = start
+    score = peak = digits = 0
+    before = number(_SPACE)
+    for at in range(start, end):
+        flags = number(_KIND[data[unsigned(at)]])
+        kind = flags & ~_HEX
+        ends_pair = (kind == _SPACE) & (digits == 2)
+        score += _GAIN[unsigned(before), unsigned(kind)] + _GAIN_OF_A_PAIR * ends_pair - 1
+        before = kind
+        digits = 0 if kind == _SPACE else digits + (1 if flags & _HEX else 3)
+        if score > peak:
+            peak = score
+            last = at + 1
+        if score <= max(0, peak - 2 * _ENOUGH) or at + 1 == end:
+            if peak >= _ENOUGH:
+                spans[found, 0] = first
+                spans[found, 1] = last
+                found += 1
+            if at >= least:
+                return at + 1, found
+            score = peak = 0
+            first = at
+    return end, found

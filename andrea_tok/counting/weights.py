@@ -13,12 +13,15 @@ from ..splitting.rules import SplitRule
 from .corpus_counts import CorpusCounts, Pool
 from .marked import marked_counts, marking_for
 from .noise import widened, without_noise
+from .ruled_lines import with_ruled_lines_levelled
 
 MOST_WEIGHT = 1 << 40  # the weights of the chunks, times their lengths, add up to less
 LARGEST = 12_000_000  # bytes of chunks, plus _CHUNK_OVERHEAD for each: more costs time and gains little
 _CHUNK_OVERHEAD = 16
 _MEMORY_PER_BYTE = 150  # what the later stages need at worst
 _LOT_BITS = 20
+# Encoded data has no passages, and weighs this share of its occurrences. So it gets slots only where there is much.
+_LEAST_SHARE = 1 / 32
 _RAW, _SCALED, _DAMPED = range(3)  # columns, before the spread
 
 
@@ -78,6 +81,7 @@ def weigh_chunks(counted: CorpusCounts, largest: int | None = None, marking: Mar
         weighted = marked_counts(weighted, marking)
     occurrences, counts, weights, spreads = weighted.sums.T.copy()
     weights, spreads = without_noise(weighted.chunks, weights, spreads, unit)
+    weights = with_ruled_lines_levelled(weighted.chunks, weights)
     return WeightedChunks(
         counted.rule,
         weighted.chunks,
@@ -98,7 +102,9 @@ def _weighed(counts: Counts, pool: Pool, scale: float) -> Counts:
     IEEE 754 fixes every bit of a product or a square root, so this is the same on all machines.
     """
     raw, passages = counts.sums[:, OCCURRENCES], counts.sums[:, PASSAGES].astype(np.float64)
-    scaled, damped = (np.ceil(scale * x).astype(np.int64) for x in (raw, np.sqrt(passages * np.sqrt(passages * raw))))
+    weights = np.maximum(np.sqrt(passages * np.sqrt(passages * raw)), raw * _LEAST_SHARE)
+    scaled = np.ceil(scale * raw).astype(np.int64)
+    damped = np.ceil(scale * weights).astype(np.int64)
     spreads = counts.sums[:, SPREAD]
     if pool.share and pool.share < 1:
         spreads = widened(spreads, pool.store.spread)  # a short source with a weight of its own is no burst
