@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import random
 import zipfile
 
 import naive
@@ -12,10 +13,12 @@ from texts import any_bytes, prose
 import andrea_tok
 from andrea_tok.counting import counts, weights
 from andrea_tok.counting.count import count_corpus
+from andrea_tok.counting.encoded import encoded_in
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading import batches
 from andrea_tok.reading.corpus import open_corpus
 from andrea_tok.reading.options import RUNTIME_MEMORY, Budget
+from andrea_tok.splitting.rules import rule_named
 
 ROOMY, TIGHT = Budget(2 * 10**9, 2), Budget(RUNTIME_MEMORY + 1_600_000, 3)
 
@@ -65,6 +68,29 @@ def test_passages_and_spread():
     assert found[b" rare"][:2] == (4, 3)
     assert found[b" and"][1] == 42
     assert 1 <= found[b" rare"][2].bit_count() <= 2 and found[b" and"][2].bit_count() <= 3
+
+
+@given(st.lists(st.tuples(st.integers(0, 2500), st.integers(100, 300)), min_size=1, max_size=5), st.integers(0, 99))
+def test_encoded_data_adds_occurrences_but_no_passages(sizes, seed):
+    draw = random.Random(seed)
+    text, strings = b"", []
+    for words, size in sizes:  # they make one passage
+        text += prose(draw.randrange(99), words).encode() + b" and then " * 20
+        strings.append(range(len(text), len(text) + 2 * size))
+        text += draw.randbytes(size).hex().encode()
+    text += b" at last"
+
+    (batch,) = batches.batches([(text, True)], rule_named("andrea-1"))
+    spans = encoded_in(batch)
+    found = {at for start, end in zip(spans.starts, spans.ends, strict=True) for at in range(start, end)}
+    assert len(found ^ set().union(*strings)) < 30 * len(strings)
+
+    passages, at = {}, 0
+    for chunk in naive.split(text):
+        passages.setdefault(chunk, int(at not in found))
+        at += len(chunk)
+    wanted = {chunk: (count, passages[chunk]) for chunk, count in naive.count([text]).items()}
+    assert {chunk: row[:2] for chunk, row in sums(count_texts([text], ROOMY)).items()} == wanted
 
 
 def test_buffers_threads_order_and_spills_play_no_part(monkeypatch):

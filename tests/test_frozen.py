@@ -11,6 +11,7 @@ from surface import result_keys, surface
 from texts import json_lines, prose, varied, written
 
 import andrea_tok
+from andrea_tok import Texts
 from andrea_tok.trimming.folder import check_output
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -79,6 +80,13 @@ def test_the_record_of_a_trimmed_model_version_1(tmp_path):
         check_output(folder, tmp_path / "model", overwrite=False)
 
 
+@pytest.mark.filterwarnings("ignore:.*encoded data")
+def test_counts_version_2():
+    """The file holds the counts of these two texts. The second adds no passages."""
+    texts = [prose(0, 600), bytes(range(0, 256, 3)).hex()]
+    assert andrea_tok.train(FROZEN / "counts-2.zip", 40).fingerprint == andrea_tok.train(Texts(texts), 40).fingerprint
+
+
 def test_counts_version_1(tmp_path):
     """The file holds the counts of `prose(0, 600)`."""
     stored, fresh = andrea_tok.train(FROZEN / "counts-1.zip", 40), andrea_tok.train_from_iterator([prose(0, 600)], 40)
@@ -96,13 +104,13 @@ def test_token_files_version_1(layout):
 @pytest.mark.parametrize(
     ("options", "fingerprint"),
     [
-        ({}, "ec6eaaaef2bdf21b"),
+        ({}, "d81e607e32294d71"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
-        ({"method": "portable"}, "efce057995937c47"),
-        ({"segments": 5000, "morphology": 2.5}, "a55baa8310e6aca7"),
-        ({"split": "marked"}, "89e00b26d698c47a"),
-        ({"min_count": 2}, "6cfaa7f6d926164e"),
-        ({"max_memory": "256MB"}, "e3963f674cc49c55"),
+        ({"method": "portable"}, "a2d413cc05a0d784"),
+        ({"segments": 5000, "morphology": 2.5}, "0cdf46836ee98f68"),
+        ({"split": "marked"}, "e9cb6a92fffb461e"),
+        ({"min_count": 2}, "49dcd6e0e38b6e13"),
+        ({"max_memory": "256MB"}, "5b5f2329d022fd66"),
     ],
 )
 def test_training_is_the_same_on_every_machine(mix, options, fingerprint):

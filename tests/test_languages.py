@@ -5,8 +5,10 @@ import random
 import pytest
 from invented import Language, spelt
 
-from andrea_tok import MorphSplitter
-from andrea_tok.measure.gold import cuts_between, score_cuts
+from andrea_tok import MorphSplitter, train_from_iterator
+from andrea_tok.measure.adapter import OwnAdapter
+from andrea_tok.measure.baselines import train_baseline
+from andrea_tok.measure.gold import cuts_between, score_cuts, score_tokenizer
 
 STEMS = 1500
 CYRILLIC = {ord("a") + number: 0x430 + number for number in range(26)}
@@ -34,6 +36,15 @@ def test_a_language_with_no_morphemes_is_left_whole_unless_fine_is_asked_for():
     splitter = MorphSplitter.fit_from_iterator([spelt(words)])
     assert cuts_for_each_word(splitter, words[:100]) == 0
     assert cuts_for_each_word(splitter, words[:100], fine=True) > 0.1
+
+
+def test_a_vocabulary_cuts_short_endings_better_than_bpe():
+    language = Language("fusional", stems=STEMS)
+    documents = [spelt(language.words(2000)) for _ in range(30)]
+    gold = language.distinct_words(1000)
+    bpe = train_baseline("bpe", (text.encode() for text in documents), 1500)
+    ours = OwnAdapter(train_from_iterator(documents, 1500))
+    assert score_tokenizer(ours, gold).f1 > score_tokenizer(bpe, gold).f1 + 5
 
 
 def test_each_script_has_its_own_threshold():

@@ -1,4 +1,4 @@
-"""Noise in a few documents must not take the slots of language, and no language may be taken for noise."""
+"""Junk must not take the slots of language, and no language may be taken for noise."""
 
 import base64
 import math
@@ -15,6 +15,10 @@ import andrea_tok
 from andrea_tok import Texts
 from andrea_tok.counting import noise, weights
 from andrea_tok.counting.count import count_inputs
+from andrea_tok.counting.ruled_lines import with_ruled_lines_levelled
+from andrea_tok.native.arrays import as_text
+from andrea_tok.native.strings import Strings
+from andrea_tok.tokenizer import as_codec
 
 pytestmark = pytest.mark.filterwarnings("ignore::andrea_tok.InputWarning")
 MODULES = [path.read_bytes() for path in sorted(Path(os.__file__).parent.glob("*.py"))]
@@ -22,6 +26,7 @@ SIZE = sum(map(len, MODULES)) // 50  # of each of four documents: 8% in all
 NOISES = {
     "base64": lambda draw: base64.encodebytes(draw.randbytes(SIZE * 3 // 4)),
     "hex": lambda draw: draw.randbytes(SIZE // 2).hex("\n", 32).encode(),
+    "letters": lambda draw: bytes(draw.choices(b"abcdefghijklmnopqrstuvwxyz   ", k=SIZE)),
     "ruled": lambda draw: "".join(
         draw.choice("-=*#~+") * draw.randrange(9, 64) + "\n" for _ in range(SIZE // 36)
     ).encode(),
@@ -38,12 +43,39 @@ def switch_off(monkeypatch):
     monkeypatch.setattr(weights, "without_noise", lambda _, damped, spreads, unit: (damped, spreads))
 
 
-@pytest.mark.parametrize("kind", NOISES)
-def test_noise_takes_few_slots(kind, monkeypatch):
-    documents = [*MODULES, *(NOISES[kind](random.Random(seed)) for seed in range(4))]
+def in_many_documents(*kinds):
+    """The modules, and 8% of junk in 400 short documents."""
+    junk = b"".join(NOISES[kinds[seed % len(kinds)]](random.Random(seed)) for seed in range(4))
+    return [*MODULES, *(junk[at : at + SIZE // 100] for at in range(0, len(junk), SIZE // 100))]
+
+
+@pytest.fixture(scope="module")
+def wasted_without_junk():
+    return wasted(MODULES)
+
+
+@pytest.mark.parametrize("kinds", [("base64", "hex"), ("ruled",)])
+def test_junk_in_many_documents_takes_few_slots(kinds, wasted_without_junk):
+    assert wasted(in_many_documents(*kinds)) < wasted_without_junk + 0.015 * 6000
+
+
+def test_random_letters_in_a_few_documents_take_few_slots(monkeypatch):
+    documents = [*MODULES, *(NOISES["letters"](random.Random(seed)) for seed in range(4))]
     guarded = wasted(documents)
     switch_off(monkeypatch)
     assert wasted(documents) > guarded + 30
+
+
+def test_a_corpus_of_hex_alone_is_learnt():
+    text, new = (NOISES["hex"](random.Random(seed)) for seed in range(2))
+    tok = andrea_tok.train_from_iterator([text], 1200)
+    assert len(tok.encode(new)) < 1.1 * len(as_codec(tok).vocabulary.rule.split(as_text(new)).lengths)
+
+
+def test_the_common_length_of_a_ruled_line_keeps_its_weight():
+    lines = Strings.of([b"-" * length for length in range(10, 40)] + [b"=" * 12, b"abababababab"])
+    found = with_ruled_lines_levelled(lines, np.array([6400] + [64] * 31))
+    assert found.tolist() == [6400 - 124] + [2] * 29 + [64, 64]
 
 
 def in_script(first):
@@ -65,6 +97,7 @@ def test_what_is_no_noise_keeps_its_weight(name, monkeypatch):
     found = weights.weigh_chunks(counted).weights
     switch_off(monkeypatch)
     assert (found == weights.weigh_chunks(counted).weights).all()
+    assert counted.extent.encoded < 0.01 * counted.extent.bytes
 
 
 @given(st.lists(st.lists(st.integers(1, 200), min_size=1, max_size=20), min_size=1, max_size=5))

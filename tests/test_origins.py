@@ -20,7 +20,7 @@ ENCODED = {"base64": base64.encodebytes(NOISE).decode(), "hex": NOISE.hex(), "du
 
 def ruled(lines):
     draw = random.Random(0)
-    return "".join(f"{draw.choice('-=*#~_') * draw.randrange(20, 70)}\n{prose(i, 50)}\n" for i in range(lines))
+    return "".join(f"{draw.choice('-=*#~_') * draw.randrange(20, 34)}\n{prose(i, 50)}\n" for i in range(lines))
 
 
 def test_by_source(tmp_path):
@@ -59,7 +59,7 @@ def test_by_source_of_a_mix_its_counts_and_a_foreign_tokenizer(tok, tmp_path):
 def test_encoded_data(kind, books, tmp_path):
     dump = written(tmp_path / "dump.txt", prose(9, 2000) + ENCODED[kind])
     with pytest.warns(InputWarning, match=r"encoded data, such as base64 or hex, in dump\.txt:"):
-        tok = andrea_tok.train([books / "0.txt", dump], 800)
+        tok = andrea_tok.train(dump, 600)
     report = andrea_tok.audit(tok, [books / "0.txt", dump])
     only_there = set(tok.encode(ENCODED[kind])) - set(tok.encode(prose(0, 40_000))) - set(range(256))
     group = report.junk[0]

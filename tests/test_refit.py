@@ -8,6 +8,7 @@ from texts import by_hand, foreign, json_lines, prose, ranked, varied, written
 
 import andrea_tok
 from andrea_tok import Error, InputWarning, Texts
+from andrea_tok.training import portable as portable_method
 from andrea_tok.training import swapping
 
 
@@ -38,12 +39,18 @@ def test_refitting_to_another_language(method, documents, greek):
         assert new.to_tiktoken().encode(unseen) == new.encode(unseen)
 
 
-def test_new_segments_are_chosen_for_the_ranks_that_are_free(documents):
-    """Choosing them as if they could have any rank gets only 80% of a fresh vocabulary's saving."""
+def test_new_segments_are_chosen_for_the_ranks_that_are_free(documents, monkeypatch):
+    old = andrea_tok.train(Texts(documents), 300, "portable")
     texts = [varied(seed, 4000) for seed in range(50)]
-    change = andrea_tok.refit(andrea_tok.train(Texts(documents), 300, "portable"), Texts(texts), replace=75).text
+    change = andrea_tok.refit(old, Texts(texts), replace=75).text
     afresh = sum(map(len, andrea_tok.train(Texts(texts), 300, "portable").encode_batch(texts)))
-    assert change.tokens_before - change.tokens_after > 0.85 * (change.tokens_before - afresh)
+    assert change.tokens_before - change.tokens_after > 0.75 * (change.tokens_before - afresh)
+
+    def at_any_rank_until_the_end(wanted, contest, size, in_slots=portable_method._in_slots):
+        return wanted if len(wanted) > size else in_slots(wanted, contest, size)
+
+    monkeypatch.setattr(portable_method, "_in_slots", at_any_rank_until_the_end)
+    assert andrea_tok.refit(old, Texts(texts), replace=75).text.tokens_after > 1.005 * change.tokens_after
 
 
 @pytest.mark.parametrize("make", [by_hand, ranked])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..native.arrays import Ints32
+from ..native.fixed_point import ONE
 from ..native.threads import shared_map
 from .grains import FINE, READER, Grain
 from .looks import FirstLook, SecondLook
@@ -23,7 +24,8 @@ from .words import Words
 # In English the two grains are within 30 of each other. In Czech the reader's is over 100 behind.
 _CLEARLY_BETTER = 60
 _FINE_PERCENT = 120  # the smallest morphs have this many cuts for every 100 that the finest grain would make
-_NEVER = 1 << 16  # the threshold for a script that the corpus lacks
+_OUT_OF_REACH = 2 * ONE  # above the highest score, where words have no parts
+_NEVER = 20 * ONE  # the threshold for a script that the corpus lacks
 
 
 class Strengths(NamedTuple):
@@ -70,10 +72,13 @@ class Boundaries:
         for index, cutting in enumerate(cuttings):
             if cutting.saving > cuttings[chosen].saving + _CLEARLY_BETTER:
                 chosen = index
-        usual = cuttings[chosen].per_mille if cuttings[chosen].finds_morphemes else 0
-        fine = cuttings[-1].per_mille * _FINE_PERCENT // 100
         self._chosen[script] = chosen
-        (self._usual_threshold[script],) = sample.thresholds(scores[chosen], usual)
+        if cuttings[chosen].finds_morphemes:
+            (self._usual_threshold[script],) = sample.thresholds(scores[chosen], cuttings[chosen].per_mille)
+        else:
+            (highest,) = sample.thresholds(scores[chosen], 0)
+            self._usual_threshold[script] = highest + _OUT_OF_REACH
+        fine = cuttings[-1].per_mille * _FINE_PERCENT // 100
         (self._fine_threshold[script],) = sample.thresholds(scores[-1], fine)
 
     def strengths(self, words: Words) -> Strengths:

@@ -17,6 +17,7 @@ _SHARPNESS = 2  # the strengths are multiplied by this before they become chance
 # At morphology = 1, a whole penalty in a chunk counts as these shares of a token in the mean chunk and in that chunk.
 MEAN_PERCENT, OWN_PERCENT = 26, 5
 _FULL_MARGIN = 5  # times the mean weight
+_ENOUGH_CHUNKS = 1000  # fewer say little of unseen words, and the mean share shrinks with them
 
 
 def cut_penalties(weighted: WeightedChunks, threads: int) -> Ints32:
@@ -50,6 +51,7 @@ def penalty_weights(weighted: WeightedChunks, penalties: Ints32, size: int, morp
     margin = min(1.0, int(np.partition(weights, last)[last]) / (_FULL_MARGIN * mean))
     rarity = 1 + (ONE * np.sqrt(weights.min() / weights)).astype(np.int64)
     shares = rarity * sureness(penalties, chunks.bounds) * chunks.size // rarity.sum()
+    shares = shares * min(chunks.size, _ENOUGH_CHUNKS) // _ENOUGH_CHUNKS
     boundaries_in_a_word = np.count_nonzero(penalties < BREAK_EVEN - ONE // 2) / chunks.size
     percent = round(morphology * (25 + 75 * math.sqrt(margin)) / math.sqrt(max(1, boundaries_in_a_word)))
     worth: Ints = (mean * shares // ONE * MEAN_PERCENT + weights * OWN_PERCENT) * percent // 100**2
