@@ -12,9 +12,7 @@ from andrea_tok.measure.gold import read_gold
 from andrea_tok.morphology.boundaries import Boundaries
 from andrea_tok.morphology.grains import FINE, READER
 from andrea_tok.morphology.looks import SecondLook
-from andrea_tok.morphology.scripts import scripts_of
 from andrea_tok.morphology.signs import SIGNS, Tables
-from andrea_tok.morphology.thresholds import Sample
 from andrea_tok.morphology.words import Words, words_in
 from andrea_tok.native.fixed_point import ONE
 from andrea_tok.native.strings import Strings
@@ -28,6 +26,22 @@ TEXTS = {
 SHORT_LIST = 4000  # words
 MOST_NODES = 4_000_000
 RIDGE, NEWTON_STEPS = 2, 10
+
+
+class Corpus(NamedTuple):
+    words: Words
+    weights: np.ndarray
+
+    @staticmethod
+    def bare(words):
+        return Corpus(words, np.ones(len(words.bounds) - 1, np.int64))
+
+    @property
+    def distinct(self):
+        return self.words.distinct()[0]
+
+    def boundaries(self, *grains):
+        return Boundaries(self.words, self.weights, MOST_NODES, 2, grains)
 
 
 class Gold(NamedTuple):
@@ -51,9 +65,10 @@ def spelt(gold):
     return words_in(Strings.of(["".join(morphemes).encode() for morphemes in gold]))[0]
 
 
-def words_of(args, name, size=None):
+def corpus_of(args, name, size=None):
     counted = count_inputs(dataset(args, name) / "train", {"sample": size} if size else {})
-    return words_in(weigh_chunks(counted).chunks)[0].distinct()[0]
+    weighted = weigh_chunks(counted)
+    return Corpus(words_in(weighted.chunks)[0], weighted.weights)
 
 
 def regression(signs, golds):
@@ -77,18 +92,18 @@ def regression(signs, golds):
 
 def first_signs(corpus, gold):
     units = ONE * np.eye(2 * len(SIGNS), dtype=np.int64).reshape(-1, 2, len(SIGNS))
-    return Tables.of(corpus, MOST_NODES, 2).weigh(gold.words, units, 2)[0]
+    return Tables.of(corpus.distinct, MOST_NODES, 2).weigh(gold.words, units, 2)[0]
 
 
 def second_signs(corpus, gold, grain):
-    boundaries = Boundaries(corpus, MOST_NODES, 2, [grain])
-    (own,), (first,) = boundaries.first_looks(corpus, 2), boundaries.first_looks(gold.words, 2)
-    look = SecondLook(grain.second, boundaries.tables, own, Sample.each(corpus, scripts_of(corpus)))
+    boundaries = corpus.boundaries(grain)
+    (own,), (first,) = boundaries.first_looks(corpus.distinct, 2), boundaries.first_looks(gold.words, 2)
+    look = SecondLook(grain.second, boundaries.tables, own, boundaries.samples)
     return np.array(list(look.signs(own, first)))
 
 
 def strengths(corpus, gold, *grains):
-    return Boundaries(corpus, MOST_NODES, 2, grains).strengths(gold.words)
+    return corpus.boundaries(*grains).strengths(gold.words)
 
 
 def fitted(cases):
@@ -100,18 +115,20 @@ def fitted(cases):
 
 
 def cases_to_fit(args, language, gold):
-    cases = [(words_of(args, *text), Gold.of(gold)) for text in TEXTS[language]]
+    cases = [(corpus_of(args, *text), Gold.of(gold)) for text in TEXTS[language]]
     for size in dict.fromkeys([len(gold), min(len(gold), SHORT_LIST)]):
         bare = Gold.of(random.Random(0).sample(gold, size))
-        cases.append((bare.words, bare))
+        cases.append((Corpus.bare(bare.words), bare))
     return cases
 
 
 def cases_to_judge(args, language, gold):
     """Each one's name and corpus."""
-    yield "the novels", (novels := words_of(args, language))
-    yield "20,000 of their words", novels.first(20_000)
-    yield f"the {len(gold):,} gold words, uncut", spelt(gold)
+    novels = corpus_of(args, language)
+    yield "the novels", novels
+    yield "a list of all their words", Corpus.bare(novels.distinct)
+    yield "a list of 20,000 of them", Corpus.bare(novels.distinct.first(20_000))
+    yield f"the {len(gold):,} gold words, uncut", Corpus.bare(spelt(gold))
 
 
 def main():

@@ -17,8 +17,6 @@ from andrea_tok.morphology.description import description_length
 from andrea_tok.morphology.grains import READER
 from andrea_tok.morphology.lexicon import Lexicon
 from andrea_tok.morphology.looks import SecondLook
-from andrea_tok.morphology.scripts import scripts_of
-from andrea_tok.morphology.thresholds import Sample
 from andrea_tok.morphology.words import words_in
 from andrea_tok.native.strings import Strings
 
@@ -68,9 +66,9 @@ def test_fine_adds_cuts_and_loses_none(cli, tmp_path):
 
 def test_the_second_look():
     words = as_words(WORDS).distinct()[0]
-    boundaries = Boundaries(words, 10**6, 2, [READER])
+    boundaries = Boundaries(words, np.ones(len(WORDS), np.int64), 10**6, 2, [READER])
     (first,) = boundaries.first_looks(words, 1)
-    look = SecondLook(READER.second, boundaries.tables, first, Sample.each(words, scripts_of(words)))
+    look = SecondLook(READER.second, boundaries.tables, first, boundaries.samples)
     signs = np.array(list(look.signs(first, first))) / 256
     places = [(word[:cut], word[cut:]) for word in as_strings(words) for cut in range(len(word))]
     inside = [at for at, (beginning, _) in enumerate(places) if beginning]

@@ -104,10 +104,10 @@ def test_token_files_version_1(layout):
 @pytest.mark.parametrize(
     ("options", "fingerprint"),
     [
-        ({}, "d81e607e32294d71"),
+        ({}, "385dab837a3bbcd0"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
-        ({"method": "portable"}, "a2d413cc05a0d784"),
-        ({"segments": 5000, "morphology": 2.5}, "0cdf46836ee98f68"),
+        ({"method": "portable"}, "e45db9d027de39d0"),
+        ({"segments": 5000, "morphology": 2.5}, "ceb83a9261135acb"),
         ({"split": "marked"}, "e9cb6a92fffb461e"),
         ({"min_count": 2}, "49dcd6e0e38b6e13"),
         ({"max_memory": "256MB"}, "5b5f2329d022fd66"),

@@ -9,6 +9,7 @@ from andrea_tok import MorphSplitter, train_from_iterator
 from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.baselines import train_baseline
 from andrea_tok.measure.gold import cuts_between, score_cuts, score_tokenizer
+from andrea_tok.morphology import thresholds
 
 STEMS = 1500
 CYRILLIC = {ord("a") + number: 0x430 + number for number in range(26)}
@@ -36,6 +37,14 @@ def test_a_language_with_no_morphemes_is_left_whole_unless_fine_is_asked_for():
     splitter = MorphSplitter.fit_from_iterator([spelt(words)])
     assert cuts_for_each_word(splitter, words[:100]) == 0
     assert cuts_for_each_word(splitter, words[:100], fine=True) > 0.1
+
+
+def test_a_long_tail_of_rare_names_does_not_hide_the_morphemes(monkeypatch):
+    monkeypatch.setattr(thresholds, "_COMMON_WORDS", 1000)
+    language = Language("fusional", stems=200)
+    gold = language.distinct_words(1000)
+    names = Language("isolating", stems=15_000).distinct_words(10_000)
+    assert f1(MorphSplitter.fit_from_iterator([spelt(gold), spelt(gold).title(), spelt(names)]), gold[:150]) > 75
 
 
 def test_a_vocabulary_cuts_short_endings_better_than_bpe():

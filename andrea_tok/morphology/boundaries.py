@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Ints32
+from ..native.arrays import Ints, Ints32
 from ..native.fixed_point import ONE
 from ..native.threads import shared_map
 from .grains import FINE, READER, Grain
@@ -24,6 +24,7 @@ from .words import Words
 # In English the two grains are within 30 of each other. In Czech the reader's is over 100 behind.
 _CLEARLY_BETTER = 60
 _FINE_PERCENT = 120  # the smallest morphs have this many cuts for every 100 that the finest grain would make
+_FEWEST_FINE = 200  # and at least this many in 1,000 places, since a short list shows too few
 _OUT_OF_REACH = 2 * ONE  # above the highest score, where words have no parts
 _NEVER = 20 * ONE  # the threshold for a script that the corpus lacks
 
@@ -41,14 +42,16 @@ class Strengths(NamedTuple):
 class Boundaries:
     """What a corpus's words show. `own` has their strengths, as `strengths` would give them."""
 
-    def __init__(self, words: Words, most_nodes: int, threads: int, grains: Sequence[Grain] = (READER, FINE)) -> None:
-        """`grains` go from coarse to fine."""
+    def __init__(
+        self, words: Words, weights: Ints, most_nodes: int, threads: int, grains: Sequence[Grain] = (READER, FINE)
+    ) -> None:
+        """Each word has a weight, and may come again. `grains` go from coarse to fine."""
         corpus, places = words.distinct()
         self._grains = grains
         self.tables = Tables.of(corpus, most_nodes, threads)
         self._counted = corpus.first(self.tables.forward.nodes[BEGINNING, SEEN]).hashes
         firsts = self.first_looks(corpus, threads)
-        samples = Sample.each(corpus, scripts_of(corpus))
+        self.samples = samples = Sample.each(corpus, _pooled(weights, words, corpus, places))
 
         def learn(index: int) -> tuple[SecondLook, Ints32, dict[int, Cutting]]:
             look = SecondLook(grains[index].second, self.tables, firsts[index], samples)
@@ -78,7 +81,7 @@ class Boundaries:
         else:
             (highest,) = sample.thresholds(scores[chosen], 0)
             self._usual_threshold[script] = highest + _OUT_OF_REACH
-        fine = cuttings[-1].per_mille * _FINE_PERCENT // 100
+        fine = max(cuttings[-1].per_mille * _FINE_PERCENT // 100, _FEWEST_FINE)
         (self._fine_threshold[script],) = sample.thresholds(scores[-1], fine)
 
     def strengths(self, words: Words) -> Strengths:
@@ -100,3 +103,11 @@ class Boundaries:
         usual = np.choose(self._chosen.take(first.scripts), scores) - self._usual_threshold.take(first.scripts)
         fine = scores[-1] - self._fine_threshold.take(first.scripts)
         return Strengths(usual.take(places), fine.take(places))
+
+
+def _pooled(weights: Ints, words: Words, distinct: Words, places: Ints32) -> Ints:
+    """The weight of each distinct word, over all its forms. `places` is as `Words.distinct` gives it."""
+    has_letters = np.diff(words.bounds) > 0
+    by_first_letter = np.zeros(len(distinct.letters), np.int64)
+    np.add.at(by_first_letter, places[words.bounds[:-1][has_letters]], weights[has_letters])
+    return by_first_letter[distinct.bounds[:-1]]

@@ -46,7 +46,8 @@ class MorphSplitter:
     def __init__(self, counted: CorpusCounts) -> None:
         self._rule, weighted = counted.rule, weigh_chunks(counted)
         with progress.stage("Finding boundaries"):
-            self._boundaries = Boundaries(words_in(weighted.chunks)[0], weighted.most_contexts, counted.budget.threads)
+            words, _ = words_in(weighted.chunks)
+            self._boundaries = Boundaries(words, weighted.weights, weighted.most_contexts, counted.budget.threads)
 
     @classmethod
     @progress.reported

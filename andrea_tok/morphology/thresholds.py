@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Bytes, Flags, Ints, Ints32
+from ..native.arrays import Flags, Ints, Ints32
 from ..native.fixed_point import ONE
 from .description import description_length, scored_letters
+from .scripts import scripts_of
 from .words import Words
 
 # More words move the best share very little, and each is sent once for every share that is tried.
 _SAMPLE_WORDS, _SAMPLE_LETTERS = 10_000, 100_000
+# The sample is drawn from this many of the commonest words. Among all those of a large corpus, names and misprints
+# would fill it, and so few would share a stem that no cut would pay.
+_COMMON_WORDS = 80_000
 _PER_MILLES = (50, 80, 110, 140, 170, 200, 240, 280, 330, 380, 440)  # the shares that are tried
 # These are in thousandths of a bit for each letter.
 _NEARLY_BEST = 30  # the curve is flat near its top, so all the shares this near to the best have a say
@@ -18,18 +22,20 @@ _NO_MORPHEMES = -100  # in a list of 500 words even true cuts save nothing, but 
 
 
 class Sample(NamedTuple):
-    """A fair sample of the distinct words of one script."""
+    """A sample of the distinct words of one script."""
 
     words: Words
     places: Ints  # where its letters are among the corpus's
     is_inside: Flags
 
     @staticmethod
-    def each(corpus: Words, scripts: Bytes) -> dict[int, "Sample"]:
-        """By script. The corpus's words must be in a random order."""
+    def each(corpus: Words, weights: Ints) -> dict[int, "Sample"]:
+        """By script. The corpus's words must be in a random order, and each has a weight."""
+        scripts = scripts_of(corpus)
         samples = {}
         for script in np.flatnonzero(np.bincount(scripts)).tolist():
-            rows = np.flatnonzero(scripts == script)[:_SAMPLE_WORDS]
+            rows = np.flatnonzero(scripts == script)
+            rows = np.sort(rows[np.argsort(-weights[rows], kind="stable")[:_COMMON_WORDS]])[:_SAMPLE_WORDS]
             lengths = corpus.bounds[rows + 1] - corpus.bounds[rows]
             words, places = corpus.take(rows[np.cumsum(lengths) <= _SAMPLE_LETTERS])
             samples[script] = Sample(words, places, words.is_inside)
