@@ -102,10 +102,6 @@ def second_signs(corpus, gold, grain):
     return np.array(list(look.signs(own, first)))
 
 
-def strengths(corpus, gold, *grains):
-    return corpus.boundaries(*grains).strengths(gold.words)
-
-
 def fitted(cases):
     """Each case is a corpus, and the gold words to score with it."""
     golds = [gold for _, gold in cases]
@@ -142,9 +138,10 @@ def main():
     for language, words in golds.items():
         gold = Gold.of(words[1::2])
         for name, corpus in cases_to_judge(args, language, words):
-            alone = [strengths(corpus, gold, grain).usual for grain in grains.values()]
-            both = strengths(corpus, gold, READER, FINE)
-            row(language, name, *(f"{gold.f1(each):.1f}" for each in (*alone, both.usual, np.maximum(*both))))
+            alone = [corpus.boundaries(grain).strengths(gold.words) for grain in grains.values()]
+            both = corpus.boundaries(READER, FINE)
+            shipped = [both.strengths(gold.words, fine) for fine in (False, True)]
+            row(language, name, *(f"{gold.f1(each):.1f}" for each in alone + shipped))
 
 
 if __name__ == "__main__":

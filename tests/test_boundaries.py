@@ -93,7 +93,7 @@ def test_the_second_look():
     for found, sign in zip(signs[:-2], wanted, strict=True):
         assert found[inside] == pytest.approx([sign[at] for at in inside], abs=0.03)
     assert look.scores(first)[inside] == pytest.approx((np.array(READER.second) @ signs)[inside], abs=1)
-    assert (boundaries.strengths(words).usual == boundaries.own.usual).all()
+    assert (boundaries.strengths(words) == boundaries.own).all()
 
 
 def placed(word):

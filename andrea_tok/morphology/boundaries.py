@@ -4,7 +4,7 @@ Each grain scores every place (`looks`), and the description length of the corpu
 places to cut (`thresholds`). It also says which grain's cuts describe them better.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,9 @@ from ..native.fixed_point import ONE
 from ..native.threads import shared_map
 from .grains import FINE, READER, Grain
 from .looks import FirstLook, SecondLook
-from .scripts import SCRIPTS, scripts_of
+from .scripts import scripts_of
 from .signs import Tables
-from .thresholds import Cutting, Sample, best_cutting
+from .thresholds import Cutting, best_cutting, samples_of
 from .variety import BEGINNING, SEEN
 from .words import Words
 
@@ -25,18 +25,15 @@ from .words import Words
 _CLEARLY_BETTER = 60
 _FINE_PERCENT = 120  # the smallest morphs have this many cuts for every 100 that the finest grain would make
 _FEWEST_FINE = 200  # and at least this many in 1,000 places, since a short list shows too few
-_OUT_OF_REACH = 2 * ONE  # above the highest score, where words have no parts
-_NEVER = 20 * ONE  # the threshold for a script that the corpus lacks
+_NO_BOUNDARY = -20 * ONE  # the strength in a script that has no morphemes, or that the corpus lacks
+_WORDS_AT_ONCE = 20_000
 
 
-class Strengths(NamedTuple):
-    """For a cut before each letter, about the log of its odds, in fixed point. Above 0 is a boundary.
+class _Rule(NamedTuple):
+    """How one script is cut."""
 
-    The value for a word's first letter means nothing.
-    """
-
-    usual: Ints32
-    fine: Ints32  # by the finest grain, with more cuts
+    grain: int
+    threshold: int
 
 
 class Boundaries:
@@ -50,46 +47,48 @@ class Boundaries:
         self._grains = grains
         self.tables = Tables.of(corpus, most_nodes, threads)
         self._counted = corpus.first(self.tables.forward.nodes[BEGINNING, SEEN]).hashes
+        self.samples = samples_of(corpus, _pooled(weights, words, corpus, places))
         firsts = self.first_looks(corpus, threads)
-        self.samples = samples = Sample.each(corpus, _pooled(weights, words, corpus, places))
 
-        def learn(index: int) -> tuple[SecondLook, Ints32, dict[int, Cutting]]:
-            look = SecondLook(grains[index].second, self.tables, firsts[index], samples)
-            scores = look.scores(firsts[index])
-            return look, scores, {script: best_cutting(sample, scores) for script, sample in samples.items()}
+        def learn(index: int) -> tuple[SecondLook, dict[int, Cutting]]:
+            first = firsts[index]
+            look = SecondLook(grains[index].second, self.tables, first, self.samples)
+            sampled = {script: first.take(rows)[0] for script, rows in self.samples.items()}
+            return look, {script: best_cutting(own.words, look.scores(own)) for script, own in sampled.items()}
 
         has_room = 2 * len(corpus.letters) < most_nodes
         learnt = shared_map(learn, range(len(grains)), min(len(grains), threads if has_room else 1))
-        self._looks, scores, cuttings = zip(*learnt, strict=True)
+        self._looks = [look for look, _ in learnt]
+        self._usual: dict[int, _Rule] = {}  # by script
+        self._fine: dict[int, _Rule] = {}
+        for script in self.samples:
+            self._settle(script, [cuttings[script] for _, cuttings in learnt])
+        self.own = self._by_rules(self._usual, firsts, threads).take(places)
 
-        self._chosen = np.zeros(SCRIPTS, np.uint8)  # by script: which grain
-        self._usual_threshold = np.full(SCRIPTS, _NEVER, np.int32)
-        self._fine_threshold = np.full(SCRIPTS, _NEVER, np.int32)
-        for script, sample in samples.items():
-            self._settle(script, sample, scores, [each[script] for each in cuttings])
-        self.own = self._from_scores(firsts[0], scores, places)
-
-    def _settle(self, script: int, sample: Sample, scores: Sequence[Ints32], cuttings: list[Cutting]) -> None:
+    def _settle(self, script: int, cuttings: list[Cutting]) -> None:
         """Choose the grain and the thresholds of one script."""
         chosen = 0
         for index, cutting in enumerate(cuttings):
             if cutting.saving > cuttings[chosen].saving + _CLEARLY_BETTER:
                 chosen = index
-        self._chosen[script] = chosen
-        if cuttings[chosen].finds_morphemes:
-            (self._usual_threshold[script],) = sample.thresholds(scores[chosen], cuttings[chosen].per_mille)
-        else:
-            (highest,) = sample.thresholds(scores[chosen], 0)
-            self._usual_threshold[script] = highest + _OUT_OF_REACH
-        fine = max(cuttings[-1].per_mille * _FINE_PERCENT // 100, _FEWEST_FINE)
-        (self._fine_threshold[script],) = sample.thresholds(scores[-1], fine)
+        usual = cuttings[chosen]
+        if usual.finds_morphemes:
+            self._usual[script] = _Rule(chosen, usual.ranking.threshold(usual.per_mille))
+        finest = cuttings[-1]
+        per_mille = max(finest.per_mille * _FINE_PERCENT // 100, _FEWEST_FINE)
+        self._fine[script] = _Rule(len(cuttings) - 1, finest.ranking.threshold(per_mille))
 
-    def strengths(self, words: Words) -> Strengths:
-        """For any words, seen before or not."""
+    def strengths(self, words: Words, fine: bool = False) -> Ints32:
+        """For a cut before each letter of any words: about the log of its odds, in fixed point. Above 0 is a boundary.
+
+        The value for a word's first letter means nothing. `fine` adds the finest grain's cuts, and loses none.
+        """
         distinct, places = words.distinct()
         firsts = self.first_looks(distinct, 1)
-        scores = [look.scores(first) for look, first in zip(self._looks, firsts, strict=True)]
-        return self._from_scores(firsts[0], scores, places)
+        strengths = self._by_rules(self._usual, firsts, 1)
+        if fine:
+            strengths = np.maximum(strengths, self._by_rules(self._fine, firsts, 1))
+        return strengths.take(places)
 
     def first_looks(self, words: Words, threads: int) -> list[FirstLook]:
         """One for each grain, at distinct words."""
@@ -99,10 +98,24 @@ class Boundaries:
         scripts = np.repeat(scripts_of(words), np.diff(words.bounds))
         return [FirstLook(words, scores, parts, scripts, is_counted) for scores in sums]
 
-    def _from_scores(self, first: FirstLook, scores: Sequence[Ints32], places: Ints32) -> Strengths:
-        usual = np.choose(self._chosen.take(first.scripts), scores) - self._usual_threshold.take(first.scripts)
-        fine = scores[-1] - self._fine_threshold.take(first.scripts)
-        return Strengths(usual.take(places), fine.take(places))
+    def _by_rules(self, rules: dict[int, _Rule], firsts: list[FirstLook], threads: int) -> Ints32:
+        words = firsts[0].words
+        scripts = scripts_of(words)
+        strengths = np.full(len(words.letters), _NO_BOUNDARY, np.int32)
+
+        def jobs() -> Iterator[tuple[_Rule, Ints]]:
+            for script, rule in rules.items():
+                rows = np.flatnonzero(scripts == script)
+                for at in range(0, len(rows), _WORDS_AT_ONCE):
+                    yield rule, rows[at : at + _WORDS_AT_ONCE]
+
+        def fill(job: tuple[_Rule, Ints]) -> None:
+            rule, rows = job
+            first, places = firsts[rule.grain].take(rows)
+            strengths[places] = self._looks[rule.grain].scores(first) - rule.threshold
+
+        shared_map(fill, jobs(), threads)
+        return strengths
 
 
 def _pooled(weights: Ints, words: Words, distinct: Words, places: Ints32) -> Ints:

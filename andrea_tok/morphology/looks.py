@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Bytes, Flags, Ints32
+from ..native.arrays import Bytes, Flags, Ints, Ints32
 from ..native.fixed_point import ONE, log2
 from ..native.jit import kernel, number, unsigned
 from .lexicon import Lexicon
 from .scripts import SCRIPTS
 from .signs import Tables
 from .tally import joined
-from .thresholds import Sample
+from .thresholds import Ranking
 from .variety import UNSEEN
 from .words import Words
 
@@ -41,6 +41,12 @@ class FirstLook(NamedTuple):
     scripts: Bytes  # of each letter's word
     is_counted: Flags  # for each word: whether it is among those that the tables learnt from
 
+    def take(self, rows: Ints) -> tuple["FirstLook", Ints]:
+        """At some of the words; and where their letters are among the old ones."""
+        words, places = self.words.take(rows)
+        parts = self.parts.take(places, axis=1)
+        return FirstLook(words, self.scores[places], parts, self.scripts[places], self.is_counted[rows]), places
+
 
 def chances(strengths: Ints32) -> Ints32:
     """That a place is a boundary, in fixed point."""
@@ -50,12 +56,13 @@ def chances(strengths: Ints32) -> Ints32:
 class SecondLook:
     """What the first look at a corpus teaches, weighed by one grain."""
 
-    def __init__(self, weights: tuple[int, ...], tables: Tables, corpus: FirstLook, samples: dict[int, Sample]) -> None:
+    def __init__(self, weights: tuple[int, ...], tables: Tables, corpus: FirstLook, samples: dict[int, Ints]) -> None:
         self._weights = weights
         self._tables = tables
         self._centres = np.zeros(SCRIPTS, np.int32)
-        for script, sample in samples.items():
-            (self._centres[script],) = sample.thresholds(corpus.scores, _FIRST_PER_MILLE)
+        for script, rows in samples.items():
+            sample, places = corpus.words.take(rows)
+            self._centres[script] = Ranking.of(sample, corpus.scores[places]).threshold(_FIRST_PER_MILLE)
         scores = self._centred(corpus)
 
         counted = corpus.words.first(int(np.count_nonzero(corpus.is_counted)))

@@ -4,8 +4,6 @@ import itertools
 from collections.abc import Iterable
 from typing import NamedTuple, Unpack
 
-import numpy as np
-
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.count import count_inputs
@@ -79,8 +77,7 @@ class MorphSplitter:
         words, places = words_in(self._rule.split(as_text(utf8(word))))
         after = varieties(words, self._boundaries.tables.forward).tolist()
         before = varieties(words.reversed(), self._boundaries.tables.backward)[::-1].tolist()
-        usual, smallest = self._boundaries.strengths(words)
-        strengths = (np.maximum(usual, smallest) if fine else usual).tolist()  # so that no usual cut is lost
+        strengths = self._boundaries.strengths(words, fine).tolist()
         firsts = set(words.bounds.tolist())
         index_of = {at: i for i, at in enumerate(itertools.accumulate((len(utf8(c)) for c in word), initial=0))}
         return [

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Flags, Ints, Ints32
+from ..native.arrays import Ints, Ints32
 from ..native.fixed_point import ONE
 from .description import description_length, scored_letters
 from .scripts import scripts_of
@@ -21,51 +21,52 @@ _NEARLY_BEST = 30  # the curve is flat near its top, so all the shares this near
 _NO_MORPHEMES = -100  # in a list of 500 words even true cuts save nothing, but they lose less than this
 
 
-class Sample(NamedTuple):
-    """A sample of the distinct words of one script."""
+def samples_of(corpus: Words, weights: Ints) -> dict[int, Ints]:
+    """For each script, the rows of a sample of its words. They must be in a random order, and each has a weight."""
+    scripts = scripts_of(corpus)
+    lengths = np.diff(corpus.bounds)
+    samples = {}
+    for script in np.flatnonzero(np.bincount(scripts)).tolist():
+        rows = np.flatnonzero(scripts == script)
+        common = rows[np.argsort(-weights[rows], kind="stable")[:_COMMON_WORDS]]
+        drawn = np.sort(common)[:_SAMPLE_WORDS]
+        samples[script] = drawn[np.cumsum(lengths[drawn]) <= _SAMPLE_LETTERS]
+    return samples
 
-    words: Words
-    places: Ints  # where its letters are among the corpus's
-    is_inside: Flags
+
+class Ranking(NamedTuple):
+    """The scores of the places within some words, the highest first."""
+
+    scores: Ints32
 
     @staticmethod
-    def each(corpus: Words, weights: Ints) -> dict[int, "Sample"]:
-        """By script. The corpus's words must be in a random order, and each has a weight."""
-        scripts = scripts_of(corpus)
-        samples = {}
-        for script in np.flatnonzero(np.bincount(scripts)).tolist():
-            rows = np.flatnonzero(scripts == script)
-            rows = np.sort(rows[np.argsort(-weights[rows], kind="stable")[:_COMMON_WORDS]])[:_SAMPLE_WORDS]
-            lengths = corpus.bounds[rows + 1] - corpus.bounds[rows]
-            words, places = corpus.take(rows[np.cumsum(lengths) <= _SAMPLE_LETTERS])
-            samples[script] = Sample(words, places, words.is_inside)
-        return samples
+    def of(words: Words, scores: Ints32) -> "Ranking":
+        return Ranking(np.sort(scores[words.is_inside])[::-1])
 
-    def thresholds(self, scores: Ints32, *per_milles: int) -> list[int]:
-        """For each share of the places, the score that so many are above. `scores` are the whole corpus's."""
-        ranked = np.sort(scores[self.places[self.is_inside]])[::-1]
-        if not len(ranked):
-            return [0] * len(per_milles)
-        return [int(ranked[len(ranked) * per_mille // 1000]) for per_mille in per_milles]
+    def threshold(self, per_mille: int) -> int:
+        """The score that this share of the places is above."""
+        return int(self.scores[len(self.scores) * per_mille // 1000]) if len(self.scores) else 0
 
 
 class Cutting(NamedTuple):
     """The best way to cut a sample by some scores."""
 
+    ranking: Ranking
     per_mille: int  # of the places
     saving: int  # thousandths of a bit for each letter, beside no cuts at all
 
     @property
     def finds_morphemes(self) -> bool:
-        return self.saving > _NO_MORPHEMES
+        return self.saving > _NO_MORPHEMES and len(self.ranking.scores) > 0
 
 
-def best_cutting(sample: Sample, scores: Ints32) -> Cutting:
-    own = scores[sample.places]
-    uncut = description_length(sample.words, np.zeros(len(own), np.bool_))
-    savings: list[int] = []
-    for threshold in sample.thresholds(scores, *_PER_MILLES):
-        saved = uncut - description_length(sample.words, (own > threshold) & sample.is_inside)
-        savings.append(1000 * saved // ONE // scored_letters(sample.words))
+def best_cutting(sample: Words, scores: Ints32) -> Cutting:
+    ranking = Ranking.of(sample, scores)
+    is_inside = sample.is_inside
+    uncut = description_length(sample, np.zeros_like(is_inside))
+    savings = []
+    for per_mille in _PER_MILLES:
+        saved = uncut - description_length(sample, is_inside & (scores > ranking.threshold(per_mille)))
+        savings.append(1000 * saved // ONE // scored_letters(sample))
     says = np.maximum(0, np.array(savings) - max(savings) + _NEARLY_BEST)
-    return Cutting(int(says @ _PER_MILLES // says.sum()), max(savings))
+    return Cutting(ranking, int(says @ _PER_MILLES // says.sum()), max(savings))

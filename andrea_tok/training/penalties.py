@@ -24,7 +24,7 @@ def cut_penalties(weighted: WeightedChunks, threads: int) -> Ints32:
     """The penalty of a cut after each byte, in fixed point: 0 outside words, below 0 at a likely boundary."""
     chunks = weighted.chunks
     words, places = words_in(chunks)
-    strengths = Boundaries(words, weighted.weights, weighted.most_contexts, threads).own.usual
+    strengths = Boundaries(words, weighted.weights, weighted.most_contexts, threads).own
     before = np.zeros(len(chunks.data) + 1, np.int32)
     before[:-1][chunks.data & 0xC0 == 0x80] = BREAK_EVEN  # inside a character
     before[places] = BREAK_EVEN - chances(_SHARPNESS * strengths)
