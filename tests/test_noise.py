@@ -66,10 +66,13 @@ def test_random_letters_in_a_few_documents_take_few_slots(monkeypatch):
     assert wasted(documents) > guarded + 30
 
 
-def test_a_corpus_of_hex_alone_is_learnt():
-    text, new = (NOISES["hex"](random.Random(seed)) for seed in range(2))
-    tok = andrea_tok.train_from_iterator([text], 1200)
-    assert len(tok.encode(new)) < 1.1 * len(as_codec(tok).vocabulary.rule.split(as_text(new)).lengths)
+def test_a_corpus_that_is_mostly_hex_is_learnt_from_its_counts_too(tmp_path):
+    new, *texts = (NOISES["hex"](random.Random(seed)) for seed in range(4))
+    documents = Texts([*texts, b"".join(MODULES)[: 2 * SIZE]])
+    tok = andrea_tok.train(documents, 2000)
+    assert len(tok.encode(new)) < 1.1 * as_codec(tok).vocabulary.rule.split(as_text(new)).size
+    andrea_tok.count(documents, tmp_path / "counts")
+    assert andrea_tok.train(tmp_path / "counts", 2000).fingerprint == tok.fingerprint
 
 
 def test_the_common_length_of_a_ruled_line_keeps_its_weight():

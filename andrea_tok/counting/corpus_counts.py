@@ -10,12 +10,10 @@ import numpy as np
 from ..errors import Error
 from ..native.arrays import Ints
 from ..native.strings import Strings
-from ..reading.batches import Batch
 from ..reading.options import Budget
 from ..splitting.rules import SplitRule
 from ..vocabulary.summary import SourceSummary, TextSummary
 from .counts import OCCURRENCES, PARTITIONS, Counts
-from .encoded import estimate_encoded
 from .passages import Passages
 from .store import CountStore
 
@@ -29,11 +27,7 @@ class TextSize:
 
     bytes: int = 0
     documents: int = 0
-    encoded: int = 0  # about how many of the bytes are encoded data
-
-    @staticmethod
-    def of(batch: Batch) -> "TextSize":
-        return TextSize(batch.size, int(batch.opens.sum()), estimate_encoded(batch))
+    encoded: int = 0  # how many of the bytes are encoded data
 
     def __add__(self, other: "TextSize") -> "TextSize":
         return TextSize(self.bytes + other.bytes, self.documents + other.documents, self.encoded + other.encoded)

@@ -53,13 +53,15 @@ class Counter:
         needed = 2 * 8 * SLOT * table.state[_USED] + table.state[_ARENA_USED]
         return bool(needed > self._limit or self._bytes > _MOST_BYTES)
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch) -> int:
+        """Returns how many of its bytes are encoded data."""
         self._bytes += len(batch.data)
         edges = encoded_edges(batch)
         self._table.state[_EDGES_PASSED] = 0
         done = 0
         while (done := _count(self._scanner, batch, edges, done, self._table)) < len(batch.starts):
             self._grow()
+        return int(np.diff(edges)[::2].sum())
 
     def _grow(self) -> None:
         table = self._table
@@ -114,7 +116,7 @@ def _find(table: _Table, slot: int, low: int, high: int, data: Bytes, at: int, e
 def _count_scanned(data: Bytes, found: int, edges: Ints, table: _Table) -> None:
     """A chunk that starts in encoded data counts as an occurrence, but adds no passage."""
     bounds, state = table.bounds, table.state
-    first = 0
+    first = number(0)
     while first < found:
         while edges[state[_EDGES_PASSED]] <= bounds[first]:
             state[_EDGES_PASSED] += 1
@@ -123,7 +125,7 @@ def _count_scanned(data: Bytes, found: int, edges: Ints, table: _Table) -> None:
         while stop < found and bounds[stop] < edge:
             stop += 1
         is_encoded = state[_EDGES_PASSED] & 1
-        _count_chunks(data, first, stop, 0 if is_encoded else _ONE_PASSAGE, table)
+        _count_chunks(data, first, stop, number(0 if is_encoded else _ONE_PASSAGE), table)
         first = stop
 
 

@@ -33,7 +33,7 @@ def write_counts(counted: CorpusCounts, path: PathLike) -> None:
             {
                 "share": pool.share and str(pool.share),
                 "sources": {
-                    name: {"bytes": size.bytes, "documents": size.documents}
+                    name: {"bytes": size.bytes, "documents": size.documents, "encoded": size.encoded}
                     for name, size in sorted(pool.sources.items())
                 },
             }
@@ -82,7 +82,11 @@ def stored_size(file: InputFile) -> TextSize:
 
 
 def _sources(pool: Any) -> dict[str, TextSize]:
-    return {name: TextSize(*map(operator.index, (s["bytes"], s["documents"]))) for name, s in pool["sources"].items()}
+    sizes = {}
+    for name, about in pool["sources"].items():
+        numbers = about["bytes"], about["documents"], about.get("encoded", 0)
+        sizes[name] = TextSize(*map(operator.index, numbers))
+    return sizes
 
 
 @contextmanager

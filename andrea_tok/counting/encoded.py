@@ -21,7 +21,6 @@ _ENOUGH = 40  # about 35 bytes of base64
 # Scoring takes as long as counting, so it skips blocks with few turns. Base64 has 16 in one, and a hex dump 10.
 _BLOCK, _FEWEST_TURNS = 64, 3
 _LEAD = 16  # bytes before a block, where a string that has turns in it may have begun
-_PROBE, _BETWEEN_PROBES, _MOST_PROBES = 256, 4096, 64
 
 
 def encoded_in(batch: Batch) -> Batch:
@@ -34,13 +33,6 @@ def encoded_in(batch: Batch) -> Batch:
 def encoded_edges(batch: Batch) -> Ints:
     """The start and the end of each of those spans in turn, and then a place past all the text."""
     return np.append(_spans(batch.data, batch.starts, batch.ends), len(batch.data) + 1)
-
-
-def estimate_encoded(batch: Batch) -> int:
-    """About how many bytes `encoded_in` would find, from a few probes."""
-    starts = np.arange(0, len(batch.data), max(_BETWEEN_PROBES, len(batch.data) // _MOST_PROBES))
-    ends = np.minimum(starts + _PROBE, len(batch.data))
-    return int(np.diff(_spans(batch.data, starts, ends)).sum()) * batch.size // max(1, int((ends - starts).sum()))
 
 
 def _spans(data: Bytes, starts: Ints, ends: Ints) -> Ints:

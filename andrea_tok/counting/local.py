@@ -47,13 +47,13 @@ def count_streams(
             counter = idle.pop()
         except IndexError:
             counter = kind(rule, limit)
-        counter.add(batch)
+        encoded = counter.add(batch)
         if counter.is_full:
             store.add(counter.drain())
         idle.append(counter)
         if sampler:
             sampler.add_batch(batch)
-        extent = TextSize.of(batch)
+        extent = TextSize(batch.size, int(batch.opens.sum()), encoded)
         with lock:
             totals[stream] += extent
 

@@ -20,9 +20,9 @@ class TracingCounter(Counter):
     def is_full(self) -> bool:
         return super().is_full or self._encoded.is_full
 
-    def add(self, batch: Batch) -> None:
-        super().add(batch)
+    def add(self, batch: Batch) -> int:
         self._encoded.add(encoded_in(batch))
+        return super().add(batch)
 
     def drain(self) -> Counts:
         counts, encoded = without_passages(super().drain()), self._encoded.drain()

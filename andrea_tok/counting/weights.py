@@ -20,8 +20,7 @@ LARGEST = 12_000_000  # bytes of chunks, plus _CHUNK_OVERHEAD for each: more cos
 _CHUNK_OVERHEAD = 16
 _MEMORY_PER_BYTE = 150  # what the later stages need at worst
 _LOT_BITS = 20
-# Encoded data has no passages, and weighs this share of its occurrences. So it gets slots only where there is much.
-_LEAST_SHARE = 1 / 32
+_ENCODED_AS_JUNK, _ENCODED_AS_TEXT = 1 / 32, 1 / 2  # what an occurrence weighs
 _RAW, _SCALED, _DAMPED = range(3)  # columns, before the spread
 
 
@@ -102,13 +101,22 @@ def _weighed(counts: Counts, pool: Pool, scale: float) -> Counts:
     IEEE 754 fixes every bit of a product or a square root, so this is the same on all machines.
     """
     raw, passages = counts.sums[:, OCCURRENCES], counts.sums[:, PASSAGES].astype(np.float64)
-    weights = np.maximum(np.sqrt(passages * np.sqrt(passages * raw)), raw * _LEAST_SHARE)
+    weights = np.maximum(np.sqrt(passages * np.sqrt(passages * raw)), raw * _least_weight(pool))
     scaled = np.ceil(scale * raw).astype(np.int64)
     damped = np.ceil(scale * weights).astype(np.int64)
     spreads = counts.sums[:, SPREAD]
     if pool.share and pool.share < 1:
         spreads = widened(spreads, pool.store.spread)  # a short source with a weight of its own is no burst
     return counts._replace(sums=np.stack([raw, scaled, damped, spreads], axis=1))
+
+
+def _least_weight(pool: Pool) -> float:
+    """Of one occurrence. Encoded data has no passages, so this is all that it weighs.
+
+    Up to an eighth of a text, it is taken for junk. From a half, it is what the model is meant to learn.
+    """
+    share = pool.extent.encoded / pool.extent.bytes
+    return min(max(2 * share * share, _ENCODED_AS_JUNK), _ENCODED_AS_TEXT)
 
 
 def _size(counts: Counts) -> int:

@@ -108,7 +108,10 @@ class _Fitter:
             if part.training.size:
                 pool = training.pool(part.name, part.share, len(parts))
                 pool.store.add(part.training)
-                pool.note(part.name, TextSize(bytes_in(part.training)))
+                own = counted.pools[part.name]
+                whole = own.extent if own.share else counted.extent  # the text that `train` would judge as one
+                size = bytes_in(part.training)
+                pool.note(part.name, TextSize(size, encoded=size * whole.encoded // whole.bytes))
         stored = TrainingOptions.stored(adapter.trained_with)
         recipe = TrainingOptions(stored.method, stored.morphology)  # a least count was meant for the whole corpus
         per_segment = _FOR_PORTABLE if recipe.method == "portable" else _CHUNK_BYTES_PER_SEGMENT

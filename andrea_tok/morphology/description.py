@@ -87,7 +87,7 @@ def _spell(tally: Ints, letters: Ints32, start: int, stop: int) -> int:
 @helper
 def _send_word(tally: Ints, letters: Ints32, is_cut: Flags) -> int:
     total = 0
-    start = 0
+    start = number(0)
     before = number(0)
     morph = number(0)
     for stop in range(1, len(letters) + 1):
