@@ -103,6 +103,15 @@ def test_penalties_weigh_most_in_rare_words_with_parts_and_less_in_a_large_vocab
     assert small[once & has_parts].mean() > small[often & has_parts].mean()
 
 
+def test_penalties_weigh_less_where_words_have_many_boundaries(counted):
+    weighted = Trainer(counted, TrainingOptions()).weighted
+    everywhere = np.full(len(weighted.chunks.data), -192, np.int32)
+    once_in_a_chunk = np.zeros_like(everywhere)
+    once_in_a_chunk[weighted.chunks.bounds[:-1]] = -192
+    many, one = (penalty_weights(weighted, penalties, 100, 1).sum() for penalties in (everywhere, once_in_a_chunk))
+    assert one / many == pytest.approx(np.sqrt(weighted.chunks.lengths.mean()), rel=0.05)
+
+
 def test_fitted_costs_move_cuts_to_boundaries(counted, measure, whole, monkeypatch):
     monkeypatch.setattr(guided, "fit_costs", lambda lattice, costs, threads: costs)
     assert measure(trained(counted))[1] < whole[1] - 0.1
