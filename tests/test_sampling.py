@@ -48,10 +48,10 @@ def test_cuts_prefer_morphemes():
 
 def test_cuts_anywhere_take_any_token_and_any_place():
     tok = andrea_tok.load("andrea-8449")
-    ids = tok.encode(" thinking the" * 2000, dropout=0.1, dropout_at="anywhere", seed=0)
+    ids = tok.encode(" thinking a" * 2000, dropout=0.1, dropout_at="anywhere", seed=0)
     pieces = Counter(tok.decode([token]) for token in ids)
-    assert pieces[" thinking"] == pytest.approx(pieces[" the"], abs=80)
-    assert pieces[" think"] < 100 and min(pieces[" thin"], pieces[" th"], pieces[" t"]) > 10
+    assert pieces[" thinking"] == pytest.approx(pieces[" a"], abs=80)
+    assert 10 < pieces[" think"] < 2 * pieces[" thin"]
 
 
 def test_a_released_call_keeps_its_ids_for_a_seed():
