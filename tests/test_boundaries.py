@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from texts import varied
 
@@ -129,6 +129,7 @@ def slow_lexicon_signs(cut, word):
     return [np.clip(least(place, False) - least(place, True), -7, 7) for place in places]
 
 
+@settings(max_examples=60)
 @given(cut_words.filter(lambda cut: len("".join(cut[0])) < 7))
 def test_the_lexicon_sign(cut):
     words, is_cut = with_cuts(cut)

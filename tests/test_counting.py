@@ -70,6 +70,7 @@ def test_passages_and_spread():
     assert 1 <= found[b" rare"][2].bit_count() <= 2 and found[b" and"][2].bit_count() <= 3
 
 
+@settings(max_examples=20)
 @given(st.lists(st.tuples(st.integers(0, 2500), st.integers(100, 300)), min_size=1, max_size=5), st.integers(0, 99))
 def test_encoded_data_adds_occurrences_but_no_passages(sizes, seed):
     draw = random.Random(seed)

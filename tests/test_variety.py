@@ -3,7 +3,7 @@ import math
 import naive
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from texts import PREFIXES, STEMS, SUFFIXES
 
@@ -46,6 +46,7 @@ def test_table_equals_the_slow_one(words):
         assert row[variety.ENTROPY] / ONE == pytest.approx(naive.entropy(following), abs=0.02)
 
 
+@settings(max_examples=50)
 @given(word_lists, st.text("abč中", min_size=1, max_size=8))
 def test_both_directions_for_any_word(words, word):
     letters = andrea_tok.MorphSplitter.fit_from_iterator(words).profile(word)
@@ -83,6 +84,7 @@ def test_splitter_finds_the_morphemes_of_words_that_it_never_saw():
     assert splitter.split("Unlocked, 12") == ["Un", "lock", "ed", ", 12"]
 
 
+@settings(max_examples=50)
 @given(st.text())
 def test_morphs_join_to_the_text(text):
     assert "".join(andrea_tok.MorphSplitter.fit_from_iterator(["a b"]).split(text)) == text

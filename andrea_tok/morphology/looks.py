@@ -126,7 +126,9 @@ def _add_and_finish(nodes: Ints32, values: Ints32, means: Ints32, logs: Ints32) 
             logs[unsigned(nodes[at])] += values[at]
     for node in range(len(means)):
         total = number(logs[node])
-        means[node], logs[node] = total // (means[node] + _SMOOTHING), log2(ONE + total) - log2(number(ONE))
+        if means[node]:
+            means[node] = total // (means[node] + _SMOOTHING)
+            logs[node] = log2(ONE + total) - log2(number(ONE))
 
 
 def _neighbours(words: Words, strengths: Ints32) -> Iterator[Ints32]:
