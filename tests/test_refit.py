@@ -44,7 +44,7 @@ def test_new_segments_are_chosen_for_the_ranks_that_are_free(documents, monkeypa
     texts = [varied(seed, 4000) for seed in range(50)]
     change = andrea_tok.refit(old, Texts(texts), replace=75).text
     afresh = sum(map(len, andrea_tok.train(Texts(texts), 300, "portable").encode_batch(texts)))
-    assert change.tokens_before - change.tokens_after > 0.75 * (change.tokens_before - afresh)
+    assert change.tokens_before - change.tokens_after > 0.8 * (change.tokens_before - afresh)
 
     def at_any_rank_until_the_end(wanted, contest, size, in_slots=portable_method._in_slots):
         return wanted if len(wanted) > size else in_slots(wanted, contest, size)

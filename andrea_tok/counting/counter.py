@@ -13,7 +13,7 @@ from ..reading.batches import NAME_BYTES, PASSAGE, Batch
 from ..splitting.rules import SplitRule
 from ..splitting.scanner import Scanner
 from .counts import SPREAD_BITS, Counts
-from .encoded import encoded_edges
+from .encoded import encoded_in
 
 # A slot is a key, then two words of two halves: occurrences and passages; the spread and the last passage.
 # The key of a long chunk is its hash, and ~(where its bytes are in the arena << 9 | its length).
@@ -55,13 +55,19 @@ class Counter:
 
     def add(self, batch: Batch) -> int:
         """Returns how many of its bytes are encoded data."""
+        encoded = encoded_in(batch)
+        self.count(batch, encoded)
+        return encoded.size
+
+    def count(self, batch: Batch, encoded: Batch) -> None:
+        """`encoded` has the spans of the batch that add no passages."""
         self._bytes += len(batch.data)
-        edges = encoded_edges(batch)
+        # The start and the end of each span in turn, and then a place past all the text.
+        edges = np.append(np.column_stack([encoded.starts, encoded.ends]), len(batch.data) + 1)
         self._table.state[_EDGES_PASSED] = 0
         done = 0
         while (done := _count(self._scanner, batch, edges, done, self._table)) < len(batch.starts):
             self._grow()
-        return int(np.diff(edges)[::2].sum())
 
     def _grow(self) -> None:
         table = self._table

@@ -30,11 +30,6 @@ def encoded_in(batch: Batch) -> Batch:
     return Batch(batch.data, spans[:, 0].copy(), spans[:, 1].copy(), flags, numbers, flags, numbers, flags)
 
 
-def encoded_edges(batch: Batch) -> Ints:
-    """The start and the end of each of those spans in turn, and then a place past all the text."""
-    return np.append(_spans(batch.data, batch.starts, batch.ends), len(batch.data) + 1)
-
-
 def _spans(data: Bytes, starts: Ints, ends: Ints) -> Ints:
     spans = np.empty((len(data) // (_ENOUGH // int(_GAIN.max())) + 1, 2), np.int64)
     return spans[: _find_spans(data, starts, ends, spans)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Ints, running_total
+from ..native.arrays import Ints, members_of, running_total
 from ..native.keys import MIX_1, hash_spans
 from ..native.strings import Strings
 from ..reading.batches import Batch
@@ -45,7 +45,7 @@ class Passages(NamedTuple):
         return np.repeat(np.arange(self.size), np.diff(self.bounds))
 
     def take(self, rows: Ints) -> "Passages":
-        texts, bounds = _texts_of(rows, self.bounds)
+        texts, bounds = members_of(rows, self.bounds)
         return Passages(self.texts.take(texts), bounds, self.keys[rows])
 
     def lowest(self, limit: int) -> "Passages":
@@ -59,13 +59,6 @@ class Passages(NamedTuple):
         starts, ends = self.texts.bounds[:-1], self.texts.bounds[1:]
         no_flags, no_names = np.zeros(len(starts), np.bool_), np.zeros(len(starts), np.int64)
         return Batch(self.texts.data, starts, ends, no_flags, self.owners, no_flags, no_names, no_flags)
-
-
-def _texts_of(rows: Ints, bounds: Ints) -> tuple[Ints, Ints]:
-    """The numbers of some passages' texts, and the bounds of the passages among those."""
-    sizes = bounds[rows + 1] - bounds[rows]
-    new_bounds = running_total(sizes)
-    return np.arange(new_bounds[-1]) + np.repeat(bounds[rows] - new_bounds[:-1], sizes), new_bounds
 
 
 class Sampling(NamedTuple):
@@ -91,7 +84,7 @@ class Sampler:
         salt = self.sampling.seed * MIX_1 % _HIGHEST_KEY
         keys = (hashes ^ salt) * MIX_1
         rows = np.flatnonzero(keys <= self._highest)
-        texts, bounds = _texts_of(rows, np.append(firsts, len(batch.starts)))
+        texts, bounds = members_of(rows, np.append(firsts, len(batch.starts)))
         starts, ends = batch.starts[texts], batch.ends[texts]
         self.add(Passages(Strings.gather(batch.data, starts, ends - starts), bounds, keys[rows]))
 

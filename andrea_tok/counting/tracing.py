@@ -6,7 +6,6 @@ from ..reading.batches import Batch
 from ..splitting.rules import SplitRule
 from .counter import Counter
 from .counts import OCCURRENCES, PASSAGES, Counts
-from .encoded import encoded_in
 
 ENCODED = PASSAGES  # an audit has no use for passages, so their column takes the occurrences in encoded data
 
@@ -20,9 +19,9 @@ class TracingCounter(Counter):
     def is_full(self) -> bool:
         return super().is_full or self._encoded.is_full
 
-    def add(self, batch: Batch) -> int:
-        self._encoded.add(encoded_in(batch))
-        return super().add(batch)
+    def count(self, batch: Batch, encoded: Batch) -> None:
+        super().count(batch, encoded)
+        self._encoded.count(encoded, encoded)
 
     def drain(self) -> Counts:
         counts, encoded = without_passages(super().drain()), self._encoded.drain()

@@ -64,12 +64,13 @@ class SecondLook:
             sample, places = corpus.words.take(rows)
             self._centres[script] = Ranking.of(sample, corpus.scores[places]).threshold(_FIRST_PER_MILLE)
         scores = self._centred(corpus)
+        cut_chances = chances(scores)
 
         counted = corpus.words.first(int(np.count_nonzero(corpus.is_counted)))
         self._lexicon = Lexicon.of(counted, scores > 0)
-        self._by_surroundings = _summed(_surroundings(corpus.words), chances(scores), 1 << _SURROUNDING_BITS)[0]
+        self._by_surroundings = _summed(_surroundings(corpus.words), cut_chances, 1 << _SURROUNDING_BITS)[0]
         self._by_part = [np.zeros(len(table.nodes), np.int32) for table in tables]  # summed at once, to save memory
-        for weight, (side, sign) in zip(weights[:_PART_SIGNS], self._part_signs(corpus), strict=True):
+        for weight, (side, sign) in zip(weights[:_PART_SIGNS], self._part_signs(corpus, cut_chances), strict=True):
             self._by_part[side] += weight * sign
 
     def scores(self, first: FirstLook) -> Ints32:
@@ -81,7 +82,8 @@ class SecondLook:
 
     def signs(self, corpus: FirstLook, first: FirstLook) -> Iterator[Ints32]:
         """Those that `scores` weighs, for fitting the weights."""
-        yield from (sign.take(first.parts[side]) for side, sign in self._part_signs(corpus))
+        cut_chances = chances(self._centred(corpus))
+        yield from (sign.take(first.parts[side]) for side, sign in self._part_signs(corpus, cut_chances))
         yield from self._place_signs(first)
 
     def _centred(self, first: FirstLook) -> Ints32:
@@ -89,23 +91,23 @@ class SecondLook:
         centred: Ints32 = first.scores - self._centres.take(first.scripts)
         return centred
 
-    def _part_signs(self, corpus: FirstLook) -> Iterator[tuple[int, Ints32]]:
+    def _part_signs(self, corpus: FirstLook, cut_chances: Ints32) -> Iterator[tuple[int, Ints32]]:
         """For the beginnings and then the endings: the mean over their words, and the log of the sum, of two things.
 
         One is the chance of a cut there. The other is the mean of that chance for the rest of the word.
         """
         sizes = [len(table.nodes) for table in self._tables]
-        first = chances(self._centred(corpus))
-        cuts = [_summed(corpus.parts[side], first, sizes[side]) for side in (0, 1)]
+        cuts = [_summed(corpus.parts[side], cut_chances, sizes[side]) for side in (0, 1)]
         for side, other in ((0, 1), (1, 0)):
             paradigms = _summed(corpus.parts[side], cuts[other][0].take(corpus.parts[other]), sizes[side])
             yield from ((side, sign) for sign in (*cuts[side], *paradigms))
 
     def _place_signs(self, first: FirstLook) -> Iterator[Ints32]:
         scores = self._centred(first)
+        cut_chances = chances(scores)
         yield scores
-        yield chances(scores)
-        yield from _neighbours(first.words, scores)
+        yield cut_chances
+        yield from _neighbours(first.words, cut_chances)
         yield self._by_surroundings.take(_surroundings(first.words))
         yield self._lexicon.signs(first.words, scores > 0, first.is_counted)
 
@@ -131,9 +133,8 @@ def _add_and_finish(nodes: Ints32, values: Ints32, means: Ints32, logs: Ints32) 
             logs[node] = log2(ONE + total) - log2(number(ONE))
 
 
-def _neighbours(words: Words, strengths: Ints32) -> Iterator[Ints32]:
+def _neighbours(words: Words, own: Ints32) -> Iterator[Ints32]:
     """The chances of a cut one and two letters to either side, within the word."""
-    own = chances(strengths)
     is_inside = words.is_inside
     for source, target in ((slice(-1), slice(1, None)), (slice(1, None), slice(-1))):
         near = own

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Flags, Ints, Ints32, as_text, running_total
+from ..native.arrays import Flags, Ints, Ints32, as_text, members_of
 from ..native.characters import character, class_of
 from ..native.jit import kernel
 from ..native.keys import hash_spans
@@ -38,9 +38,7 @@ class Words(NamedTuple):
 
     def take(self, rows: Ints) -> tuple["Words", Ints]:
         """Some of the words, and where their letters are among the old ones."""
-        lengths = self.bounds[rows + 1] - self.bounds[rows]
-        bounds = running_total(lengths)
-        places = np.arange(bounds[-1]) + np.repeat(self.bounds[rows] - bounds[:-1], lengths)
+        places, bounds = members_of(rows, self.bounds)
         return Words(self.letters[places], bounds), places
 
     def distinct(self) -> tuple["Words", Ints32]:

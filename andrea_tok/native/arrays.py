@@ -40,6 +40,13 @@ def running_total(lengths: Ints) -> Ints:
     return bounds
 
 
+def members_of(rows: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+    """For some groups, such as the letters of words: where their members are, and the groups' bounds among those."""
+    sizes = bounds[rows + 1] - bounds[rows]
+    new_bounds = running_total(sizes)
+    return np.arange(new_bounds[-1]) + np.repeat(bounds[rows] - new_bounds[:-1], sizes), new_bounds
+
+
 def id_type(vocab_size: int) -> np.dtype[Any]:
     return np.dtype(np.uint16 if vocab_size <= 1 << 16 else np.uint32)
 

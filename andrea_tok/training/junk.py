@@ -8,7 +8,7 @@ from ..vocabulary.ruled import are_ruled
 
 _ENCODED_SHARE, _RULED_SHARE = 0.02, 0.02  # of the text, and of the segments
 _FEWEST_RULED = 10
-_ADVICE = "a little of it is weighed down, and `andrea-tok audit` names any segments that it costs"
+_ADVICE = "it is weighed down, less so where there is much. `andrea-tok audit` names any segments that it costs"
 
 
 def warn_of_junk(counted: CorpusCounts, vocabulary: Vocabulary) -> None:

@@ -41,10 +41,7 @@ def joints(pieces: Sequence[bytes]) -> Iterator[Joint]:
 
 def even_joints(pieces: Sequence[bytes]) -> Iterator[Joint]:
     """The same places as `joints`, all of one weight."""
-    for token, piece in enumerate(pieces):
-        text = piece.decode("utf-8", "surrogateescape")
-        for cut in range(1, len(text)):
-            yield Joint(token, len(text[:cut].encode("utf-8", "surrogateescape")), 1)
+    return (joint._replace(weight=1) for joint in joints(pieces))
 
 
 def _readings(left: str, right: str) -> list[tuple[tuple[bool, str], str]]:
