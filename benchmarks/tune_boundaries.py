@@ -24,7 +24,7 @@ TEXTS = {
     "cs": [("cs", None), ("cs", "2MB"), ("cs", "200kB")],
 }
 SHORT_LIST = 4000  # words
-MOST_NODES = 4_000_000
+MOST_LETTERS = 4_000_000
 RIDGE, NEWTON_STEPS = 2, 10
 
 
@@ -41,7 +41,7 @@ class Corpus(NamedTuple):
         return self.words.distinct()[0]
 
     def boundaries(self, *grains):
-        return Boundaries(self.words, self.weights, MOST_NODES, 2, grains)
+        return Boundaries(self.words, self.weights, MOST_LETTERS, 2, grains)
 
 
 class Gold(NamedTuple):
@@ -92,7 +92,7 @@ def regression(signs, golds):
 
 def first_signs(corpus, gold):
     units = ONE * np.eye(2 * len(SIGNS), dtype=np.int64).reshape(-1, 2, len(SIGNS))
-    return Tables.of(corpus.distinct, MOST_NODES, 2).weigh(gold.words, units, 2)[0]
+    return Tables.of(corpus.distinct, 2).weigh(gold.words, units, 2)[0]
 
 
 def second_signs(corpus, gold, grain):

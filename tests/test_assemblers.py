@@ -10,11 +10,13 @@ from texts import PREFIXES, STEMS, SUFFIXES, prose
 import andrea_tok
 from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.gold import score_tokenizer
+from andrea_tok.native.lanes import LANES
 from andrea_tok.native.strings import Strings
 from andrea_tok.splitting.rules import ANDREA
 from andrea_tok.training.candidates import find_candidates
 from andrea_tok.training.costs import count_uses
-from andrea_tok.training.utility import Lattice, measure_utility
+from andrea_tok.training.lattice import Lattice
+from andrea_tok.training.utility import measure_utility
 
 weighted_chunks = st.dictionaries(
     st.text("abc", min_size=1, max_size=10).map(str.encode), st.integers(1, 50), min_size=1, max_size=12
@@ -25,9 +27,8 @@ def lattice_of(chunks):
     strings, weights = Strings.of(list(chunks)), np.array(list(chunks.values()))
     found, _ = find_candidates(strings, weights, 10_000, 0, Strings.of([]), ANDREA)
     zeros, penalties = np.zeros_like(weights), np.zeros(len(strings.data), np.int32)
-    return found, Lattice(
-        strings.bounds, weights, zeros, zeros, penalties, found.longest, found.shorter, found.lengths, 10
-    )
+    tokens = found.longest, found.heirs, found.shorter, found.lengths
+    return found, Lattice(strings.bounds[:-1], strings.bounds[1:], weights, zeros, zeros, penalties, *tokens)
 
 
 def segments_of(tok):
@@ -64,7 +65,7 @@ def test_losses_are_exact_and_gains_never_too_high(chunks, random):
 
     for piece, value in zip(pieces[256:], measure_utility(lattice, chosen, 2)[0][256:], strict=True):
         change = sum(int(weight * worth(piece, chunk)) for chunk, weight in chunks.items())
-        is_exact = piece in inside or all(chunk.count(piece) < 2 for chunk in chunks)
+        is_exact = piece in inside or all(chunk.find(piece) == chunk.rfind(piece) for chunk in chunks)
         assert value == change if is_exact else 0 <= value <= change
 
 
@@ -76,7 +77,45 @@ def test_uses_are_those_of_the_encoder(chunks, random):
     for chunk, weight in chunks.items():
         for piece in naive.spell(chunk, costs):
             expected[piece] += weight
-    assert count_uses(lattice, lattice.weights, np.array(list(costs.values()))).tolist() == list(expected.values())
+    assert count_uses(lattice, np.array(list(costs.values())), 2)[0].tolist() == list(expected.values())
+
+
+def test_full_sheets_with_penalties_equal_trying_every_spelling():
+    draw = np.random.default_rng(0)
+    chunks = {bytes(draw.choice(list(b"abc"), draw.integers(1, 8)).tolist()): 256 for _ in range(1500)}
+    found, lattice = lattice_of(chunks)
+    assert len(chunks) > 12 * LANES  # so that each share of the work has several sheets
+    penalties = draw.integers(-190, 64, len(lattice.penalties), dtype=np.int32)
+    penalties[lattice.ends - 1] = 0
+    spreads = 1 << np.arange(len(chunks)) % 32
+    lattice = lattice._replace(penalties=penalties, penalty_weights=lattice.weights, spreads=spreads)
+    pieces = found.strings.tolist()
+    chosen = (draw.random(len(pieces)) < 0.3) | (found.lengths == 1)
+    inside = set(itertools.compress(pieces, chosen))
+
+    values, helps = dict.fromkeys(pieces, 0), dict.fromkeys(pieces, 0)
+    uses = dict.fromkeys(pieces, 0)
+    costs = dict(zip(pieces, draw.integers(1024, 2048, len(pieces)).tolist(), strict=True))
+    for chunk, start, spread in zip(chunks, lattice.starts, spreads, strict=True):
+        ways = []  # the tokens, the penalty and the parts of each
+        for flags in itertools.product([0, 1], repeat=len(chunk) - 1):
+            cuts = [0, *itertools.compress(range(1, len(chunk)), flags), len(chunk)]
+            parts = [chunk[i:j] for i, j in itertools.pairwise(cuts)]
+            if all(part in costs for part in parts):
+                ways.append((len(parts), sum(int(penalties[start + cut - 1]) for cut in cuts[1:]), parts))
+        best = min(way for way in ways if inside.issuperset(way[2]))
+        for piece in {part for part in best[2] if len(part) > 1}:
+            without = min(way for way in ways if inside.issuperset(way[2]) and piece not in way[2])
+            saved = without[0] - best[0]
+            values[piece] += (saved and 256 + (saved - 1) * 160) + without[1] - best[1]
+            helps[piece] |= spread * (saved > 0)
+        for piece in min(ways, key=lambda way: sum(map(costs.get, way[2])) + 2 * way[1])[2]:
+            uses[piece] += 256
+
+    measured = measure_utility(lattice, chosen, 2)
+    for got, wanted in zip(measured, (values, helps), strict=True):
+        assert got[chosen].tolist() == [wanted[piece] for piece in itertools.compress(pieces, chosen)]
+    assert count_uses(lattice, np.array(list(costs.values())), 2, (0, 2))[1].tolist() == list(uses.values())
 
 
 def test_classic_keeps_the_commonest_pieces_between_peaks():

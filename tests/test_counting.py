@@ -105,7 +105,7 @@ def test_buffers_threads_order_and_spills_play_no_part(monkeypatch):
 
 def test_chunks_with_one_hash_stay_apart():
     chunks, rows = Strings.of([b"b", b"a", b"b", b"ab", b"a"]), np.array([[1, 1], [2, 2], [3, 4], [4, 8], [5, 2]])
-    merged = counts._combined(chunks, np.zeros(5, np.int64), rows, np.arange(5))
+    merged = counts._combined(chunks, np.zeros(5, np.int64), rows)
     assert (merged.chunks.tolist(), merged.sums.tolist()) == ([b"a", b"ab", b"b"], [[7, 2], [4, 8], [4, 5]])
 
 

@@ -4,11 +4,12 @@ import re
 import threading
 import time
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from andrea_tok.native.arrays import as_text
+from andrea_tok.native.arrays import as_text, stable_order
 from andrea_tok.native.characters import valid_utf8_length
 from andrea_tok.native.streams import consume
 from andrea_tok.native.strings import find_all
@@ -32,6 +33,11 @@ def test_valid_utf8_length(filler):
             except UnicodeDecodeError as error:
                 expected = error.start
             assert valid_utf8_length(as_text(data)) == expected
+
+
+@given(st.lists(st.integers(-3, 3)), st.integers(0, 61))
+def test_stable_order(keys, shift):
+    assert stable_order(np.array(keys, np.int64) << shift).tolist() == sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def test_a_shared_map_keeps_the_order_and_raises_the_earliest_error():

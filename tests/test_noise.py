@@ -110,4 +110,6 @@ def test_the_gap_beside_its_definition(rows):
         pairs[number, : len(row)] = 16 * np.array(row)
         shares = [count / sum(row) for count in row]
         wanted += sum(row) * (math.log2(sum(p * p for p in shares)) - sum(p * math.log2(p) for p in shares))
-    assert noise._gap(pairs) / 256 == pytest.approx(wanted / sum(map(sum, rows)), abs=0.08)
+    assert noise._gap(np.arange(256 * 256) >> 8, pairs.ravel()) / 256 == pytest.approx(
+        wanted / sum(map(sum, rows)), abs=0.08
+    )

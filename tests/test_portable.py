@@ -12,12 +12,13 @@ from texts import any_bytes, json_lines, prose, written
 
 import andrea_tok
 from andrea_tok import Error
+from andrea_tok.native.fixed_point import ONE
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading import units
 from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.training.candidates import find_candidates
+from andrea_tok.training.lattice import Lattice
 from andrea_tok.training.rank_utility import ANY_RANK, WAITING, measure_savings
-from andrea_tok.training.utility import Lattice
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +65,9 @@ def savings(words, draw):
     ranks = np.full(len(pieces), WAITING, np.int32)
     ranks[order] = np.arange(len(order))
     zeros = np.zeros(len(chunks.data), np.int32)
-    lattice = Lattice(
-        chunks.bounds, weights, weights, 0 * weights, zeros, found.longest, found.shorter, found.lengths, 9
-    )
-    rows = measure_savings(lattice, found.examples, ranks, np.arange(len(order), dtype=np.int32), 2)
+    tokens = found.longest, found.heirs, found.shorter, found.lengths
+    lattice = Lattice(chunks.bounds[:-1], chunks.bounds[1:], weights, weights, 0 * weights, zeros, *tokens)
+    rows = measure_savings(lattice, found.examples, ranks, np.arange(len(order), dtype=np.int32), 2) // ONE
     return [pieces[token] for token in order], dict(zip(pieces[256:], rows[256:], strict=True))
 
 

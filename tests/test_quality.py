@@ -95,9 +95,10 @@ def test_penalties_choose_segments_that_end_at_boundaries(counted, measure, whol
 def test_penalties_weigh_most_in_rare_words_with_parts_and_less_in_a_large_vocabulary(counted):
     weighted = Trainer(counted, TrainingOptions()).weighted
     penalties = cut_penalties(weighted, 1)
-    small, large = (penalty_weights(weighted, penalties, size, 1) for size in (100, weighted.chunks.size))
+    sure = sureness(penalties, weighted.chunks.bounds)
+    small, large = (penalty_weights(weighted, penalties, sure, size, 1) for size in (100, weighted.chunks.size))
     assert small.sum() > 2 * large.sum() > 0
-    has_parts = sureness(penalties, weighted.chunks.bounds) > 200
+    has_parts = sure > 200
     once, often = weighted.occurrences == 1, (weighted.occurrences >= 4) & (weighted.occurrences <= 6)
     assert small[once & has_parts].mean() > 2 * small[once & ~has_parts].mean()
     assert small[once & has_parts].mean() > small[often & has_parts].mean()
@@ -108,12 +109,15 @@ def test_penalties_weigh_less_where_words_have_many_boundaries(counted):
     everywhere = np.full(len(weighted.chunks.data), -192, np.int32)
     once_in_a_chunk = np.zeros_like(everywhere)
     once_in_a_chunk[weighted.chunks.bounds[:-1]] = -192
-    many, one = (penalty_weights(weighted, penalties, 100, 1).sum() for penalties in (everywhere, once_in_a_chunk))
+    sure = sureness(everywhere, weighted.chunks.bounds)
+    many, one = (
+        penalty_weights(weighted, penalties, sure, 100, 1).sum() for penalties in (everywhere, once_in_a_chunk)
+    )
     assert one / many == pytest.approx(np.sqrt(weighted.chunks.lengths.mean()), rel=0.05)
 
 
 def test_fitted_costs_move_cuts_to_boundaries(counted, measure, whole, monkeypatch):
-    monkeypatch.setattr(guided, "fit_costs", lambda lattice, costs, threads: costs)
+    monkeypatch.setattr(guided, "fit_costs", lambda lattice, costs, *_: costs)
     assert measure(trained(counted))[1] < whole[1] - 0.1
 
 

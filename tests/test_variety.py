@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 
 import naive
 import numpy as np
@@ -9,6 +10,9 @@ from texts import PREFIXES, STEMS, SUFFIXES
 
 import andrea_tok
 from andrea_tok.morphology import variety
+from andrea_tok.morphology.boundaries import Boundaries
+from andrea_tok.morphology.signs import SIGNS, Tables
+from andrea_tok.morphology.trie import ROOT, UNSEEN, Trie
 from andrea_tok.morphology.words import words_in
 from andrea_tok.native.fixed_point import ONE, log2_each
 from andrea_tok.native.strings import Strings
@@ -21,29 +25,90 @@ def as_words(words):
     return words_in(Strings.of([word.encode() for word in words]))[0]
 
 
-def rows_by_context(table):
-    contexts = {variety.BEGINNING: "^", variety.ANYWHERE: ""}
-    for node in range(3, len(table.nodes)):
-        contexts[node] = contexts[table.nodes[node, variety.PARENT]] + chr(table.nodes[node, variety.LETTER])
-    return {context: table.nodes[node] for node, context in contexts.items() if node > 2}
+def strings_of(trie):
+    strings = {ROOT: ""}
+    for node in range(ROOT + 1, trie.size):
+        strings[node] = strings[trie.parents[node]] + chr(trie.letters[node])
+    return strings
+
+
+def after_run(words, run):
+    """What follows some letters, wherever they stand in a word."""
+    return Counter(word[i + len(run) :][:1] for word in words for i in range(len(word)) if word.startswith(run, i))
 
 
 @given(word_lists)
 def test_table_equals_the_slow_one(words):
-    rows = rows_by_context(variety.successor_variety(as_words(words), 10_000))
-    assert {c[1:] for c in rows if c[0] == "^"} == {word[: i + 1] for word in words for i in range(len(word))}
-    for context, row in rows.items():
-        if context[0] == "^":
-            following = naive.successors(words, context[1:])
-            rests = [word[len(context) - 1 :] for word in set(words) if word.startswith(context[1:])]
-            assert row[variety.ATTACHED] == sum(len(rest) >= 3 and rest in words for rest in rests)
-        elif len(context) <= 3:
-            tails = [f"{word[i:]}${word}" for word in set(words) for i in range(len(word))]  # kept distinct
-            following = naive.successors(tails, context)
-        else:
-            continue
-        assert (row[variety.VARIETY], row[variety.SEEN]) == (len(following), following.total())
-        assert row[variety.ENTROPY] / ONE == pytest.approx(naive.entropy(following), abs=0.02)
+    words = list(dict.fromkeys(words))
+    table = variety.successor_variety(as_words(words))
+    beginnings = set(strings_of(table.beginnings.trie).values())
+    assert beginnings == {word[:i] for word in words for i in range(len(word) + 1)}
+    for contexts, successors, longest in ((table.beginnings, naive.successors, 8), (table.runs, after_run, 3)):
+        for node, context in strings_of(contexts.trie).items():
+            if 0 < len(context) <= longest:
+                following = successors(words, context)
+                assert (contexts.variety[node], contexts.seen[node]) == (len(following), following.total())
+                assert contexts.entropy[node] / ONE == pytest.approx(naive.entropy(following), abs=0.02)
+
+
+def slow_signs(words, before, letter):
+    """The signs of a cut between `before` and the next letter, in the order of `signs.SIGNS`."""
+
+    def excess(successors, context, others):
+        common = [found for other in set(others) if (found := successors(words, other)).total() > 1]
+        if successors(words, context).total() < 2:
+            return 0
+        mean = sum(found.total() * naive.entropy(found) for found in common) / sum(map(Counter.total, common))
+        return naive.entropy(successors(words, context)) - mean
+
+    def surprise(following):
+        return math.log2((1 + following.total()) / (1 + following[letter]))
+
+    size = len(before)
+    following = naive.successors(words, before)
+    rise = naive.entropy(following) - naive.entropy(naive.successors(words, before[:-1]))
+    attached = sum(word.startswith(before) and len(word) >= size + 3 and word[size:] in words for word in words)
+    run = max(["", *(before[-k:] for k in (1, 2, 3) if after_run(words, before[-k:]).total() >= 8)], key=len)
+    local = after_run(words, run)
+    runs = [word[i : i + len(run)] for word in words for i in range(len(word) - len(run) + 1)]
+    return [
+        excess(naive.successors, before, [word[:size] for word in words if len(word) >= size]),
+        max(0, rise) * (size > 1),
+        math.log2(max(1, len(following))),
+        attached / (following.total() + 3),
+        math.log2(1 + attached),
+        excess(after_run, run, runs) if run else 0,
+        math.sqrt(local[""] / (local.total() + 3)) if run else 0,
+        max([0, *(k for k in range(4, size + 1) if before[-k:] in words)]),
+        int(size == 1),
+        surprise(following),
+        surprise(local) if run else 0,
+    ]
+
+
+@settings(max_examples=25)
+@given(st.randoms(use_true_random=True))
+def test_signs_equal_the_slow_ones_in_own_words_and_in_others(draw):
+    *words, other = dict.fromkeys("".join(draw.choices("aabč", k=draw.randint(1, 8))) for _ in range(60))
+    own = as_words(words)
+    tables = Tables.of(own, 2)
+    each_alone = ONE * np.eye(2 * len(SIGNS), dtype=np.int64).reshape(-1, 2, len(SIGNS))
+    backwards = [word[::-1] for word in words]
+    for word, asked in ((words[0], own), (other, as_words([other]))):
+        found = tables.weigh(asked, each_alone, 1)[0] / ONE
+        for cut in range(1, len(word)):
+            wanted = slow_signs(words, word[:cut], word[cut]) + slow_signs(backwards, word[cut:][::-1], word[cut - 1])
+            assert found[:, cut] == pytest.approx(wanted, abs=0.03)
+
+
+def test_a_trie_keeps_its_numbers_as_it_grows():
+    trie, draw, expected = Trie(), np.random.default_rng(0), {}
+    for _ in range(20):
+        parents = draw.integers(ROOT, trie.size, 300, dtype=np.int32)
+        letters = draw.integers(0, 5, 300, dtype=np.int32)
+        steps = list(zip(parents.tolist(), letters.tolist(), strict=True))
+        assert trie.find(parents, letters).tolist() == [expected.get(step, UNSEEN) for step in steps]
+        assert trie.add(parents, letters).tolist() == [expected.setdefault(step, 2 + len(expected)) for step in steps]
 
 
 @settings(max_examples=50)
@@ -67,8 +132,8 @@ def test_case_is_folded_for_the_statistics_only():
 
 
 def test_a_full_table_takes_no_more_words():
-    table = variety.successor_variety(as_words(["abcdef", "ghijkl", "mnopqr"]), 30)  # each makes 24 contexts
-    assert table.nodes[variety.BEGINNING, variety.SEEN] == 2
+    boundaries = Boundaries(as_words(["abcdef", "ghijkl", "mnopqr"]), np.ones(3, np.int64), 17, 1)
+    assert boundaries.tables.forward.table.beginnings.seen[ROOT] == 2
 
 
 def test_peaks():

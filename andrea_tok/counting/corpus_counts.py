@@ -1,15 +1,17 @@
 """The counts of a whole corpus, with where they came from."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 
 from ..errors import Error
 from ..native.arrays import Ints
 from ..native.strings import Strings
+from ..native.threads import thread_map
 from ..reading.options import Budget
 from ..splitting.rules import SplitRule
 from ..vocabulary.summary import SourceSummary, TextSummary
@@ -19,6 +21,8 @@ from .store import CountStore
 
 MOST_BYTES = 1 << 60
 _LEAST_PART = Fraction(1, 32)  # of a sample, so that a small source can be measured too
+_SMALL_PART = 32  # partitions
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,16 @@ class CorpusCounts:
         step = 1 if any(pool.store.has_spilled for pool in self.pools.values()) else PARTITIONS
         for first in range(0, PARTITIONS, step):
             yield [(pool, pool.store.partitions(first, first + step)) for pool in self.pools.values()]
+
+    def map_parts(self, work: Callable[[list[tuple[Pool, Counts]]], _Result]) -> Iterator[_Result]:
+        """`work` on each part in turn. Counts in memory are cut into smaller parts, and merged on threads."""
+        if any(pool.store.has_spilled for pool in self.pools.values()):
+            return map(work, self.parts())
+
+        def work_from(first: int) -> _Result:
+            return work([(pool, pool.store.partitions(first, first + _SMALL_PART)) for pool in self.pools.values()])
+
+        return thread_map(work_from, range(0, PARTITIONS, _SMALL_PART), self.budget.threads)
 
     def occurrences(self) -> Iterator[tuple[Strings, Ints]]:
         """The chunks in parts, and how often a model would meet each: scaled by a mix's weights."""

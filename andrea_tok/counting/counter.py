@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..native.arrays import Bytes, Ints, aligned_zeros, as_text
-from ..native.intrinsics import likely
+from ..native.intrinsics import copy_16, likely
 from ..native.jit import helper, inline, kernel, number, unsigned
-from ..native.keys import LONG, SCAN_ROOM, SLOT, are_equal, hash_bytes, home_slot, key_room, prepare, slot_of
+from ..native.keys import LONG, SCAN_ROOM, SHORT, SLOT, are_equal, hash_bytes, home_slot, key_room, prepare, slot_of
 from ..native.strings import Strings, copy_bytes
 from ..reading.batches import NAME_BYTES, PASSAGE, Batch
 from ..splitting.rules import SplitRule
 from ..splitting.scanner import Scanner
-from .counts import SPREAD_BITS, Counts
+from .counts import OCCURRENCES, PASSAGES, SPREAD, SPREAD_BITS, Counts
 from .encoded import encoded_in
 
 # A slot is a key, then two words of two halves: occurrences and passages; the spread and the last passage.
@@ -23,6 +23,7 @@ _USED, _ARENA_USED, _SERIAL, _STRETCH_BIT, _EDGES_PASSED = range(5)
 _ONE_PASSAGE = 1 << 32
 _HEADROOM = PASSAGE + 1024  # a passage adds at most this many chunks, or bytes
 _FIRST_SLOTS = 1 << 16
+_LARGEST_LEAP = 1 << 25  # bytes
 _MOST_BYTES = 1 << 31  # between drains, so that no 32-bit field overflows
 
 
@@ -74,21 +75,25 @@ class Counter:
         if table.state[_ARENA_USED] + _HEADROOM > len(table.arena):
             self._table = table._replace(arena=np.concatenate([table.arena, np.empty_like(table.arena)]))
         else:
-            slots = aligned_zeros(len(table.slots) * (4 if len(table.slots) == SLOT * _FIRST_SLOTS else 2))
+            slots = aligned_zeros(len(table.slots) * self._growth())
             _rehash(table.slots, slots)
             self._table = table._replace(slots=slots)
+
+    def _growth(self) -> int:
+        """Fourfold while that is small beside the limit, since each growth moves every chunk."""
+        return 4 if 4 * self._table.slots.nbytes <= min(self._limit, _LARGEST_LEAP) else 2
 
     def drain(self) -> Counts:
         """All that was counted, leaving the table empty."""
         slots, arena = (self._table.slots.reshape(-1, SLOT), self._table.arena[: self._table.state[_ARENA_USED]])
         self._reset()
-        rows = slots.take(np.flatnonzero(slots[:, 1]), axis=0)
+        used = np.flatnonzero(slots[:, 1] != 0)
+        data = np.empty(len(arena) + (SHORT + 1) * len(used), np.uint8)
+        bounds = np.zeros(len(used) + 1, np.int64)
+        sums = np.empty((len(used), 3), np.int64)
+        _copy_out(slots.ravel(), slots.view(np.uint8).ravel(), arena, SLOT * used, data, bounds, sums)
         del slots
-        high = rows[:, 1]
-        starts = np.where(high > 0, len(arena) + 8 * SLOT * np.arange(len(rows)), ~high >> _LENGTH_BITS)
-        lengths = np.where(high > 0, high >> 56, ~high & ((1 << _LENGTH_BITS) - 1))
-        chunks = Strings.gather(as_text(np.concatenate([arena, rows.view(np.uint8).ravel()])), starts, lengths)
-        return Counts.of(chunks, rows.view(np.uint32)[:, 2 * _SUMS : 2 * _SUMS + 3].astype(np.int64))
+        return Counts.of(Strings(as_text(data[: bounds[-1]]), bounds), sums)
 
 
 @helper
@@ -172,13 +177,28 @@ def _count(scanner: Scanner, batch: Batch, edges: Ints, first: int, table: _Tabl
 
 
 @kernel
+def _copy_out(slots: Ints, slot_bytes: Bytes, arena: Bytes, used: Ints, data: Bytes, bounds: Ints, sums: Ints) -> None:
+    for i in range(len(used)):
+        slot = used[i]
+        high = slots[unsigned(slot + 1)]
+        length = high >> 56 if high > 0 else ~high & ((1 << _LENGTH_BITS) - 1)
+        if high > 0:
+            copy_16(data, bounds[i], slot_bytes, 8 * slot)
+        else:
+            copy_bytes(data, bounds[i], arena, ~high >> _LENGTH_BITS, length)
+        bounds[i + 1] = bounds[i] + length
+        sums[i, OCCURRENCES] = slots[unsigned(slot + _SUMS)] & 0xFFFFFFFF
+        sums[i, PASSAGES] = slots[unsigned(slot + _SUMS)] >> 32 & 0xFFFFFFFF
+        sums[i, SPREAD] = slots[unsigned(slot + _SEEN)] & 0xFFFFFFFF
+
+
+@kernel
 def _rehash(old: Ints, new: Ints) -> None:
-    """Move the slots to a larger table, common chunks first so that they are found at the first try."""
-    for is_common in (True, False):
-        for source in range(0, len(old), SLOT):
-            if old[source + 1] and (old[source + _SUMS] & 0xFFFFFFFF > 8) == is_common:
-                slot = home_slot(old[source], max(old[source + 1], LONG), len(new))
-                while new[slot + 1]:
-                    slot = (slot + SLOT) & (len(new) - 1)
-                for word in range(SLOT):
-                    new[slot + word] = old[source + word]
+    """Move the slots to a larger table. Both are in order of hash, so this reads and writes nearly straight through."""
+    for source in range(0, len(old), SLOT):
+        if old[unsigned(source + 1)]:
+            slot = home_slot(old[unsigned(source)], max(old[unsigned(source + 1)], LONG), len(new))
+            while new[unsigned(slot + 1)]:
+                slot = (slot + SLOT) & (len(new) - 1)
+            copy_16(new, slot, old, source)
+            copy_16(new, slot + 2, old, source + 2)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Flags, Ints, as_text, running_total
-from ..native.jit import helper, kernel, number
+from ..native.arrays import Bytes, Flags, Ints, as_text, running_total, stable_order
+from ..native.intrinsics import prefetch
+from ..native.jit import helper, inline, kernel, number, unsigned
 from ..native.keys import hash_spans
-from ..native.strings import Strings
+from ..native.strings import Strings, copy_bytes
 
 # The columns of the sums: how often a chunk occurs, in how many passages (as text, and not as encoded data), and
 # where. Each stretch sets one of the 32 bits of the last, chosen by its text, so they tell a burst from a wide spread.
@@ -18,6 +19,7 @@ EVERYWHERE = (1 << SPREAD_BITS) - 1
 PARTITIONS = 256  # by the top bits of the hash
 _HASH_BITS = 62
 _PARTITION_SHIFT = _HASH_BITS - 8
+_AHEAD = 8  # rows that are fetched before they are needed
 
 
 class Counts(NamedTuple):
@@ -31,16 +33,24 @@ class Counts(NamedTuple):
     def of(chunks: Strings, sums: Ints) -> "Counts":
         """From chunks in any order, which may repeat."""
         hashes = hash_spans(chunks.data, chunks.bounds[:-1], chunks.bounds[1:]) >> 2 & ((1 << _HASH_BITS) - 1)
-        return _combined(chunks, hashes, sums, np.argsort(hashes))
+        return _combined(chunks, hashes, sums)
 
     @staticmethod
     def merge(parts: Sequence["Counts"]) -> "Counts":
         parts = [part for part in parts if part.size] or parts[:1]
         if len(parts) <= 1:
             return parts[0] if parts else Counts(Strings.of([]), np.empty(0, np.int64), np.empty((0, 3), np.int64))
+        return _combined(*Counts.join(parts))
+
+    @staticmethod
+    def join(parts: Sequence["Counts"]) -> "Counts":
+        """End to end. They stay sorted if each part has later partitions than the one before."""
+        if len(parts) == 1:
+            return parts[0]
         hashes = np.concatenate([part.hashes for part in parts])
-        chunks, sums = (Strings.join([part.chunks for part in parts]), np.concatenate([part.sums for part in parts]))
-        return _combined(chunks, hashes, sums, np.argsort(hashes, kind="stable"))  # fast on sorted runs
+        return Counts(
+            Strings.join([part.chunks for part in parts]), hashes, np.concatenate([part.sums for part in parts])
+        )
 
     @property
     def size(self) -> int:
@@ -57,7 +67,7 @@ class Counts(NamedTuple):
 
     def select(self, chosen: Flags) -> "Counts":
         rows = np.flatnonzero(chosen)
-        return Counts(self.chunks.take(rows), self.hashes[rows], self.sums[rows])
+        return Counts(self.chunks.take(rows), self.hashes[rows], self.sums.take(rows, axis=0))
 
     def to_bytes(self) -> bytes:
         """A block of a counts file: the number of chunks, their sums, their lengths and their bytes."""
@@ -78,12 +88,18 @@ class Counts(NamedTuple):
         return Counts.of(chunks, sums.astype(np.int64))
 
 
-def _combined(chunks: Strings, hashes: Ints, sums: Ints, order: Ints) -> Counts:
+def _combined(chunks: Strings, hashes: Ints, sums: Ints) -> Counts:
+    order = stable_order(hashes >> len(hashes).bit_length())  # by their top bits alone, which is quicker
+    data = np.empty(len(chunks.data), np.uint8)
+    bounds = np.zeros(len(chunks.bounds), np.int64)
+    sorted_hashes = hashes.take(order)
     totals = np.zeros(sums.shape, np.int64)
-    distinct = _combine(chunks, hashes, np.ascontiguousarray(sums), order, totals)
-    rows = order[:distinct]
+    distinct = _combine(chunks, np.ascontiguousarray(sums), order, sorted_hashes, data, bounds, totals)
+    data.resize(bounds[distinct], refcheck=False)
+    bounds.resize(distinct + 1, refcheck=False)
+    sorted_hashes.resize(distinct, refcheck=False)
     totals.resize((distinct, sums.shape[1]), refcheck=False)
-    return Counts(chunks.take(rows), hashes[rows], totals)
+    return Counts(Strings(as_text(data), bounds), sorted_hashes, totals)
 
 
 @helper
@@ -92,25 +108,43 @@ def _compare(chunks: Strings, one: int, other: int) -> int:
     data, bounds = chunks
     length, other_length = bounds[one + 1] - bounds[one], bounds[other + 1] - bounds[other]
     for i in range(min(length, other_length)):
-        if data[bounds[one] + i] != data[bounds[other] + i]:
+        if data[unsigned(bounds[one] + i)] != data[unsigned(bounds[other] + i)]:
             return number(data[bounds[one] + i]) - number(data[bounds[other] + i])
     return number(length - other_length)
 
 
-@kernel
-def _combine(chunks: Strings, hashes: Ints, sums: Ints, order: Ints, totals: Ints) -> int:
-    """Add up equal chunks. `order` comes sorted by hash, and leaves with one row for each distinct chunk."""
-    for i in range(1, len(order)):  # put different chunks with one hash in order of bytes
-        while i and hashes[order[i - 1]] == hashes[order[i]] and _compare(chunks, order[i - 1], order[i]) > 0:
+@inline
+def _finish_sorting(chunks: Strings, order: Ints, hashes: Ints) -> None:
+    """By insertion, which is quick as so few are out of place."""
+    for i in range(1, len(order)):
+        while i and hashes[i - 1] >= hashes[i]:
+            if hashes[i - 1] == hashes[i] and _compare(chunks, order[i - 1], order[i]) <= 0:
+                break
             order[i - 1], order[i] = order[i], order[i - 1]
+            hashes[i - 1], hashes[i] = hashes[i], hashes[i - 1]
             i -= 1
-    distinct, last = 0, -1
+
+
+@kernel
+def _combine(chunks: Strings, sums: Ints, order: Ints, hashes: Ints, data: Bytes, bounds: Ints, totals: Ints) -> int:
+    """Write each distinct chunk once, with its hash and its totals. Returns how many there are."""
+    _finish_sorting(chunks, order, hashes)
+    distinct = 0
     for i in range(len(order)):
+        far = order[unsigned(min(i + 2 * _AHEAD, len(order) - 1))]
+        near = order[unsigned(min(i + _AHEAD, len(order) - 1))]
+        prefetch(chunks.bounds, far)
+        prefetch(sums, far * sums.shape[1])
+        prefetch(chunks.data, chunks.bounds[unsigned(near)])
+
         row = order[i]
-        if last < 0 or hashes[last] != hashes[row] or _compare(chunks, last, row):
-            order[distinct] = last = row
+        if not distinct or hashes[distinct - 1] != hashes[i] or _compare(chunks, order[i - 1], row):
+            length = chunks.bounds[row + 1] - chunks.bounds[row]
+            copy_bytes(data, bounds[distinct], chunks.data, chunks.bounds[row], length)
+            bounds[distinct + 1] = bounds[distinct] + length
+            hashes[distinct] = hashes[i]
             distinct += 1
         for column in range(sums.shape[1] - 1):
-            totals[distinct - 1, column] += sums[row, column]
+            totals[unsigned(distinct - 1), column] += sums[unsigned(row), column]
         totals[distinct - 1, SPREAD] |= sums[row, SPREAD]
     return distinct

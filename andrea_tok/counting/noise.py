@@ -7,10 +7,10 @@ each bit of the spreads, on what its text has beyond the usual: where all is ali
 
 import numpy as np
 
-from ..native.arrays import Ints
+from ..native.arrays import Flags, Ints
 from ..native.characters import character
 from ..native.fixed_point import ONE, log2_each
-from ..native.intrinsics import highest_bit
+from ..native.intrinsics import lowest_bit
 from ..native.jit import kernel, unsigned
 from ..native.strings import Strings
 from .counts import SPREAD_BITS
@@ -40,16 +40,14 @@ def noisy_bits(chunks: Strings, weights: Ints, spreads: Ints, unit: float) -> in
     sizes = np.bitwise_count(spreads).astype(np.int64)
     is_local = sizes <= max(1, int(np.bitwise_or.reduce(spreads)).bit_count() * 2 // 3)
     shares = np.minimum(16 * weights // (np.maximum(1, sizes) * max(1, int(unit))), 1 << 10) * is_local
-    pairs = np.zeros((SPREAD_BITS, 256, 256), np.int64)
-    _add_pairs(chunks, shares, spreads, pairs.ravel())
-    tables = {
-        bit: table for bit, table in enumerate(pairs.reshape(SPREAD_BITS, -1)) if table.sum() >= 16 * _FEWEST_PAIRS
-    }
+    pairs = np.zeros((256 * 256, SPREAD_BITS), np.int64)
+    is_seen = np.zeros(len(pairs), np.bool_)
+    _add_pairs(chunks, shares, spreads, pairs.ravel(), is_seen)
+    seen = np.flatnonzero(is_seen)
+    tables = {bit: table for bit, table in enumerate(pairs[seen].T.copy()) if table.sum() >= 16 * _FEWEST_PAIRS}
     if len(tables) < _FEWEST_BITS:
         return 0
-    seen = np.flatnonzero(pairs.any(axis=0))
-    usual = np.zeros(1 << 16, np.int64)
-    usual[seen] = np.sort([(table[seen] << 24) // table.sum() for table in tables.values()], axis=0)[len(tables) // 3]
+    usual = np.sort([(table << 24) // table.sum() for table in tables.values()], axis=0)[len(tables) // 3]
     common, noisy = np.flatnonzero(usual), 0
 
     for bit, table in tables.items() if len(common) else ():
@@ -58,7 +56,7 @@ def noisy_bits(chunks: Strings, weights: Ints, spreads: Ints, unit: float) -> in
         order = np.argsort(ratios, kind="stable")
         running = np.cumsum(usual[common][order])
         own = np.maximum(0, table - (usual * ratios[order[np.searchsorted(running, running[-1] // 3)]] >> 24))
-        if 100 * own.sum() >= _OWN_PERCENT * table.sum() and _gap(own.reshape(256, 256)) < _NOISY_GAP:
+        if 100 * own.sum() >= _OWN_PERCENT * table.sum() and _gap(seen >> 8, own) < _NOISY_GAP:
             noisy |= 1 << bit
     return noisy
 
@@ -72,17 +70,20 @@ def widened(spreads: Ints, whole: int) -> Ints:
     return found
 
 
-def _gap(pairs: Ints) -> int:
-    """The Shannon entropy of a character after another, less its collision entropy, in fixed point."""
-    totals = pairs.sum(axis=1)
-    pairs, totals = pairs[totals > 0], totals[totals > 0]
-    counts, rows = pairs[pairs > 0], np.nonzero(pairs)[0]
+def _gap(firsts: Ints, counts: Ints) -> int:
+    """The Shannon entropy of a character after another, less its collision entropy, in fixed point.
+
+    For each pair of characters, it takes the first of them and their count.
+    """
+    rows = np.unique(firsts[counts > 0], return_inverse=True)[1]
+    counts = counts[counts > 0]
+    totals = np.bincount(rows, counts).astype(np.int64)
     squares = np.bincount(rows, counts * (ONE * counts // totals[rows] + 1)).astype(np.int64)  # ONE * sum(n^2) / total
     return int(totals @ (log2_each(squares) - 8 * ONE) - counts @ log2_each(counts)) // int(totals.sum())
 
 
 @kernel
-def _add_pairs(chunks: Strings, shares: Ints, spreads: Ints, pairs: Ints) -> None:
+def _add_pairs(chunks: Strings, shares: Ints, spreads: Ints, pairs: Ints, is_seen: Flags) -> None:
     """Characters past ASCII share 127 places. Their bytes would hide the language, being mostly the same."""
     for chunk in range(len(shares)):
         at, end, before = chunks.bounds[chunk], chunks.bounds[chunk + 1], -1
@@ -90,7 +91,7 @@ def _add_pairs(chunks: Strings, shares: Ints, spreads: Ints, pairs: Ints) -> Non
             code, width = character(chunks.data, at, end)
             place, bits = code if code < 128 else 128 + code % 127, spreads[chunk] if before >= 0 else 0
             while bits:
-                bit = highest_bit(bits)
-                pairs[unsigned(bit << 16 | before << 8 | place)] += shares[chunk]
-                bits ^= 1 << bit
+                is_seen[unsigned(before << 8 | place)] = True
+                pairs[unsigned((before << 8 | place) * SPREAD_BITS + lowest_bit(bits))] += shares[chunk]
+                bits &= bits - 1
             before, at = place, at + width

@@ -58,7 +58,7 @@ class CountStore:
 
     def partitions(self, first: int, stop: int) -> Counts:
         """The merged counts of partitions first to stop - 1."""
-        if self._file is None and len(self._held) > 1:
+        if self._file is None and len(self._held) > 1 and stop - first == PARTITIONS:
             self._held = [Counts.merge(self._held)]
         parts = [part.partitions(first, stop) for part in self._held]
         for blocks in self._blocks[first:stop]:

@@ -26,14 +26,14 @@ _RAW, _SCALED, _DAMPED = range(3)  # columns, before the spread
 
 class WeightedChunks(NamedTuple):
     rule: SplitRule
-    chunks: Strings
+    chunks: Strings  # the shortest first
     counts: Ints  # occurrences in fixed point, scaled by the weights of a mix
     weights: Ints  # the same, with bursts damped
     spreads: Ints
     occurrences: Ints  # as they were read
     distinct: int  # how many chunks the corpus has
     threshold: float  # the weight, in occurrences, under which chunks were thinned; 0 if none were
-    most_contexts: int  # that a table of varieties may hold
+    most_letters: int  # that a table of varieties may learn from
     marking: Marking | None = None  # with one, the chunks are marked
 
     @property
@@ -58,14 +58,18 @@ def weigh_chunks(counted: CorpusCounts, largest: int | None = None, marking: Mar
 
     If the split rule has marks, the chunks get them: by an existing vocabulary's `marking`, or else by the text's own.
     """
-    limit = min(largest or LARGEST, LARGEST, counted.budget.working // _MEMORY_PER_BYTE)
+    room = min(LARGEST, counted.budget.working // _MEMORY_PER_BYTE)
+    limit = min(largest or room, room)
     unit = min(float(ONE), MOST_WEIGHT / 4 / counted.extent.bytes)
     kept: list[Counts] = []
     distinct = threshold = 0
-    for pools in counted.parts():
-        part = Counts.merge(
+
+    def weigh(pools: list[tuple[Pool, Counts]]) -> Counts:
+        return Counts.merge(
             [_weighed(counts, pool, unit * counted.scale(pool)) for pool, counts in pools if counts.size]
         )
+
+    for part in counted.map_parts(weigh):
         if part.size:
             distinct += part.size
             kept.append(part.select(_priorities(part) > threshold) if threshold else part)
@@ -78,21 +82,29 @@ def weigh_chunks(counted: CorpusCounts, largest: int | None = None, marking: Mar
     weighted.sums[:, _DAMPED] = weights
     if marking := marking or marking_for(counted):
         weighted = marked_counts(weighted, marking)
-    occurrences, counts, weights, spreads = weighted.sums.T.copy()
-    weights, spreads = without_noise(weighted.chunks, weights, spreads, unit)
-    weights = with_ruled_lines_levelled(weighted.chunks, weights)
+    order = _by_length(weighted.chunks)
+    chunks = weighted.chunks.take(order)
+    occurrences, counts, weights, spreads = weighted.sums.take(order, axis=0).T.copy()
+    weights, spreads = without_noise(chunks, weights, spreads, unit)
+    weights = with_ruled_lines_levelled(chunks, weights)
     return WeightedChunks(
         counted.rule,
-        weighted.chunks,
+        chunks,
         counts,
         weights,
         spreads,
         occurrences,
         distinct,
         round(threshold / unit, 3),
-        limit // 3,
+        room // 3,
         marking,
     )
+
+
+def _by_length(chunks: Strings) -> Ints:
+    """The order in which kernels are quickest: neighbours have one length, and mostly one script too."""
+    ends_in_ascii = chunks.data[chunks.bounds[1:] - 1] < 0x80
+    return np.argsort((2 * chunks.lengths + ends_in_ascii).astype(np.uint16), kind="stable")
 
 
 def _weighed(counts: Counts, pool: Pool, scale: float) -> Counts:
@@ -131,7 +143,7 @@ def _priorities(counts: Counts) -> Ints:
 
 def _thinned(parts: list[Counts], limit: int, threshold: int) -> tuple[list[Counts], int]:
     """The parts as one, under the lowest threshold that fits the limit."""
-    counts = Counts.merge(parts)
+    counts = Counts.join(parts)
     if _size(counts) <= limit:
         return [counts], threshold
     priorities = _priorities(counts)

@@ -67,7 +67,7 @@ class Encoder:
         """`encode` for a single text, with the least overhead."""
         out = np.empty(self.room_for(len(text), 1), self.dtype)
         encode, space = self._encode_text, self._borrow()
-        tokens = encode(np.frombuffer(text, np.uint8), 0, len(text), bos, space, out, 0)
+        tokens = encode(np.frombuffer(text, np.uint8), bos, space, out)
         self._idle.append(space)
         out.resize(tokens, refcheck=False)
         return out
@@ -93,7 +93,7 @@ class Encoder:
     def _encode_text(self) -> Callable[..., int]:
         space = self._borrow()
         self._idle.append(space)
-        return specialised(_encode_text, as_text(b""), 0, 0, 0, space, np.empty(0, self.dtype), 0)
+        return specialised(_encode_one, as_text(b""), 0, space, np.empty(0, self.dtype))
 
     def _borrow(self) -> _Workspace:
         try:
@@ -132,6 +132,11 @@ def _encode_scanned(data: Bytes, found: int, space: _Workspace, out: Ids, to: in
 
 
 @kernel
+def _encode_one(data: Bytes, bos: int, space: _Workspace, out: Ids) -> int:
+    return _encode_text(data, number(0), len(data), bos, space, out, number(0))
+
+
+@helper
 def _encode_text(data: Bytes, at: int, end: int, bos: int, space: _Workspace, out: Ids, to: int) -> int:
     if bos != NO_BOS:
         out[to] = bos

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..native.arrays import Ids, Ints, running_total
-from ..native.jit import inline, kernel, unsigned
+from ..native.jit import helper, inline, kernel, unsigned
 from ..native.strings import Strings
 from ..vocabulary.joints import Joint
 from .encoder import Encoder
@@ -94,7 +94,7 @@ def _draw_and_recut(
         order[drawn] = place
         spelling_lots[place] = lots[drawn, 1]
         drawn += 1
-    return _recut(spellings, old, order[:drawn], spelling_lots, len(new) - count, chosen, sizes, new)
+    return _spell_in_order(spellings, old, order[:drawn], spelling_lots, len(new) - count, chosen, sizes, new)
 
 
 @inline
@@ -119,6 +119,13 @@ def _take_leaf(sums: Reals, lot: float) -> int:
 
 @kernel
 def _recut(
+    spellings: Spellings, old: Ints, order: Ints, lots: Reals, extra: int, chosen: Ints, sizes: Ints, new: Ints
+) -> int:
+    return _spell_in_order(spellings, old, order, lots, extra, chosen, sizes, new)
+
+
+@helper
+def _spell_in_order(
     spellings: Spellings, old: Ints, order: Ints, lots: Reals, extra: int, chosen: Ints, sizes: Ints, new: Ints
 ) -> int:
     firsts, shares, _, ids, bounds = spellings

@@ -17,7 +17,6 @@ from .looks import FirstLook, SecondLook
 from .scripts import scripts_of
 from .signs import Tables
 from .thresholds import Cutting, best_cutting, samples_of
-from .variety import BEGINNING, SEEN
 from .words import Words
 
 # A finer grain is chosen only if it saves this much more, in thousandths of a bit for each letter.
@@ -25,7 +24,7 @@ from .words import Words
 _CLEARLY_BETTER = 60
 _FINE_PERCENT = 120  # the smallest morphs have this many cuts for every 100 that the finest grain would make
 _FEWEST_FINE = 200  # and at least this many in 1,000 places, since a short list shows too few
-_NO_BOUNDARY = -20 * ONE  # the strength in a script that has no morphemes, or that the corpus lacks
+NO_BOUNDARY = -20 * ONE  # the strength in a script that has no morphemes, or that the corpus lacks
 _WORDS_AT_ONCE = 20_000
 
 
@@ -37,16 +36,19 @@ class _Rule(NamedTuple):
 
 
 class Boundaries:
-    """What a corpus's words show. `own` has their strengths, as `strengths` would give them."""
+    """What a corpus's words show."""
 
     def __init__(
-        self, words: Words, weights: Ints, most_nodes: int, threads: int, grains: Sequence[Grain] = (READER, FINE)
+        self, words: Words, weights: Ints, most_letters: int, threads: int, grains: Sequence[Grain] = (READER, FINE)
     ) -> None:
-        """Each word has a weight, and may come again. `grains` go from coarse to fine."""
+        """Each word has a weight, and may come again. `grains` go from coarse to fine.
+
+        The tables learn from at most `most_letters` letters, of a fair sample of the words.
+        """
         corpus, places = words.distinct()
         self._grains = grains
-        self.tables = Tables.of(corpus, most_nodes, threads)
-        self._counted = corpus.first(self.tables.forward.nodes[BEGINNING, SEEN]).hashes
+        self._threads = threads
+        self.tables = Tables.of(corpus.up_to(most_letters), threads)
         self.samples = samples_of(corpus, _pooled(weights, words, corpus, places))
         firsts = self.first_looks(corpus, threads)
 
@@ -56,14 +58,24 @@ class Boundaries:
             sampled = {script: first.take(rows)[0] for script, rows in self.samples.items()}
             return look, {script: best_cutting(own.words, look.scores(own)) for script, own in sampled.items()}
 
-        has_room = 2 * len(corpus.letters) < most_nodes
+        has_room = 2 * len(corpus.letters) < most_letters
         learnt = shared_map(learn, range(len(grains)), min(len(grains), threads if has_room else 1))
         self._looks = [look for look, _ in learnt]
         self._usual: dict[int, _Rule] = {}  # by script
         self._fine: dict[int, _Rule] = {}
         for script in self.samples:
             self._settle(script, [cuttings[script] for _, cuttings in learnt])
-        self.own = self._by_rules(self._usual, firsts, threads).take(places)
+        self._firsts = firsts
+        self._places = places
+
+    @property
+    def own(self) -> Ints32:
+        """The strengths in the corpus's own words, as `strengths` would give them."""
+        return self._by_rules(self._usual, self._firsts, self._threads).take(self._places)
+
+    @property
+    def finds_morphemes(self) -> bool:
+        return bool(self._usual)
 
     def _settle(self, script: int, cuttings: list[Cutting]) -> None:
         """Choose the grain and the thresholds of one script."""
@@ -93,15 +105,14 @@ class Boundaries:
     def first_looks(self, words: Words, threads: int) -> list[FirstLook]:
         """One for each grain, at distinct words."""
         sums, parts = self.tables.weigh(words, np.array([grain.signs for grain in self._grains]), threads)
-        hashes = words.hashes
-        is_counted = np.searchsorted(self._counted, hashes, "right") > np.searchsorted(self._counted, hashes)
+        is_counted = self.tables.forward.table.has(words)
         scripts = np.repeat(scripts_of(words), np.diff(words.bounds))
         return [FirstLook(words, scores, parts, scripts, is_counted) for scores in sums]
 
     def _by_rules(self, rules: dict[int, _Rule], firsts: list[FirstLook], threads: int) -> Ints32:
         words = firsts[0].words
         scripts = scripts_of(words)
-        strengths = np.full(len(words.letters), _NO_BOUNDARY, np.int32)
+        strengths = np.full(len(words.letters), NO_BOUNDARY, np.int32)
 
         def jobs() -> Iterator[tuple[_Rule, Ints]]:
             for script, rule in rules.items():

@@ -13,11 +13,12 @@ import numpy as np
 
 from ..native.arrays import Flags, Ints, Ints32
 from ..native.fixed_point import ONE, log2
-from ..native.jit import helper, kernel, number
-from .tally import COUNT, KEY, empty_tally, joined, row_of
+from ..native.jit import helper, inline, kernel, number, unsigned
+from .numbering import joined
 from .words import Words
 
-_KINDS = 2  # a column, for a context: how many different things have been sent in it
+# The columns of the tally, a hash table. The last is for a context: how many different things have been sent in it.
+_KEY, _COUNT, _KINDS = range(3)
 # Counts are in fifths, since each is discounted by 3/5 of a sight: what was seen once may well never come again.
 _FIFTHS, _DISCOUNT = 5, 3
 # The keys of the kinds of context. They lie far apart, so that adding a letter to one never gives another.
@@ -33,7 +34,8 @@ def description_length(words: Words, is_cut: Flags) -> int:
     morphs = len(words.bounds) + int(np.count_nonzero(is_cut))
     symbols = 1 + int(np.count_nonzero(np.bincount(words.letters)))
     pairs = min(symbols**2, len(words.letters) + morphs)
-    tally = empty_tally(_FEWEST_KEYS + _KEYS_PER_MORPH * morphs + pairs + 2 * symbols, columns=3)
+    most_keys = _FEWEST_KEYS + _KEYS_PER_MORPH * morphs + pairs + 2 * symbols
+    tally = np.zeros((1 << (most_keys * 5 // 4).bit_length(), _KINDS + 1), np.int64)  # so some rows stay free
     return _send_words(words, is_cut, _first_scored(words), tally)
 
 
@@ -46,25 +48,35 @@ def _first_scored(words: Words) -> int:
     return (len(words.bounds) - 1) // 4
 
 
+@inline
+def _row_of(tally: Ints, key: int) -> int:
+    """The row that holds a key, or the free one where it belongs."""
+    last = len(tally) - 1
+    row = (key >> 8) & last
+    while min(unsigned(tally[unsigned(row), _KEY] ^ key), unsigned(tally[unsigned(row), _KEY])):
+        row = (row + 1) & last
+    return unsigned(row)
+
+
 @helper
 def _send(tally: Ints, context: int, thing: int) -> tuple[int, bool]:
     """Count one sight of a thing in a context. Returns the bits, and whether they were only an escape."""
-    around = row_of(tally, context)
-    tally[around, KEY] = context
+    around = _row_of(tally, context)
+    tally[around, _KEY] = context
     key = joined(context, thing)
-    row = row_of(tally, key)
-    tally[row, KEY] = key
+    row = _row_of(tally, key)
+    tally[row, _KEY] = key
 
-    sights = tally[around, COUNT]
+    sights = tally[around, _COUNT]
     kinds = tally[around, _KINDS]
-    is_new = tally[row, COUNT] == 0
+    is_new = tally[row, _COUNT] == 0
     if is_new:  # as likely as it has been so far, so that words with no parts pay nothing for their escapes
         bits = log2(sights + 1) - log2(kinds + 1)
     else:
         bits = log2(sights + 2) - log2(sights - kinds + 1)
-        bits += log2(_FIFTHS * sights - _DISCOUNT * kinds) - log2(_FIFTHS * tally[row, COUNT] - _DISCOUNT)
-    tally[row, COUNT] += 1
-    tally[around, COUNT] += 1
+        bits += log2(_FIFTHS * sights - _DISCOUNT * kinds) - log2(_FIFTHS * tally[row, _COUNT] - _DISCOUNT)
+    tally[row, _COUNT] += 1
+    tally[around, _COUNT] += 1
     tally[around, _KINDS] += is_new
     return bits, is_new
 

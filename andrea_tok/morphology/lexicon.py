@@ -8,11 +8,12 @@ every cut would only confirm itself.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..native.arrays import Flags, Ints, Ints32
-from ..native.fixed_point import ONE, log2, log2_each
-from ..native.jit import helper, inline, kernel, number, unsigned
-from .tally import count_of, joined, tally_of
+from ..native.fixed_point import ONE, log2_each
+from ..native.jit import helper, kernel, number, unsigned
+from .numbering import NUMBER_MASK, fetch_slot, joined, slot_for
 from .words import MOST_LETTERS, Words
 
 LONGEST_MORPH = 10  # letters
@@ -25,36 +26,40 @@ _QUARTERS, _DISCOUNT = 4, 3
 # A new morph ends after each letter with a chance of 1 in 6. These are the bits of ending, and of going on.
 _STOP, _GO_ON = 662, 67
 _FAR = 1 << 40
+_NEVER = (1 << 15) - 1  # 128 bits, as the cost of a way that is not open
 
 
 class Lexicon(NamedTuple):
-    """Costs are bits in fixed point. A morph costs the least of the three ways to name it."""
+    """Costs are bits in fixed point. A morph costs the least of three ways to name it.
 
-    tally: Ints  # of each morph, and of each morph in each place
-    # By place, before the log of a count is taken off, or the letters are added:
-    in_place: Ints  # for a morph that was seen in this place
-    elsewhere: Ints  # for one that was seen in any
-    unseen: Ints  # for a new one
+    It may have been seen in this place of a word, or in another; or it is spelt as a new one.
+    """
+
+    slots: Ints  # a hash table from each morph's key to its row, as `numbering` reads it
+    known: NDArray[np.int16]  # [row, whether the word itself gave a sight of it, place]. Row 0 is for no morph
+    unseen: Ints  # by place: the cost of a new morph, before its letters are added
     letters: Ints32  # the cost of each code point; the last is for any higher one
 
     @staticmethod
     def of(words: Words, is_cut: Flags) -> "Lexicon":
-        morphs, placed, places = np.empty((3, len(words.bounds) + np.count_nonzero(is_cut)), np.int64)
-        found = _list_morphs(words, is_cut, morphs, placed, places)
-        morphs, morph_counts = np.unique(morphs[:found], return_counts=True)
-        places = places[:found]
-        by_place = [np.unique(placed[:found][places == place], return_counts=True) for place in range(_PLACES)]
-        keys = np.concatenate([morphs, *(keys for keys, _ in by_place)])
-        counts = np.concatenate([morph_counts, *(counts for _, counts in by_place)])
+        most = len(words.bounds) + int(np.count_nonzero(is_cut))
+        slots = np.zeros(2 << most.bit_length(), np.int64)
+        in_place = np.zeros((1 + most, _PLACES), np.int64)
+        morphs = _count_morphs(words, is_cut, slots, in_place)
+        in_place = in_place[: 1 + morphs]
+        by_place = in_place.sum(axis=0)
 
-        is_first = np.arange(_PLACES) // _IS_FIRST
-        in_place = _bits(_QUARTERS * np.bincount(places // _IS_FIRST, minlength=2))[is_first]
-        escapes = in_place - _bits(_DISCOUNT * np.array([len(keys) for keys, _ in by_place]))
-        elsewhere = escapes + _bits(np.array([_QUARTERS * found]))
-        unseen = elsewhere - _bits(np.array([_DISCOUNT * len(morphs)])) + _STOP
+        firsts_or_not = by_place.reshape(2, 2).sum(axis=1)[np.arange(_PLACES) // _IS_FIRST]
+        here = _bits(_QUARTERS * firsts_or_not)
+        escapes = here - _bits(_DISCOUNT * np.count_nonzero(in_place, axis=0))
+        elsewhere = escapes + _bits(np.array([_QUARTERS * by_place.sum()]))
+        unseen = elsewhere - _bits(np.array([_DISCOUNT * morphs])) + _STOP
+        anywhere = in_place.sum(axis=1, keepdims=True)
+        known = [np.minimum(_cost(here, in_place - own), _cost(elsewhere, anywhere - own)) for own in (0, 1)]
+
         sights = np.append(np.bincount(words.letters), 0)
         letters = _bits(np.array([len(words.letters)])) - _bits(sights) + _GO_ON
-        return Lexicon(tally_of(keys, counts), in_place, elsewhere, unseen, letters.astype(np.int32))
+        return Lexicon(slots, np.stack(known, axis=1).astype(np.int16), unseen, letters.astype(np.int32))
 
     def signs(self, words: Words, is_cut: Flags, is_counted: Flags) -> Ints32:
         """For a cut before each letter. `is_counted` tells the words that are in the lexicon, cut as `is_cut` says."""
@@ -78,60 +83,56 @@ def _bits(counts: Ints) -> Ints:
     return log2_each(counts + 1)
 
 
+def _cost(whole: Ints, counts: Ints) -> Ints:
+    """Of naming each of some things, which have these counts. `whole` is the log of all the counts, in quarters."""
+    logs = log2_each(np.maximum(1, _QUARTERS * counts - _DISCOUNT).ravel()).reshape(counts.shape)
+    return np.where(counts > 0, whole - logs, _NEVER)
+
+
 @kernel
-def _list_morphs(words: Words, is_cut: Flags, morphs: Ints, placed: Ints, places: Ints) -> int:
-    """The key of each morph, that of the morph in its place, and the place. Returns how many there are."""
-    found = 0
+def _count_morphs(words: Words, is_cut: Flags, slots: Ints, in_place: Ints) -> int:
+    """Give each morph a row, and count it there by place. Returns how many there are."""
+    morphs = 0
     for word in range(len(words.bounds) - 1):
         stop = words.bounds[word + 1]
-        key = 0
+        key = number(0)
         place = _IS_FIRST
         for at in range(words.bounds[word], stop):
-            key = joined(key, 2 * number(words.letters[at]))
-            if at + 1 == stop or is_cut[at + 1]:
-                place += _IS_LAST * (at + 1 == stop)
-                morphs[found] = key
-                placed[found] = _in_place(key, place)
-                places[found] = place
-                found += 1
+            key = joined(key, number(words.letters[unsigned(at)]))
+            if at + 1 == stop or is_cut[unsigned(at + 1)]:
+                slot = slot_for(slots, key)
+                if not slots[slot]:
+                    morphs += 1
+                    slots[slot] = key & ~NUMBER_MASK | morphs
+                in_place[unsigned(slots[slot] & NUMBER_MASK), place + _IS_LAST * (at + 1 == stop)] += 1
                 key = 0
                 place = 0
-    return found
-
-
-@inline
-def _in_place(key: int, place: int) -> int:
-    return joined(key, 2 * place + 1)  # odd, where a letter adds an even number
-
-
-@inline
-def _cost(lexicon: Lexicon, key: int, place: int, spelling: int, own: int) -> int:
-    """`own` is 1 if the word itself gave the lexicon a sight of this morph."""
-    cost = number(lexicon.unseen[place]) + spelling
-    anywhere = count_of(lexicon.tally, key) - own
-    if anywhere > 0:
-        cost = min(cost, lexicon.elsewhere[place] - log2(_QUARTERS * anywhere - _DISCOUNT))
-        here = count_of(lexicon.tally, _in_place(key, place)) - own
-        if here > 0:
-            cost = min(cost, lexicon.in_place[place] - log2(_QUARTERS * here - _DISCOUNT))
-    return cost
+    return morphs
 
 
 @helper
 def _find_costs(lexicon: Lexicon, letters: Ints32, is_cut: Flags, is_counted: bool, costs: Ints) -> None:
+    """`costs` first takes the key of each morph, whose slot is fetched meanwhile."""
     size = len(letters)
     for start in range(size):
-        key = 0
+        key = number(0)
+        for length in range(1, min(size - start, LONGEST_MORPH) + 1):
+            key = joined(key, number(letters[unsigned(start + length - 1)]))
+            costs[unsigned(start), unsigned(length)] = key
+            fetch_slot(lexicon.slots, key)
+    for start in range(size):
         spelling = 0
-        may_be_own = is_counted and (start == 0 or is_cut[start])
-        for stop in range(start + 1, min(size, start + LONGEST_MORPH) + 1):
-            letter = number(letters[unsigned(stop - 1)])
-            key = joined(key, 2 * letter)
-            spelling += lexicon.letters[unsigned(min(letter, len(lexicon.letters) - 1))]
-            is_own = may_be_own and (stop == size or is_cut[stop])
-            may_be_own = may_be_own and not is_own
-            place = _IS_FIRST * (start == 0) + _IS_LAST * (stop == size)
-            costs[unsigned(start), unsigned(stop - start)] = _cost(lexicon, key, place, spelling, number(is_own))
+        may_be_own = is_counted & ((start == 0) | is_cut[start])
+        for length in range(1, min(size - start, LONGEST_MORPH) + 1):
+            stop = start + length
+            spelling += lexicon.letters[unsigned(min(letters[unsigned(stop - 1)], len(lexicon.letters) - 1))]
+            is_own = may_be_own & ((stop == size) | is_cut[unsigned(min(stop, size - 1))])
+            may_be_own ^= is_own
+            place = unsigned(_IS_FIRST * (start == 0) + _IS_LAST * (stop == size))
+            row = lexicon.slots[slot_for(lexicon.slots, costs[unsigned(start), unsigned(length)])] & NUMBER_MASK
+            known = lexicon.known[unsigned(row), unsigned(is_own), place]
+            new = lexicon.unseen[place] + spelling
+            costs[unsigned(start), unsigned(length)] = min(new, known)
 
 
 @helper

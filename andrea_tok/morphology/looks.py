@@ -15,11 +15,11 @@ from ..native.arrays import Bytes, Flags, Ints, Ints32
 from ..native.fixed_point import ONE, log2
 from ..native.jit import kernel, number, unsigned
 from .lexicon import Lexicon
+from .numbering import joined
 from .scripts import SCRIPTS
 from .signs import Tables
-from .tally import joined
 from .thresholds import Ranking
-from .variety import UNSEEN
+from .trie import UNSEEN
 from .words import Words
 
 # The first look cuts this share of the places in any corpus. Its scores rise and fall with the size of the corpus and
@@ -66,10 +66,10 @@ class SecondLook:
         scores = self._centred(corpus)
         cut_chances = chances(scores)
 
-        counted = corpus.words.first(int(np.count_nonzero(corpus.is_counted)))
+        counted = corpus.words.span(0, int(np.count_nonzero(corpus.is_counted)))
         self._lexicon = Lexicon.of(counted, scores > 0)
         self._by_surroundings = _summed(_surroundings(corpus.words), cut_chances, 1 << _SURROUNDING_BITS)[0]
-        self._by_part = [np.zeros(len(table.nodes), np.int32) for table in tables]  # summed at once, to save memory
+        self._by_part = [np.zeros(len(side.attached), np.int32) for side in tables]  # summed at once, to save memory
         for weight, (side, sign) in zip(weights[:_PART_SIGNS], self._part_signs(corpus, cut_chances), strict=True):
             self._by_part[side] += weight * sign
 
@@ -96,7 +96,7 @@ class SecondLook:
 
         One is the chance of a cut there. The other is the mean of that chance for the rest of the word.
         """
-        sizes = [len(table.nodes) for table in self._tables]
+        sizes = [len(by_part) for by_part in self._by_part]
         cuts = [_summed(corpus.parts[side], cut_chances, sizes[side]) for side in (0, 1)]
         for side, other in ((0, 1), (1, 0)):
             paradigms = _summed(corpus.parts[side], cuts[other][0].take(corpus.parts[other]), sizes[side])

@@ -5,7 +5,7 @@ In a mix of English and Chinese, most distinct words are Chinese. One threshold 
 
 import numpy as np
 
-from ..native.arrays import Bytes
+from ..native.arrays import Bytes, Ints
 from .words import Words
 
 # The first code point of each range, and the script that it is counted with.
@@ -37,7 +37,7 @@ _NUMBERS = np.array([_NAMES.index(name) for name in _RANGES.values()], np.uint8)
 SCRIPTS = len(_NAMES)
 
 
-def scripts_of(words: Words) -> Bytes:
-    """A number below SCRIPTS for each word, by its first letter. No word may be empty."""
-    first_letters = words.letters[words.bounds[:-1]]
+def scripts_of(words: Words, rows: Ints | slice = slice(-1)) -> Bytes:
+    """A number below SCRIPTS for each word, or for some, by its first letter. None of them may be empty."""
+    first_letters = words.letters[words.bounds[rows]]
     return _NUMBERS[np.searchsorted(_FIRSTS, first_letters, "right") - 1]

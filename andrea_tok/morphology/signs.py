@@ -1,30 +1,16 @@
 """The signs of a morpheme boundary that the varieties give at each place in a word, seen before or not."""
 
-from functools import partial
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ..native.arrays import Ints, Ints32
-from ..native.fixed_point import ONE, log2
-from ..native.jit import helper, kernel, number
-from ..native.threads import thread_map
-from .variety import (
-    ANYWHERE,
-    ATTACHED,
-    BEGINNING,
-    ENDS,
-    ENTROPY,
-    LONGEST_LOCAL,
-    SEEN,
-    SHORTEST_STEM,
-    UNSEEN,
-    VARIETY,
-    Variety,
-    child,
-    successor_variety,
-)
-from .words import MOST_LETTERS, Words
+from ..native.fixed_point import ONE, log2_each
+from ..native.threads import shared_map
+from .trie import UNSEEN
+from .variety import LONGEST_RUN, Beginnings, Contexts, Variety, successor_variety
+from .words import Words
 
 # Each direction gives these signs of a boundary after the letters read so far.
 SIGNS = (
@@ -40,106 +26,117 @@ SIGNS = (
     _SURPRISE,  # at the next letter, after this beginning
     _LOCAL_SURPRISE,  # and after the last few letters
 ) = range(11)
-_SIGNS = len(SIGNS)
-_WORD_LENGTH, _RUN, _RUN_LENGTH = range(3)  # the rows that `_find_contexts` fills
+_SHORTEST_STEM = 3  # nearly every shorter string is some word
 _ENOUGH = 8  # sights of a run of letters; with fewer, a shorter run speaks for it
 _SMOOTHING = 3  # added to the divisor of a share, so that one sight does not make it 100%
 _LONGEST_WORD = 10
+_WORDS_AT_ONCE = 5000  # of those that are not the tables' own, which take much more memory
 
 
-class _Scratch(NamedTuple):
-    found: Ints  # as `_find_contexts` fills it
-    signs: Ints
+class Direction(NamedTuple):
+    """One table, and what it takes the other to know."""
+
+    table: Variety
+    attached: Ints32  # for each beginning: how often the rest is itself a word
 
 
 class Tables(NamedTuple):
     """Successor and predecessor variety of one set of words."""
 
-    forward: Variety
-    backward: Variety
+    forward: Direction
+    backward: Direction
 
     @staticmethod
-    def of(words: Words, most_nodes: int, threads: int) -> "Tables":
-        build = partial(successor_variety, most_nodes=most_nodes)
-        return Tables(*thread_map(build, [words, words.reversed()], min(2, threads)))
+    def of(words: Words, threads: int) -> "Tables":
+        """The words must be distinct."""
+        forward, backward = shared_map(successor_variety, [words, words.reversed()], min(2, threads))
+        return Tables(*shared_map(_with_attached, [(forward, backward), (backward, forward)], min(2, threads)))
 
     def weigh(self, words: Words, weights: Ints, threads: int) -> tuple[Ints32, Ints32]:
         """For a cut before each letter: the weighted sums of its signs, and the nodes of the word's two parts.
 
         `weights` is [sum, direction, sign], in fixed point. Before a word's first letter, all is 0.
         """
+        if words is self.forward.table.words or len(words.bounds) <= _WORDS_AT_ONCE:
+            return self._weigh(words, weights, threads)
+        blocks = (
+            words.span(first, first + _WORDS_AT_ONCE) for first in range(0, len(words.bounds) - 1, _WORDS_AT_ONCE)
+        )
+        sums, parts = zip(*shared_map(lambda block: self._weigh(block, weights, 1), blocks, threads), strict=True)
+        return np.concatenate(sums, axis=1), np.concatenate(parts, axis=1)
+
+    def _weigh(self, words: Words, weights: Ints, threads: int) -> tuple[Ints32, Ints32]:
+        backwards = self.backward.table.words if words is self.forward.table.words else words.reversed()
 
         def one_way(side: int) -> tuple[Ints32, Ints32]:
-            sums, parts = (
-                np.zeros((len(weights), len(words.letters) + 1), np.int32),
-                np.zeros(len(words.letters) + 1, np.int32),
-            )
-            scratch = _Scratch(np.empty((3, MOST_LETTERS), np.int64), np.empty(len(SIGNS), np.int64))
-            _weigh_signs(words.reversed() if side else words, self[side], weights[:, side].copy(), scratch, sums, parts)
-            return sums, parts
+            beginnings = self[side].table.beginnings_of(backwards if side else words)
+            sums = np.zeros((len(weights), len(beginnings.parents)), np.int32)
+            for sign, values in _signs(self[side], beginnings):
+                sums += weights[:, side, sign, None].astype(np.int32) * values
+            is_cut = beginnings.lengths > 1
+            parts = beginnings.nodes.take(beginnings.parents) * is_cut
+            by_letter = np.append(beginnings.by_letter, UNSEEN)  # so that each word has a place at either end
+            return (sums * is_cut).take(by_letter, axis=1), parts.take(by_letter)
 
-        (forward, beginnings), (backward, endings) = thread_map(one_way, (0, 1), min(2, threads))
+        (forward, beginnings), (backward, endings) = shared_map(one_way, (0, 1), min(2, threads))
         return (forward + backward[:, ::-1])[:, :-1] // ONE, np.stack([beginnings[:-1], endings[:0:-1]])
 
 
-@helper
-def _find_contexts(letters: Ints32, table: Variety, found: Ints) -> None:
-    """For each cut in one word: the longest word that ends there, and its local context with its length."""
-    for cut in range(len(letters)):
-        found[_WORD_LENGTH, cut] = found[_RUN, cut] = found[_RUN_LENGTH, cut] = 0
-    for start in range(len(letters) - 2, -1, -1):  # backwards, so that longer contexts replace shorter ones
-        word, run, cut = number(BEGINNING), number(ANYWHERE), start + 1
-        while cut < len(letters) and (word != UNSEEN or cut - start <= LONGEST_LOCAL):
-            word = child(table, word, number(letters[cut - 1]))
-            if cut - start > SHORTEST_STEM and table.nodes[word, ENDS]:
-                found[_WORD_LENGTH, cut] = cut - start
-            if cut - start <= LONGEST_LOCAL:
-                run = child(table, run, number(letters[cut - 1]))
-                if table.nodes[run, SEEN] >= _ENOUGH:
-                    found[_RUN, cut], found[_RUN_LENGTH, cut] = run, cut - start
-            cut += 1
+def _with_attached(tables: tuple[Variety, Variety]) -> Direction:
+    """The rest of a word is one of the other table's beginnings, so that table knows whether it is a word."""
+    table, other = tables
+    is_stem = (other.beginnings.ends > 0) & (other.own.lengths >= _SHORTEST_STEM)
+    starts_a_stem = is_stem.take(other.own.by_letter)[::-1] & table.words.is_inside
+    before_stems = table.own.by_letter[np.flatnonzero(starts_a_stem) - 1]
+    return Direction(table, np.bincount(before_stems, minlength=table.beginnings.trie.size).astype(np.int32))
 
 
-@helper
-def _surprise(nodes: Ints32, context: int, longer: int) -> int:
-    return log2(1 + nodes[context, SEEN]) - log2(1 + nodes[longer, SEEN])
+def _signs(direction: Direction, beginnings: Beginnings) -> Iterator[tuple[int, Ints32]]:
+    """Each sign's number, and its value for a cut before the last letter of each beginning."""
+    contexts = direction.table.beginnings
+    parents = beginnings.parents.astype(np.int64)  # which numpy would else do for every `take`
+    nodes = beginnings.nodes.take(parents).astype(np.int64)
+    seen = contexts.seen.take(nodes)
+    attached = direction.attached.take(nodes)
+    entropy = contexts.entropy.take(nodes)
+    is_edge = beginnings.lengths == 2
+
+    yield _EXCESS, contexts.excess.take(nodes)
+    yield _RISE, np.maximum(0, entropy - entropy.take(parents)) * ~is_edge
+    yield _VARIETY, _log(np.maximum(1, contexts.variety.take(nodes)))
+    yield _PRODUCTIVE, ONE * attached // (seen + _SMOOTHING)
+    yield _ATTACHED, _log(1 + attached)
+    yield _WORD, ONE * _longest_words(contexts, beginnings).take(parents)
+    yield _EDGE, ONE * is_edge.astype(np.int32)
+    yield _SURPRISE, _log(1 + seen) - _log(1 + contexts.seen.take(beginnings.nodes))
+    yield from _local_signs(direction.table.runs, beginnings, parents)
 
 
-@kernel
-def _weigh_signs(words: Words, table: Variety, weights: Ints, scratch: _Scratch, sums: Ints32, parts: Ints32) -> None:
-    (_, nodes, means), (found, signs) = table, scratch
-    for word in range(len(words.bounds) - 1):
-        start, stop = words.bounds[word], words.bounds[word + 1]
-        letters = words.letters[start:stop]
-        _find_contexts(letters, table, found)
-        node = following = number(BEGINNING)
-        for cut in range(len(letters)):
-            earlier, node = nodes[node, ENTROPY], following
-            following = child(table, node, number(letters[cut]))
-            if cut == 0:
-                continue
-            for sign in range(_SIGNS):
-                signs[sign] = 0
-            signs[_WORD] = ONE * min(found[_WORD_LENGTH, cut], _LONGEST_WORD)
-            signs[_SURPRISE] = _surprise(nodes, node, following)
-            if cut == 1:
-                signs[_EDGE] = ONE
-            else:
-                signs[_RISE] = max(0, nodes[node, ENTROPY] - earlier)
-            if nodes[node, SEEN] > 1:
-                signs[_EXCESS] = nodes[node, ENTROPY] - means[BEGINNING, cut]
-                signs[_VARIETY] = log2(number(nodes[node, VARIETY]))
-            if nodes[node, ATTACHED]:
-                signs[_PRODUCTIVE] = ONE * nodes[node, ATTACHED] // (nodes[node, SEEN] + _SMOOTHING)
-                signs[_ATTACHED] = log2(1 + nodes[node, ATTACHED])
-            run = found[_RUN, cut]
-            if run:
-                signs[_LOCAL_SURPRISE] = _surprise(nodes, run, child(table, run, number(letters[cut])))
-                signs[_LOCAL_EXCESS] = nodes[run, ENTROPY] - means[ANYWHERE, found[_RUN_LENGTH, cut]]
-                signs[_LOCAL_END] = int(np.sqrt(ONE * ONE * nodes[run, ENDS] // (nodes[run, SEEN] + _SMOOTHING)))
-            parts[start + cut] = node
-            for row in range(len(weights)):
-                total = 0
-                for sign in range(_SIGNS):
-                    total += weights[row, sign] * signs[sign]
-                sums[row, start + cut] = total
+def _local_signs(contexts: Contexts, beginnings: Beginnings, parents: Ints) -> Iterator[tuple[int, Ints32]]:
+    """From the longest run before the cut that was seen often enough. With none, they are 0."""
+    lengths = np.zeros(len(parents), np.int64)
+    for runs in beginnings.runs[1 : LONGEST_RUN + 1]:
+        lengths += contexts.seen.take(runs) >= _ENOUGH
+    lengths = lengths.take(parents)
+    runs = beginnings.runs.take(lengths * len(parents) + parents)
+    longer = beginnings.runs.take((lengths + 1) * len(parents) + np.arange(len(parents)))
+    seen = contexts.seen.take(runs)
+    ends = contexts.ends.take(runs).astype(np.int64)
+
+    yield _LOCAL_EXCESS, contexts.excess.take(runs)
+    yield _LOCAL_END, np.sqrt(ONE * ONE * ends // (seen + _SMOOTHING)).astype(np.int32)
+    yield _LOCAL_SURPRISE, (_log(1 + seen) - _log(1 + contexts.seen.take(longer))) * (lengths > 0)
+
+
+def _longest_words(contexts: Contexts, beginnings: Beginnings) -> Ints32:
+    """The length of the longest word that each beginning ends with, or 0. Past _LONGEST_WORD, it must be all of it."""
+    whole = np.minimum(beginnings.lengths, _LONGEST_WORD) * contexts.ends.take(beginnings.nodes)
+    longest: Ints32 = whole * (whole > _SHORTEST_STEM)
+    for length, nodes in enumerate(beginnings.tails(contexts.trie.find, _LONGEST_WORD), 1):
+        if length > _SHORTEST_STEM:
+            np.maximum(longest, length * contexts.ends.take(nodes), out=longest)
+    return longest
+
+
+def _log(values: Ints32) -> Ints32:
+    return log2_each(values.astype(np.int64)).astype(np.int32)

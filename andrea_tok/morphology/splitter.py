@@ -16,7 +16,6 @@ from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..text.unicode import utf8
 from .boundaries import Boundaries
-from .variety import varieties
 from .words import words_in
 
 
@@ -45,7 +44,7 @@ class MorphSplitter:
         self._rule, weighted = counted.rule, weigh_chunks(counted)
         with progress.stage("Finding boundaries"):
             words, _ = words_in(weighted.chunks)
-            self._boundaries = Boundaries(words, weighted.weights, weighted.most_contexts, counted.budget.threads)
+            self._boundaries = Boundaries(words, weighted.weights, weighted.most_letters, counted.budget.threads)
 
     @classmethod
     @progress.reported
@@ -75,8 +74,8 @@ class MorphSplitter:
         if not isinstance(word, str):
             raise Error(f"a word must be a str, not {type(word).__name__}")
         words, places = words_in(self._rule.split(as_text(utf8(word))))
-        after = varieties(words, self._boundaries.tables.forward).tolist()
-        before = varieties(words.reversed(), self._boundaries.tables.backward)[::-1].tolist()
+        after = self._boundaries.tables.forward.table.after_each_letter(words).tolist()
+        before = self._boundaries.tables.backward.table.after_each_letter(words.reversed())[::-1].tolist()
         strengths = self._boundaries.strengths(words, fine).tolist()
         firsts = set(words.bounds.tolist())
         index_of = {at: i for i, at in enumerate(itertools.accumulate((len(utf8(c)) for c in word), initial=0))}

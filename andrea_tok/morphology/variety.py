@@ -1,177 +1,163 @@
 """Successor variety (Harris, 1955): what follows each context, over the distinct words.
 
-A context is the beginning of a word, or a run of up to three letters anywhere in one. Many
+A context is the beginning of a word, or a *run* of up to three letters anywhere in one. Many
 different letters follow `un` and few follow `unbel`, because a morpheme ends after `un`.
 Predecessor variety is the same table for the words reversed.
+
+Words share most of their beginnings. So the work is done once for each beginning, and not for each letter of each word.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..native.arrays import Ints, Ints32
-from ..native.fixed_point import log2
-from ..native.jit import helper, inline, kernel, number, unsigned
-from ..native.keys import MIX_1
-from .words import MOST_LETTERS, Words
+from ..native.arrays import Flags, Ints, Ints32
+from ..native.fixed_point import log2_each
+from .trie import ROOT, UNSEEN, Step, Trie
+from .words import Words
 
-# The contexts form a trie with two roots. Node 0 stands for any context that was never seen.
-UNSEEN, BEGINNING, ANYWHERE = 0, 1, 2
-LONGEST_LOCAL = 3
-_NODES_PER_LETTER = 2 + LONGEST_LOCAL  # at most
-SHORTEST_STEM = 3  # nearly every shorter string is some word
+LONGEST_RUN = 3
 
-PARENT, LETTER = 0, 1
-SEEN = 2  # how often the context occurs
-ENDS = 3  # how often the word ends there
-VARIETY = 4  # how many different things follow: letters, and the end of the word
-ENTROPY = 5  # of what follows, in fixed-point bits
-ATTACHED = 6  # for a beginning: how often the rest is itself a word
-COLUMNS = 7
+
+class Beginnings(NamedTuple):
+    """Those of some words, as a tree. Numbers 0 and 1 are UNSEEN and the ROOT, as in a trie."""
+
+    parents: Ints32
+    letters: Ints32  # the last of each
+    lengths: Ints32
+    by_letter: Ints32  # for each letter of the words, the beginning that it ends
+    nodes: Ints32  # in a table's trie of beginnings
+    runs: Ints32  # [k, beginning]: the node of its last k letters in the table's trie of runs
+
+    def tails(self, step: Step, longest: int) -> Iterator[Ints32]:
+        """The nodes in some trie of each one's last letter, its last two, and so on. UNSEEN where it has fewer."""
+        nodes = np.full(len(self.parents), ROOT, np.int32)
+        nodes[UNSEEN] = UNSEEN
+        for _ in range(longest):
+            nodes = step(nodes.take(self.parents), self.letters)
+            yield nodes
+
+    def with_runs(self, step: Step) -> "Beginnings":
+        """They go one letter past the longest run, to show what follows it."""
+        no_letters = np.full(len(self.parents), UNSEEN, np.int32)
+        return self._replace(runs=np.stack([no_letters, *self.tails(step, LONGEST_RUN + 1)]))
+
+
+class Contexts(NamedTuple):
+    """Each array is by node of the trie. Logs and entropies are bits in fixed point."""
+
+    trie: Trie
+    seen: Ints32  # how often the context occurs
+    ends: Ints32  # how often the word ends there
+    variety: Ints32  # how many different things follow: letters, and the end of the word
+    entropy: Ints32  # of what follows
+    excess: Ints32  # that, less the mean for contexts of its length; 0 for one that was seen once
+
+    @staticmethod
+    def of(trie: Trie, lengths: Ints32, seen: Ints32, ends: Ints32) -> "Contexts":
+        variety = _sums(trie.parents, None, trie.size) + (ends > 0)
+        variety[UNSEEN] = 0
+        x_log_x = _sums(trie.parents, _times_log(seen), trie.size)
+        rows = np.flatnonzero(seen > 1)  # the others have no entropy
+        sights = seen[rows].astype(np.int64)
+        entropy, excess = np.zeros((2, trie.size), np.int32)
+        entropy[rows] = log2_each(sights) - (x_log_x[rows] + _times_log(ends[rows])) // sights
+        means = _sums(lengths[rows], sights * entropy[rows]) // np.maximum(1, _sums(lengths[rows], sights))
+        excess[rows] = entropy[rows] - means[lengths[rows]]
+        return Contexts(trie, seen, ends, variety.astype(np.int32), entropy, excess)
 
 
 class Variety(NamedTuple):
-    slots: Ints32  # a hash table of nodes, by parent and letter
-    nodes: Ints32
-    means: Ints  # [root, length]: the mean entropy of the contexts that were seen more than once
+    beginnings: Contexts
+    runs: Contexts
+    words: Words  # that it learnt from
+    own: Beginnings  # of those words
+
+    def beginnings_of(self, words: Words) -> Beginnings:
+        """For any words. Other than the table's own, each letter gets a beginning to itself."""
+        if words is self.words:
+            return self.own
+        by_letter = np.arange(len(words.letters), dtype=np.int32) + ROOT + 1
+        parents = np.where(words.is_inside, by_letter - 1, ROOT)
+        lengths = by_letter - ROOT - np.repeat(words.bounds[:-1], np.diff(words.bounds))
+        nodes = _walk(words, self.beginnings.trie.find)
+
+        def after_the_root(values: Ints | Ints32, at_the_root: int) -> Ints32:
+            return np.concatenate([[0, at_the_root], values], dtype=np.int32, casting="unsafe")
+
+        return Beginnings(
+            parents=after_the_root(parents, UNSEEN),
+            letters=after_the_root(words.letters, 0),
+            lengths=after_the_root(lengths, 0),
+            by_letter=by_letter,
+            nodes=after_the_root(nodes, ROOT),
+            runs=np.empty(0, np.int32),
+        ).with_runs(self.runs.trie.find)
+
+    def has(self, words: Words) -> Flags:
+        """Whether each word is one that it learnt from. None may be empty."""
+        if words is self.words:
+            return np.ones(len(words.bounds) - 1, np.bool_)
+        return self.beginnings.ends.take(_walk(words, self.beginnings.trie.find)[words.bounds[1:] - 1]) > 0
+
+    def after_each_letter(self, words: Words) -> Ints32:
+        """The variety after the beginning that it ends; 0 if that was never seen."""
+        return self.beginnings.variety.take(_walk(words, self.beginnings.trie.find))
 
 
-def successor_variety(words: Words, most_nodes: int) -> Variety:
-    """The table for some words. One that comes again counts once.
+def successor_variety(words: Words) -> Variety:
+    """The table for some distinct words, none of them empty."""
+    trie = Trie()
+    by_letter = _walk(words, trie.add)
+    lengths = np.zeros(trie.size, np.int32)
+    lengths[by_letter] = np.arange(1, len(by_letter) + 1) - np.repeat(words.bounds[:-1], np.diff(words.bounds))
+    seen = _sums(by_letter, None, trie.size).astype(np.int32)
+    seen[ROOT] = len(words.bounds) - 1
+    ends = np.zeros(trie.size, np.int32)
+    ends[by_letter[words.bounds[1:] - 1]] = 1
 
-    It stops taking words at `most_nodes` contexts. They come in order of hash, so those taken are a fair sample.
-    """
-    room = 3 + min(_NODES_PER_LETTER * len(words.letters), most_nodes + _NODES_PER_LETTER * MOST_LETTERS)
-    nodes = np.zeros((room, COLUMNS), np.int32)  # only the rows in use take memory
-    slots = np.zeros(1 << max(8, min(len(words.letters), most_nodes).bit_length()), np.int32)
-    table = Variety(slots, nodes, np.zeros((3, MOST_LETTERS + 2), np.int64))
-    is_first = np.zeros(len(words.bounds) - 1, np.int32)
-    done, used = 0, 3
-    while True:
-        done, used = _add_words(words, done, used, most_nodes, table, is_first)
-        if done == len(is_first):
-            break
-        table = table._replace(slots=np.zeros(2 * len(table.slots), np.int32))
-        _index(table, used)
-    _count_attached(words, is_first, table)
-    table = table._replace(nodes=nodes[:used])
-    _summarise(table, np.zeros(used, np.int64), np.zeros((used, 2), np.int32), np.zeros_like(table.means))
-    return table
+    run_trie = Trie()
+    nodes = np.arange(trie.size, dtype=np.int32)
+    own = Beginnings(trie.parents, trie.letters, lengths, by_letter, nodes, nodes[:0]).with_runs(run_trie.add)
+    return Variety(Contexts.of(trie, lengths, seen, ends), _runs(run_trie, own, seen, ends), words, own)
 
 
-def varieties(words: Words, table: Variety) -> Ints32:
-    """For each letter, the variety after the beginning that it ends; 0 if that was never seen."""
-    out = np.empty(len(words.letters), np.int32)
-    _look_up_varieties(words, table, out)
-    return out
+def _runs(trie: Trie, own: Beginnings, seen: Ints32, ends: Ints32) -> Contexts:
+    """A run occurs wherever a beginning that ends with it does."""
+    run_lengths, run_seen, run_ends = np.zeros((3, trie.size), np.int32)
+    whole_words = np.flatnonzero(ends)
+    sights = seen.astype(np.float64)
+    for length in range(1, LONGEST_RUN + 2):
+        runs = own.runs[length].astype(np.int64)
+        run_lengths[runs] = length
+        run_seen += _sums(runs, sights, trie.size)
+        run_ends += _sums(runs[whole_words], None, trie.size)
+    run_seen[UNSEEN] = run_ends[UNSEEN] = 0
+    return Contexts.of(trie, run_lengths, run_seen, run_ends)
 
 
-@inline
-def _slot(table: Variety, parent: int, letter: int) -> int:
-    """The slot that holds a child, or the free one where it belongs."""
-    slots, nodes = table.slots, table.nodes
-    slot = ((parent << 21 | letter) * MIX_1 >> 32) & (len(slots) - 1)
-    while True:
-        node = unsigned(slots[unsigned(slot)])
-        if node == UNSEEN or (nodes[node, PARENT] == parent and nodes[node, LETTER] == letter):
-            return slot
-        slot = (slot + 1) & (len(slots) - 1)
+def _walk(words: Words, step: Step) -> Ints32:
+    """For each letter, the node of its word up to and with it. All the words take each step together."""
+    lengths = np.diff(words.bounds)
+    longest_first = np.argsort(~lengths.astype(np.uint8), kind="stable")
+    places = words.bounds[longest_first]
+    nodes = np.full(len(places), ROOT, np.int32)
+    by_letter = np.empty(len(words.letters), np.int32)
+    for left in (len(lengths) - np.cumsum(np.bincount(lengths)))[:-1].tolist():
+        places = places[:left]
+        nodes = step(nodes[:left], words.letters.take(places))
+        by_letter[places] = nodes
+        places += 1
+    return by_letter
 
 
-@helper
-def child(table: Variety, parent: int, letter: int) -> int:
-    return number(table.slots[unsigned(_slot(table, parent, letter))]) if parent != UNSEEN else UNSEEN
+def _sums(groups: Ints | Ints32, values: NDArray[Any] | None, size: int = 0) -> Ints:
+    """For each group: the sum of its values, or else how many it has. Floats hold such whole numbers exactly."""
+    return np.bincount(groups, values, size).astype(np.int64, copy=False)
 
 
-@helper
-def walk(table: Variety, node: int, letters: Ints32, start: int, stop: int) -> int:
-    """The node that some letters lead to."""
-    while start < stop and node != UNSEEN:
-        node = child(table, node, number(letters[start]))
-        start += 1
-    return node
-
-
-@helper
-def _add_path(table: Variety, node: int, letters: Ints32, start: int, stop: int, used: int) -> tuple[int, int]:
-    """Count one more sight of each context on a path. Returns the last, and the nodes now in use."""
-    for at in range(start, stop):
-        slot = _slot(table, node, number(letters[at]))
-        if table.slots[slot] == UNSEEN:
-            table.slots[slot] = used
-            table.nodes[used, PARENT], table.nodes[used, LETTER] = node, letters[at]
-            used += 1
-        node = number(table.slots[slot])
-        table.nodes[node, SEEN] += 1
-    return node, used
-
-
-@kernel
-def _add_words(words: Words, first: int, used: int, most: int, table: Variety, is_first: Ints32) -> tuple[int, int]:
-    """Add words from `first` on, while the slots have room. Returns the next word and the nodes in use."""
-    letters, bounds = words
-    beginning, anywhere = number(BEGINNING), number(ANYWHERE)
-    for word in range(first, len(is_first)):
-        start, stop = bounds[word], bounds[word + 1]
-        if used > most:
-            break
-        if 2 * (used + _NODES_PER_LETTER * (stop - start)) > len(table.slots):
-            return word, used
-        if start == stop or table.nodes[walk(table, beginning, letters, start, stop), ENDS]:
-            continue
-        is_first[word] = True
-        table.nodes[BEGINNING, SEEN] += 1
-        node, used = _add_path(table, beginning, letters, start, stop, used)
-        table.nodes[node, ENDS] += 1
-        for at in range(start, stop):
-            node, used = _add_path(table, anywhere, letters, at, min(stop, at + LONGEST_LOCAL + 1), used)
-            table.nodes[node, ENDS] += stop - at <= LONGEST_LOCAL
-    return len(is_first), used
-
-
-@kernel
-def _index(table: Variety, used: int) -> None:
-    for node in range(ANYWHERE + 1, used):
-        table.slots[_slot(table, number(table.nodes[node, PARENT]), number(table.nodes[node, LETTER]))] = node
-
-
-@kernel
-def _count_attached(words: Words, is_first: Ints32, table: Variety) -> None:
-    letters, bounds = words
-    for word in range(len(is_first)):
-        if is_first[word]:
-            node = beginning = number(BEGINNING)
-            for at in range(bounds[word] + 1, bounds[word + 1] - SHORTEST_STEM + 1):
-                node = child(table, node, number(letters[at - 1]))
-                table.nodes[node, ATTACHED] += table.nodes[walk(table, beginning, letters, at, bounds[word + 1]), ENDS]
-
-
-@kernel
-def _summarise(table: Variety, x_log_x: Ints, places: Ints32, weights: Ints) -> None:
-    """Fill in the varieties, the entropies and their means. `places` takes each node's root and length."""
-    nodes, means = table.nodes, table.means
-    places[BEGINNING, 0], places[ANYWHERE, 0] = BEGINNING, ANYWHERE
-    for node in range(ANYWHERE + 1, len(nodes)):
-        parent, seen = nodes[node, PARENT], number(nodes[node, SEEN])
-        places[node, 0], places[node, 1] = places[parent, 0], places[parent, 1] + 1
-        nodes[parent, VARIETY] += 1
-        x_log_x[parent] += seen * log2(seen)
-    for node in range(len(nodes)):
-        seen, ends = number(nodes[node, SEEN]), number(nodes[node, ENDS])
-        nodes[node, VARIETY] += ends > 0
-        if seen > 1:
-            nodes[node, ENTROPY] = log2(seen) - (x_log_x[node] + ends * log2(max(1, ends))) // seen
-            means[places[node, 0], places[node, 1]] += seen * nodes[node, ENTROPY]
-            weights[places[node, 0], places[node, 1]] += seen
-    for root in range(len(means)):
-        for length in range(means.shape[1]):
-            means[root, length] //= max(1, weights[root, length])
-
-
-@kernel
-def _look_up_varieties(words: Words, table: Variety, out: Ints32) -> None:
-    for word in range(len(words.bounds) - 1):
-        node = number(BEGINNING)
-        for at in range(words.bounds[word], words.bounds[word + 1]):
-            node = child(table, node, number(words.letters[at]))
-            out[at] = table.nodes[node, VARIETY]
+def _times_log(counts: Ints32) -> Ints:
+    wide = counts.astype(np.int64)
+    return wide * log2_each(np.maximum(1, wide))

@@ -32,9 +32,16 @@ class Words(NamedTuple):
         edges = self.bounds * self.letters.itemsize
         return hash_spans(as_text(self.letters.view(np.uint8)), edges[:-1], edges[1:])
 
-    def first(self, count: int) -> "Words":
-        bounds = self.bounds[: count + 1]
-        return Words(self.letters[: bounds[-1]], bounds)
+    def span(self, first: int, stop: int) -> "Words":
+        """Words first to stop - 1, without copying their letters."""
+        bounds = self.bounds[first : stop + 1]
+        return Words(self.letters[bounds[0] : bounds[-1]], bounds - bounds[0])
+
+    def up_to(self, letters: int) -> "Words":
+        """The first words, with at most so many letters."""
+        if len(self.letters) <= letters:
+            return self
+        return self.span(0, int(np.searchsorted(self.bounds, letters, "right")) - 1)
 
     def take(self, rows: Ints) -> tuple["Words", Ints]:
         """Some of the words, and where their letters are among the old ones."""

@@ -40,6 +40,17 @@ def running_total(lengths: Ints) -> Ints:
     return bounds
 
 
+def stable_order(keys: Ints) -> Ints:
+    """As numpy's stable `argsort`. Where each key has room for its row beside it, a plain sort is many times faster."""
+    row_bits = len(keys).bit_length()
+    if not len(keys) or int(np.abs(keys).max()).bit_length() + row_bits > 62:
+        return np.argsort(keys, kind="stable")
+    with_rows = keys << row_bits | np.arange(len(keys))
+    with_rows.sort()
+    with_rows &= (1 << row_bits) - 1
+    return with_rows
+
+
 def members_of(rows: Ints, bounds: Ints) -> tuple[Ints, Ints]:
     """For some groups, such as the letters of words: where their members are, and the groups' bounds among those."""
     sizes = bounds[rows + 1] - bounds[rows]

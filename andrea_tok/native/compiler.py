@@ -6,6 +6,7 @@ kernel is optimised, once, with its helpers inside it.
 
 from typing import Any
 
+from llvmlite import binding
 from numba import config
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -18,6 +19,17 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
+
+    def serialize_using_object_code(self) -> Any:
+        """Numba also keeps the source, for callers to inline. Reading that back is most of a kernel's loading time.
+
+        Only Python calls a kernel. So this keeps just the names, in functions that do nothing.
+        """
+        self._ensure_finalized()
+        symbols = [*self._final_module.functions, *self._final_module.global_variables]
+        names = [symbol.name for symbol in symbols if symbol.name.startswith("_ZN") and not symbol.is_declaration]
+        source = "".join(f'define void @"{name}"() {{ ret void }}\n' for name in names)
+        return self.name, "object", (self._get_compiled_object(), binding.parse_assembly(source).as_bitcode())
 
 
 class _HelperLibrary(_KernelLibrary):

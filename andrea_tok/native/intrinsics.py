@@ -77,7 +77,9 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     """prefetch(array, at): start to fetch array[at] into the processor's cache."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, args[0], args[1], 8), _BYTE.as_pointer())
+        address = builder.bitcast(
+            _address(context, builder, array, args[0], args[1], array.dtype.bitwidth // 8), _BYTE.as_pointer()
+        )
         shape = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep close, as data

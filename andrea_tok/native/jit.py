@@ -37,7 +37,7 @@ def _jitted(function: Callable[..., Any], **options: Any) -> Any:
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls, cached on disk where some folder can be written."""
+    """Compile a function that only Python calls, cached on disk where some folder can be written."""
     compiled = _jitted(function, **_OPTIONS)
     compiled._compilation_chain_init_hook = lambda: None  # it would import every package that extends numba
     with suppress(RuntimeError, OSError):  # numba found no folder for a cache

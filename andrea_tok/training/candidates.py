@@ -9,18 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..counting.weights import MOST_WEIGHT
-from ..native.arrays import Bytes, Flags, Ints, Ints32, as_text
-from ..native.characters import INVALID, character
-from ..native.jit import kernel, number, unsigned
-from ..native.keys import MIX_1
+from ..native.arrays import Bytes, Flags, Ints, Ints32, as_text, stable_order
 from ..native.strings import Strings
 from ..splitting.rules import SplitRule
 from ..vocabulary.entries import BYTES, LONGEST_SEGMENT
 from .assembly import are_legal_segments
-
-_VARIOUS = -1  # in place of the character before a substring
-_PLACE, _END, _CHUNK, _BEFORE, _NODE = range(5)  # the columns of an occurrence
-_KEY, _WEIGHT, _EXAMPLE, _ALWAYS_BEFORE = range(4)  # the columns of a substring
+from .substrings import ALWAYS_BEFORE, EXAMPLE, KEY, VARIOUS, WEIGHT, Growth
 
 
 class Candidates(NamedTuple):
@@ -34,11 +28,16 @@ class Candidates(NamedTuple):
     lengths: Ints32
     weights: Ints  # of all the chunks that hold each one
     shorter: Ints32  # the longest candidate that each one starts with
-    longest: Ints32  # for each byte of the chunks, the longest candidate that starts there
+    longest: Ints32  # for each byte of the chunks, the longest substring that was found there
+    heirs: Ints32  # for each of those, the longest candidate that it starts with: so `longest` need never change
 
     @property
     def strings(self) -> Strings:
         return Strings.gather(self.text, self.examples.astype(np.int64), self.lengths.astype(np.int64))
+
+    def longest_at(self, places: Ints) -> Ints:
+        """The longest candidate that starts at each of some places in the text."""
+        return self.heirs[self.longest[places]].astype(np.int64)
 
     def only(self, kept: Flags) -> "Candidates":
         """Fewer candidates, numbered anew. The bytes must be kept."""
@@ -48,8 +47,13 @@ class Candidates(NamedTuple):
         while not kept[heirs].all():
             heirs = heirs[heirs]
         renumbered = numbers[heirs]
-        shorter, longest = renumbered[self.shorter[rows]], renumbered.take(self.longest)
-        return Candidates(self.text, self.examples[rows], self.lengths[rows], self.weights[rows], shorter, longest)
+        return self._replace(
+            examples=self.examples[rows],
+            lengths=self.lengths[rows],
+            weights=self.weights[rows],
+            shorter=renumbered[self.shorter[rows]],
+            heirs=renumbered[self.heirs],
+        )
 
 
 def find_candidates(
@@ -70,9 +74,10 @@ def find_candidates(
             needed[:BYTES] = True
             candidates = candidates.only(needed)
         is_fixed = np.arange(len(candidates.weights)) < BYTES
-        is_fixed[candidates.longest[everything.bounds[chunks.size : -1]]] = True
+        is_fixed[candidates.longest_at(everything.bounds[chunks.size : -1])] = True
         if floor == 0 or (~is_fixed).sum() >= least:
-            return candidates, is_fixed
+            longest = candidates.heirs.take(candidates.longest)  # so that each round has fewer heirs to renumber
+            return candidates._replace(longest=longest, heirs=np.arange(len(is_fixed), dtype=np.int32)), is_fixed
         wanted *= 4
 
 
@@ -80,101 +85,45 @@ def _heaviest(
     chunks: Strings, chunk_weights: Ints, wanted: int, ordinary: int, rule: SplitRule
 ) -> tuple[Candidates, int]:
     """Grow all substrings a byte at a time, giving up those no heavier than a floor that keeps rising."""
-    occurrences = np.empty((len(chunks.data), 5), np.int32)
-    occurrences = occurrences[: _start_occurrences(chunks, occurrences)]
-    if ordinary < chunks.size:  # only the whole of a given segment is to be heavy, not its inner parts
-        occurrences = occurrences[(occurrences[:, _CHUNK] < ordinary) | (occurrences[:, _BEFORE] == _VARIOUS)]
-    longest = chunks.data.astype(np.int32)
+    growth = Growth(chunks, chunk_weights, ordinary)
     text = as_text(np.append(chunks.data, np.arange(BYTES, dtype=np.uint8)))
-    examples, weights = [len(chunks.data) + np.arange(BYTES, dtype=np.int32)], [np.zeros(BYTES, np.int64)]
-    parents, legal = [np.arange(BYTES, dtype=np.int32)], [np.ones(BYTES, np.bool_)]
-    heaviest, floor, total = np.empty(0, np.int64), 0, BYTES
+    examples = [len(chunks.data) + np.arange(BYTES, dtype=np.int32)]
+    weights = [np.zeros(BYTES, np.int64)]
+    parents = [np.arange(BYTES, dtype=np.int32)]
+    legal = [np.ones(BYTES, np.bool_)]
+    heaviest = np.empty(0, np.int64)
+    floor = 0
+    total = BYTES
     for length in range(2, LONGEST_SEGMENT + 1):
-        if not len(occurrences):
+        found = growth.lengthen()
+        if not len(found):
             break
-        room = min(len(occurrences), BYTES * len(weights[-1]))
-        found = np.empty((room, 4), np.int64)
-        slots = np.zeros(2 << room.bit_length(), np.int32)
-        found = found[: _lengthen(chunks, chunk_weights, occurrences, length, slots, found)]
-        rows = np.flatnonzero((found[:, _WEIGHT] > floor) & (found[:, _ALWAYS_BEFORE] == _VARIOUS))
-        rows = rows[np.argsort(found[rows, _KEY])]
-        level = Strings.gather(chunks.data, found[rows, _EXAMPLE], np.full(len(rows), length))
+        rows = np.flatnonzero((found[:, WEIGHT] > floor) & (found[:, ALWAYS_BEFORE] == VARIOUS))
+        rows = rows[stable_order(found[rows, KEY])]
+        level = Strings.gather(chunks.data, found[rows, EXAMPLE], np.full(len(rows), length))
         is_legal = are_legal_segments(level, rule)
-        heaviest = np.append(heaviest, found[rows[is_legal], _WEIGHT])
+        heaviest = np.append(heaviest, found[rows[is_legal], WEIGHT])
         if len(heaviest) > wanted:
             floor = int(np.partition(heaviest, -wanted)[-wanted])
             heaviest = heaviest[heaviest > floor]
-        kept = np.flatnonzero(found[rows, _WEIGHT] > floor)
+        kept = np.flatnonzero(found[rows, WEIGHT] > floor)
         rows = rows[kept]
-        numbers = np.zeros(len(found), np.int32)
-        numbers[rows] = total + np.arange(len(rows))
-        total += len(rows)
-        examples.append(found[rows, _EXAMPLE].astype(np.int32))
-        weights.append(found[rows, _WEIGHT])
-        parents.append((found[rows, _KEY] >> 8).astype(np.int32))
+        examples.append(found[rows, EXAMPLE].astype(np.int32))
+        weights.append(found[rows, WEIGHT])
+        parents.append((found[rows, KEY] >> 8).astype(np.int32))
         legal.append(is_legal[kept])
-        occurrences = occurrences[: _keep_growing(occurrences, numbers, length, longest)]
+        growth.keep(found, rows, total + np.arange(len(rows)))
+        total += len(rows)
 
     lengths = np.repeat(np.arange(1, len(weights) + 1, dtype=np.int32), list(map(len, weights)))
     everything = Candidates(
-        text, np.concatenate(examples), lengths, np.concatenate(weights), np.concatenate(parents), longest
+        text=text,
+        examples=np.concatenate(examples),
+        lengths=lengths,
+        weights=np.concatenate(weights),
+        shorter=np.concatenate(parents),
+        longest=growth.longest,
+        heirs=np.arange(total, dtype=np.int32),
     )
-    del examples, weights, parents, occurrences
     is_byte = np.arange(total) < BYTES
     return everything.only(is_byte | (np.concatenate(legal) & (everything.weights > floor))), floor
-
-
-@kernel
-def _start_occurrences(chunks: Strings, occurrences: Ints32) -> int:
-    """One for each character that has another byte after its first."""
-    found = 0
-    for chunk in range(len(chunks.bounds) - 1):
-        at, end, before = chunks.bounds[chunk], chunks.bounds[chunk + 1], _VARIOUS
-        while at + 1 < end:
-            row = occurrences[found]
-            row[_PLACE], row[_END], row[_CHUNK], row[_BEFORE], row[_NODE] = at, end, chunk, before, chunks.data[at]
-            code, width = character(chunks.data, at, end)
-            before = code + number(chunks.data[at]) * (code == INVALID)
-            found, at = found + 1, at + width
-    return found
-
-
-@kernel
-def _lengthen(chunks: Strings, weights: Ints, occurrences: Ints32, length: int, slots: Ints32, found: Ints) -> int:
-    """Add a byte to each occurrence, and fill a row of `found` for each substring that results."""
-    rows = 0
-    for i in range(len(occurrences)):
-        place, before = occurrences[i, _PLACE], occurrences[i, _BEFORE]
-        key = number(occurrences[i, _NODE]) << 8 | number(chunks.data[unsigned(place + length - 1)])
-        slot = (key * MIX_1 >> 32) & (len(slots) - 1)
-        while slots[unsigned(slot)] and found[unsigned(slots[unsigned(slot)] - 1), _KEY] != key:
-            slot = (slot + 1) & (len(slots) - 1)
-        if not slots[unsigned(slot)]:
-            found[rows, _KEY], found[rows, _WEIGHT], found[rows, _EXAMPLE], found[rows, _ALWAYS_BEFORE] = (
-                key,
-                0,
-                place,
-                before,
-            )
-            rows += 1
-            slots[slot] = rows
-        row = unsigned(slots[unsigned(slot)] - 1)
-        found[row, _WEIGHT] += weights[unsigned(occurrences[i, _CHUNK])]
-        found[row, _ALWAYS_BEFORE] = before if found[row, _ALWAYS_BEFORE] == before else _VARIOUS
-        occurrences[i, _NODE] = row
-    return rows
-
-
-@kernel
-def _keep_growing(occurrences: Ints32, numbers: Ints32, length: int, longest: Ints32) -> int:
-    """Note the occurrences of the substrings that were kept, and move those that can grow to the front."""
-    kept = 0
-    for i in range(len(occurrences)):
-        node, place = numbers[unsigned(occurrences[i, _NODE])], unsigned(occurrences[i, _PLACE])
-        longest[place] = node if node else longest[place]
-        grows = (node > 0) & (occurrences[i, _PLACE] + length < occurrences[i, _END])
-        for column in range(_NODE):
-            occurrences[kept, column] = occurrences[i, column]
-        occurrences[kept, _NODE] = node
-        kept += grows
-    return kept

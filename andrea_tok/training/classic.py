@@ -8,7 +8,7 @@ import numpy as np
 from .. import progress
 from ..counting.counts import OCCURRENCES, Counts
 from ..counting.weights import WeightedChunks
-from ..morphology.variety import successor_variety, varieties
+from ..morphology.variety import successor_variety
 from ..morphology.words import words_in
 from ..native.arrays import Flags, Ints, Ints32
 from ..native.strings import Strings
@@ -37,7 +37,8 @@ class Classic:
         chunks = self.weighted.chunks
         with progress.stage("Finding boundaries"):
             words, places = words_in(chunks)
-            cuts = peaks(varieties(words, successor_variety(words, self.weighted.most_contexts)), words.bounds)
+            table = successor_variety(words.distinct()[0].up_to(self.weighted.most_letters))
+            cuts = peaks(table.after_each_letter(words), words.bounds)
         bounds = np.sort(np.concatenate([chunks.bounds, places[cuts]]))
         counts = self.weighted.counts[np.searchsorted(chunks.bounds, bounds[:-1], "right") - 1]
         pieces = Counts.of(Strings(chunks.data, bounds), np.stack([counts, np.zeros_like(counts)], axis=1))

@@ -3,20 +3,22 @@
 import numpy as np
 
 from .. import progress
-from ..native.arrays import Flags
+from ..native.arrays import Flags, Ints
 from ..native.strings import Strings
 from ..vocabulary.entries import BASE_COST
 from . import swapping
 from .assembly import Assembly
 from .candidates import Candidates
 from .costs import count_uses, fit_costs, frequency_costs
+from .lattice import Lattice
 from .pruning import Pruner, choose, discounted, ranked
 from .swapping import Contest, Swapping
-from .utility import Lattice, measure_utility
+from .utility import measure_utility
 
 CANDIDATES_PER_SEGMENT = 8
-ROUNDS = 16
-SHRINKING_ROUNDS = 12  # the rest only swap
+ROUNDS = 12
+SHRINKING_ROUNDS = 9  # the rest only swap
+FIRST_STEADY_ROUND = 6
 
 
 class Guided(Pruner):
@@ -25,17 +27,22 @@ class Guided(Pruner):
         return self._with_costs(candidates, lattice)
 
     def _with_costs(self, candidates: Candidates, lattice: Lattice) -> Assembly:
-        uses = count_uses(lattice, self.weighted.counts, np.full(len(candidates.weights), BASE_COST))
+        uses = self._uses(lattice)
         costs = frequency_costs(uses)
         if self.morphology:
-            costs = fit_costs(lattice, costs, self.threads)
+            costs = fit_costs(lattice, costs, self._sureness, self.threads)
         return Assembly.ranked(candidates.strings.tolist(), uses, costs)
 
     def additions(self, size: int, given: Strings) -> list[bytes]:
         """The best `size` segments to add to the given ones, the most used first."""
         candidates, is_fixed, lattice = self._prune(size, given)
-        uses = count_uses(lattice, self.weighted.counts, np.full(len(is_fixed), BASE_COST))
-        return candidates.strings.take(ranked(uses, ~is_fixed)).tolist()
+        return candidates.strings.take(ranked(self._uses(lattice), ~is_fixed)).tolist()
+
+    def _uses(self, lattice: Lattice) -> Ints:
+        """How often each token occurs in the text, if all cost the same."""
+        costs = np.full(len(lattice.lengths), BASE_COST)
+        uses: Ints = count_uses(lattice._replace(weights=self.weighted.counts), costs, self.threads)[0]
+        return uses
 
     def swapped(self, old: Strings, plan: Swapping) -> Assembly:
         """The best segments that the plan allows, among the old ones and the text's own."""
@@ -58,18 +65,30 @@ class Guided(Pruner):
         those that have become more useful; two that stand in for each other often go out together."""
         candidates, is_fixed = self._candidates(size, CANDIDATES_PER_SEGMENT, given)
         chosen = np.ones(len(is_fixed), np.bool_)
+        savings = np.zeros(len(is_fixed), np.int64)
         lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
             for done in range(ROUNDS):
-                values = discounted(*measure_utility(lattice_of(candidates), chosen, self.threads))
+                measured, spreads = measure_utility(lattice_of(candidates), chosen, self.threads)
+                savings = measured if done < FIRST_STEADY_ROUND else _steadied(measured, savings)
+                values = discounted(savings, spreads)
                 # The chosen fall from 2.5 N to N, ever more gently; swaps start at N / 5 and die away.
                 left = max(0, SHRINKING_ROUNDS - done)
-                most = size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3)
+                most = size + 3 * size * left**2 // (2 * SHRINKING_ROUNDS**2)
                 swaps = 1 + size * (ROUNDS - done) ** 2 // (5 * ROUNDS**2)
                 reserves = 256 + size * (2 * SHRINKING_ROUNDS + 4 * left) // SHRINKING_ROUNDS
                 chosen, in_play = choose(values, chosen, is_fixed, most, swaps, reserves)
                 if done >= 2:  # forget those that are far from coming back, so that later rounds are quick
-                    candidates, chosen, is_fixed = candidates.only(in_play), chosen[in_play], is_fixed[in_play]
+                    candidates = candidates.only(in_play)
+                    chosen, is_fixed, savings = chosen[in_play], is_fixed[in_play], savings[in_play]
                 advance(1)
         candidates = candidates.only(chosen)
         return candidates, is_fixed[chosen], lattice_of(candidates)
+
+
+def _steadied(measured: Ints, before: Ints) -> Ints:
+    """Savings that are 2/5 the last round's, so that two segments that stand in for each other stop taking turns.
+
+    None is more than twice what was measured. Else many that do one job, such as ruled lines, would come in and stay.
+    """
+    return np.minimum(2 * measured, (3 * measured + 2 * before) // 5)

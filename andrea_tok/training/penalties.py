@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..counting.weights import WeightedChunks
-from ..morphology.boundaries import Boundaries
 from ..morphology.looks import chances
+from ..morphology.pilot import own_strengths
 from ..morphology.words import words_in
 from ..native.arrays import Ints, Ints32
 from ..native.fixed_point import ONE
@@ -24,7 +24,7 @@ def cut_penalties(weighted: WeightedChunks, threads: int) -> Ints32:
     """The penalty of a cut after each byte, in fixed point: 0 outside words, below 0 at a likely boundary."""
     chunks = weighted.chunks
     words, places = words_in(chunks)
-    strengths = Boundaries(words, weighted.weights, weighted.most_contexts, threads).own
+    strengths = own_strengths(words, weighted.weights, weighted.most_letters, threads)
     before = np.zeros(len(chunks.data) + 1, np.int32)
     before[:-1][chunks.data & 0xC0 == 0x80] = BREAK_EVEN  # inside a character
     before[places] = BREAK_EVEN - chances(_SHARPNESS * strengths)
@@ -39,7 +39,7 @@ def sureness(penalties: Ints32, bounds: Ints) -> Ints:
     return best * ONE // (ONE - BREAK_EVEN)
 
 
-def penalty_weights(weighted: WeightedChunks, penalties: Ints32, size: int, morphology: float) -> Ints:
+def penalty_weights(weighted: WeightedChunks, penalties: Ints32, sureness: Ints, size: int, morphology: float) -> Ints:
     """What a whole penalty is worth in each chunk, when `size` segments are chosen.
 
     The mean share speaks for unseen words, so it goes to rare ones that surely have parts. All fall with the weight of
@@ -50,7 +50,7 @@ def penalty_weights(weighted: WeightedChunks, penalties: Ints32, size: int, morp
     mean, last = int(weights @ chunks.lengths) // len(chunks.data), max(0, chunks.size - size)
     margin = min(1.0, int(np.partition(weights, last)[last]) / (_FULL_MARGIN * mean))
     rarity = 1 + (ONE * np.sqrt(weights.min() / weights)).astype(np.int64)
-    shares = rarity * sureness(penalties, chunks.bounds) * chunks.size // rarity.sum()
+    shares = rarity * sureness * chunks.size // rarity.sum()
     shares = shares * min(chunks.size, _ENOUGH_CHUNKS) // _ENOUGH_CHUNKS
     boundaries_in_a_word = np.count_nonzero(penalties < BREAK_EVEN - ONE // 2) / chunks.size
     percent = round(morphology * (25 + 75 * math.sqrt(margin)) / math.sqrt(max(1, boundaries_in_a_word)))

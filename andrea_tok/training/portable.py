@@ -8,16 +8,18 @@ import numpy as np
 from .. import progress
 from ..counting.weights import MOST_WEIGHT
 from ..native.arrays import Ints, Ints32
+from ..native.fixed_point import BITS
+from ..native.jit import kernel
 from ..native.keys import MIX_1
 from ..native.strings import Strings
 from ..vocabulary.entries import BYTES, RANK_MERGE
 from . import swapping
 from .assembly import Assembly
 from .candidates import Candidates
+from .lattice import Lattice
 from .pruning import Pruner, choose, discounted, half_stretches, ranked
-from .rank_utility import ANY_RANK, BANDS, EMITTED, SPREAD, WAITING, measure_savings
+from .rank_utility import BANDS, EMITTED, SPREAD, WAITING, measure_savings
 from .swapping import Contest, Swapping
-from .utility import Lattice
 
 CANDIDATES_PER_SEGMENT = 10
 ROUNDS = 14
@@ -95,7 +97,8 @@ class Portable(Pruner):
         starts = fixed + free * np.arange(BANDS) ** 2 // (BANDS - 1) ** 2
         bands = np.searchsorted(starts, np.arange(fixed + free), "right").astype(np.int32)
         savings = measure_savings(lattice, candidates.examples, ranks, bands, self.threads)
-        by_start = np.cumsum(savings[:, ANY_RANK:0:-1], axis=1)[:, ::-1]
+        by_start = np.empty((len(savings), BANDS), np.int64)
+        _add_up_bands(savings, by_start)
         return _Savings(ranks, starts, by_start, savings[:, SPREAD], savings[:, EMITTED])
 
 
@@ -116,7 +119,8 @@ class _Savings(NamedTuple):
         """The value of each candidate at its best rank, and where to put it next, in half ranks."""
         ranks, by_start = self.ranks, self.by_start
         rows, own = np.arange(len(ranks)), self._bands(ranks)
-        best = np.argmax(by_start * BANDS - np.abs(np.arange(BANDS) - own[:, None]), axis=1)  # the nearest on a tie
+        best = np.empty_like(own)
+        _find_best_bands(by_start, own, best)
         # Each saving supposes that the others stay, so only half may move at once.
         has_turn = (rows * MIX_1 >> 40) % 2 == turn % 2
         moves = (ranks == WAITING) | (has_turn & (by_start[rows, best] > by_start[rows, own]))
@@ -130,6 +134,29 @@ class _Savings(NamedTuple):
         helps, emitted = half_stretches(self.helps), half_stretches(self.emitted)
         of_steps = values * emitted * (helps + 2 * STEP_DISCOUNT) // ((emitted + 2 * STEP_DISCOUNT) * helps)
         return np.where(self.ranks == WAITING, values, of_steps)
+
+
+@kernel
+def _add_up_bands(savings: Ints, by_start: Ints) -> None:
+    """A rank at the start of a band is before all the later bands too."""
+    for row in range(len(savings)):
+        total = 0
+        for band in range(BANDS - 1, -1, -1):
+            total += savings[row, band + 1]
+            by_start[row, band] = total >> BITS
+
+
+@kernel
+def _find_best_bands(by_start: Ints, own: Ints, best: Ints) -> None:
+    """Of those that save most, the nearest to a candidate's own, and then the first."""
+    for row in range(len(own)):
+        highest = by_start[row, own[row]] * BANDS
+        best[row] = own[row]
+        for band in range(BANDS):
+            score = by_start[row, band] * BANDS - abs(band - own[row])
+            if score > highest:
+                highest = score
+                best[row] = band
 
 
 def _by_rank(segments: list[bytes]) -> Assembly:

@@ -8,14 +8,13 @@ import numpy as np
 
 from .. import progress
 from ..counting.weights import WeightedChunks
-from ..native.arrays import Flags, Ints, Ints32
+from ..native.arrays import Flags, Ints, Ints32, stable_order
 from ..native.strings import Strings
 from ..native.threads import started
-from ..splitting.rules import LONGEST_COUNTED
 from .assembly import SaturationError
 from .candidates import Candidates, find_candidates
-from .penalties import cut_penalties, penalty_weights
-from .utility import Lattice
+from .lattice import Lattice
+from .penalties import cut_penalties, penalty_weights, sureness
 
 FEWEST_CANDIDATES = 32_768  # with fewer, the common fragments of long words crowd out the words themselves
 BURST_DISCOUNT = 7  # a segment that helps in s stretches keeps (s / (s + BURST_DISCOUNT))^2 of its utility
@@ -36,6 +35,10 @@ class Pruner:
         with progress.stage("Finding boundaries"):
             return cut_penalties(self.weighted, self.threads)
 
+    @cached_property
+    def _sureness(self) -> Ints:
+        return sureness(self._penalties, self.weighted.chunks.bounds)
+
     def _candidates(
         self, size: int, per_segment: int, given: Strings, with_steps: bool = False
     ) -> tuple[Candidates, Flags]:
@@ -53,23 +56,31 @@ class Pruner:
         find: Callable[[], tuple[Candidates, Flags]] = partial(
             find_candidates, weighted.chunks, weighted.weights, wanted, size, given, weighted.rule, with_steps
         )
-        if self.threads > 1 and len(weighted.chunks.data) < weighted.most_contexts:
+        if self.threads > 1 and len(weighted.chunks.data) < weighted.most_letters:
             find = started(find).result
             self._penalties  # noqa: B018
         return find()
 
     def _rows_of(self, given: Strings, candidates: Candidates) -> Ints:
         """Which candidate each of the given segments is. They stand after the chunks in the candidates' text."""
-        return candidates.longest[len(self.weighted.chunks.data) + given.bounds[:-1]].astype(np.int64)
+        return candidates.longest_at(len(self.weighted.chunks.data) + given.bounds[:-1])
 
     def _lattices(self, size: int) -> Callable[[Candidates], Lattice]:
         """What gives the lattice of any candidates, for a vocabulary of `size` segments."""
         weighted, penalties = self.weighted, self._penalties
-        worth = penalty_weights(weighted, penalties, size, self.morphology)
+        worth = penalty_weights(weighted, penalties, self._sureness, size, self.morphology)
         return lambda candidates: Lattice(
-            weighted.chunks.bounds, weighted.weights, weighted.spreads, worth, penalties,
-            candidates.longest, candidates.shorter, candidates.lengths, LONGEST_COUNTED,
-        )  # fmt: skip
+            starts=weighted.chunks.bounds[:-1],
+            ends=weighted.chunks.bounds[1:],
+            weights=weighted.weights,
+            spreads=weighted.spreads,
+            penalty_weights=worth,
+            penalties=penalties,
+            longest=candidates.longest,
+            heirs=candidates.heirs,
+            shorter=candidates.shorter,
+            lengths=candidates.lengths,
+        )
 
 
 def discounted(values: Ints, spreads: Ints) -> Ints:
@@ -85,7 +96,7 @@ def half_stretches(spreads: Ints) -> Ints:
 
 def ranked(values: Ints, among: Flags) -> Ints:
     rows = np.flatnonzero(among)
-    return rows[np.argsort(-values[rows], kind="stable")]
+    return rows[stable_order(-values[rows])]
 
 
 def choose(values: Ints, chosen: Flags, is_fixed: Flags, most: int, swaps: int, reserves: int) -> tuple[Flags, Flags]:

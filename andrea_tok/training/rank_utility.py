@@ -4,7 +4,7 @@ Every chunk is merged once as it is. Then each join is tried the other way: with
 that was missed. The rank that would have turned the decision says at which ranks the difference holds.
 """
 
-import itertools
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +13,17 @@ from ..native.arrays import Ints, Ints32
 from ..native.fixed_point import ONE
 from ..native.intrinsics import count_bits, highest_bit, lowest_bit
 from ..native.jit import helper, inline, kernel, number, unsigned
-from ..native.threads import thread_map
 from ..vocabulary.entries import BYTES
-from .utility import Lattice
+from .lattice import Lattice
 
 WAITING = 1 << 24  # the rank of a candidate that is not chosen
 BANDS = 32  # of ranks
-# The columns of the result: what is saved by a rank before each band, and by any rank; then the spreads of the chunks
-# in which a token is saved, and of those in which the candidate is or would be emitted.
+# The columns of the result: what is saved by a rank before each band, and by any rank, in fixed point; then the spreads
+# of the chunks in which a token is saved, and of those in which the candidate is or would be emitted.
 ANY_RANK, SPREAD, EMITTED = BANDS, BANDS + 1, BANDS + 2
 _PLACES = 64  # the cuts in a part of a chunk are the bits of a word
 _LONGEST_PART = 62
+_POOLED = -1  # in place of the end of a range of chunks: try the pooled parts
 _NO_JOIN = WAITING * _PLACES
 
 
@@ -40,20 +40,20 @@ class _Work(NamedTuple):
 def measure_savings(lattice: Lattice, examples: Ints32, ranks: Ints32, bands: Ints32, threads: int) -> Ints:
     """A row for each candidate. The result does not depend on how the threads share the chunks."""
 
-    def measure(span: tuple[int, int]) -> Ints:
-        tables = np.zeros(_PLACES**2, np.int32), np.full(_PLACES**2, WAITING, np.int32)
-        sums = (np.zeros((len(ranks), columns), np.int64) for columns in (3, EMITTED + 1))
-        work = _Work(ranks, bands, *tables, examples, *sums)
-        _add_savings(lattice, *span, work)
-        return work.savings
+    def new_work() -> _Work:
+        tokens = np.zeros(_PLACES**2, np.int32)
+        span_ranks = np.full(_PLACES**2, WAITING, np.int32)
+        pooled = np.zeros((len(ranks), 3), np.int64)
+        return _Work(ranks, bands, tokens, span_ranks, examples, pooled, np.zeros((len(ranks), EMITTED + 1), np.int64))
 
-    shares = np.searchsorted(lattice.bounds, lattice.bounds[-1] * np.arange(threads + 1) // threads).tolist()
-    total, *others = thread_map(measure, itertools.pairwise(shares), threads)
-    for part in others:
-        total[:, :SPREAD] += part[:, :SPREAD]
-        total[:, SPREAD:] |= part[:, SPREAD:]
-    total[:, :SPREAD] //= ONE
-    return total
+    works = lattice.on_threads(partial(_add_savings, lattice), new_work, threads)
+    total, *others = works
+    for other in others:
+        _merge_into(total.pooled, other.pooled, 2)
+        _merge_into(total.savings, other.savings, SPREAD)
+    _add_savings(lattice, len(lattice.starts), _POOLED, total)
+    savings: Ints = total.savings
+    return savings
 
 
 @inline
@@ -148,14 +148,17 @@ def _part_end(lattice: Lattice, at: int, end: int) -> int:
     """The first place that no candidate spans, so that the two sides merge apart."""
     place, reach, end = at, at + 1, min(end, at + _LONGEST_PART)
     while place < reach:
-        place, reach = place + 1, min(end, max(reach, place + lattice.lengths[lattice.longest[unsigned(place)]]))
+        place, reach = (
+            place + 1,
+            min(end, max(reach, place + lattice.lengths[lattice.heirs[unsigned(lattice.longest[unsigned(place)])]])),
+        )
     return reach
 
 
 @inline
 def _list_tokens(lattice: Lattice, at: int, length: int, whole: int, is_clearing: bool, work: _Work) -> None:
     for start in range(length):
-        token = number(lattice.longest[unsigned(at + start)])
+        token = number(lattice.heirs[unsigned(lattice.longest[unsigned(at + start)])])
         while token >= BYTES:
             stop = start + lattice.lengths[unsigned(token)]
             if stop <= length and token != whole:
@@ -183,7 +186,7 @@ def _try_part(lattice: Lattice, at: int, length: int, whole: int, stake: tuple[i
 @inline
 def _token_at(lattice: Lattice, at: int, length: int) -> int:
     """The candidate that is just these bytes, or 0."""
-    token = number(lattice.longest[at])
+    token = number(lattice.heirs[lattice.longest[at]])
     return token if lattice.lengths[token] == length and token >= BYTES else 0
 
 
@@ -191,7 +194,7 @@ def _token_at(lattice: Lattice, at: int, length: int) -> int:
 def _add_savings(lattice: Lattice, first: int, stop: int, work: _Work) -> None:
     pooled, nothing = work.pooled, (number(0), number(0), number(0))
     for chunk in range(first, stop):
-        at, end = lattice.bounds[chunk], lattice.bounds[chunk + 1]
+        at, end = lattice.starts[chunk], lattice.ends[chunk]
         stake = lattice.weights[chunk], lattice.penalty_weights[chunk], lattice.spreads[chunk]
         whole = _token_at(lattice, at, end - at)
         is_looked_up = work.token_ranks[whole] < WAITING  # then no join matters
@@ -210,7 +213,17 @@ def _add_savings(lattice: Lattice, first: int, stop: int, work: _Work) -> None:
         if whole:
             _credit(whole, number(ANY_RANK), tokens - 1, penalty, stake, work)
             work.savings[whole, EMITTED] |= stake[2]
-    for token in range(len(pooled)):
+    for token in range(len(pooled) if stop == _POOLED else 0):
         if pooled[token, 0]:
             stake = pooled[token, 0], pooled[token, 1], pooled[token, 2]
             _try_part(lattice, number(work.examples[token]), number(lattice.lengths[token]), number(0), stake, work)
+
+
+@kernel
+def _merge_into(total: Ints, other: Ints, first_spread: int) -> None:
+    """Add up the columns, and join those from `first_spread` on, which are bits."""
+    for row in range(len(total)):
+        for column in range(first_spread):
+            total[row, column] += other[row, column]
+        for column in range(first_spread, total.shape[1]):
+            total[row, column] |= other[row, column]

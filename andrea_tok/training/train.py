@@ -14,7 +14,8 @@ from ..counting.count import count_inputs
 from ..counting.weights import WeightedChunks, weigh_chunks
 from ..encoding.encoder import Encoder
 from ..errors import Error, check_whole, warn
-from ..native.threads import thread_count
+from ..native.arrays import reuse_buffers
+from ..native.threads import shared_map, thread_count
 from ..reading.forms.memory import Texts
 from ..reading.options import DEFAULT_MEMORY, ReadOptions
 from ..reading.sources import Inputs
@@ -41,6 +42,8 @@ METHODS: dict[str, Callable[[WeightedChunks, "TrainingOptions", int], Assembler]
 DEFAULT_SEGMENTS = 8192
 MOST_SEGMENTS = 1_000_000
 MOST_MORPHOLOGY = 100
+_CHUNK_BYTES_PER_SEGMENT = 1000
+_CHUNKS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,10 @@ def training_rule(rule: SplitRule, options: Mapping[str, Any]) -> SplitRule:
 
 
 def training_summary(vocabulary: Vocabulary, counted: CorpusCounts, weighted: WeightedChunks) -> TrainingSummary:
-    tokens = np.diff(Encoder(vocabulary).spell(weighted.chunks)[1])
+    encoder = Encoder(vocabulary)
+    firsts = range(0, weighted.chunks.size, _CHUNKS_AT_ONCE)
+    parts = (weighted.chunks.span(first, first + _CHUNKS_AT_ONCE) for first in firsts)
+    tokens = np.concatenate(shared_map(lambda part: np.diff(encoder.spell(part)[1]), parts, counted.budget.threads))
     return {
         **counted.summary(),
         "distinct_chunks": weighted.distinct,
@@ -104,6 +110,11 @@ def training_summary(vocabulary: Vocabulary, counted: CorpusCounts, weighted: We
         "threshold": weighted.threshold,
         "bytes_per_token": round(int(weighted.counts @ weighted.text_lengths) / int(weighted.counts @ tokens), 4),
     }
+
+
+def enough_chunks(segments: int) -> int:
+    """The bytes of distinct chunks that are worth their time. Rarer ones hardly change which segments win."""
+    return _CHUNK_BYTES_PER_SEGMENT * max(segments, DEFAULT_SEGMENTS)
 
 
 class Trainer:
@@ -182,9 +193,10 @@ def train(
     recipe.warn_if_unused()
     if cutting.rule.is_marked:
         _tell_where_marks_run(method)
+    reuse_buffers()
     with rehearsal(method, cutting.rule, thread_count(options.get("threads"))):
         counted = count_inputs(inputs, options, cutting)
-        tokenizer = Trainer(counted, recipe).train(segments, names, cutting.chat)
+        tokenizer = Trainer(counted, recipe, enough_chunks(segments)).train(segments, names, cutting.chat)
     vocabulary = as_codec(tokenizer).vocabulary
     warn_of_junk(counted, vocabulary)
     if vocabulary.marking and not vocabulary.marking.folds:

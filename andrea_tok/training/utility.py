@@ -1,203 +1,189 @@
-"""The utility of each candidate: the loss if a chosen one went, or the gain if a waiting one came."""
+"""The utility of each candidate: the loss if a chosen one went, or the gain if a waiting one came.
 
-import itertools
-from threading import get_ident
+The best way to spell a chunk has the fewest tokens and, among those, the least penalty. Each step below is taken for
+all the chunks of a sheet at once.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
 from ..native.arrays import Flags, Ints, Ints32
 from ..native.fixed_point import BITS, ONE
-from ..native.intrinsics import likely
+from ..native.intrinsics import lowest_bit, prefetch
 from ..native.jit import inline, kernel, number, unsigned
-from ..native.threads import shared_map
-from ..vocabulary.entries import BYTES
+from ..native.lanes import LANES, Lanes, get, in_all_lanes, lane_table, lanes_with, lesser, put, where
+from .lattice import CHOSEN, NO_TOKEN, WAITING, Lattice, Sheet, lay_out
 
 # What each token saved in a chunk counts for, after the first. Of two segments that save alike, the one that saves
 # less in more places is the surer to be needed again.
 FURTHER_TOKEN = ONE * 5 // 8
 _TOKEN_BITS = 20
 _TOKEN_COST = 1 << _TOKEN_BITS  # one token outweighs the penalties of all the cuts in a chunk
-_VALUE, _SPREAD = 0, 1  # the columns of the result
-_FAR = 1 << 40
-_PLACE_BITS = 16  # an edge is one word: its token, its start and its stop
-_EDGE_BITS = 20  # enough to number the edges of a chunk
-_AT_ONCE = 4  # edges
+_FAR = 1 << 30
+_SHORTEST_SEGMENT = 2  # single bytes need no edges, since each is a token
+# The columns of the result. The last has the sheet that last credited a waiting token, and a bit for each such lane.
+_VALUE, _SPREAD, _CREDITED, _COLUMNS = range(4)
 
 
-class Lattice(NamedTuple):
-    """Every way to spell every chunk. The best has the fewest tokens and, among those, the least penalty."""
+class _Space(NamedTuple):
+    """What one thread works in. The tables are by place and lane."""
 
-    bounds: Ints
-    weights: Ints  # of a token saved in each chunk
-    spreads: Ints
-    penalty_weights: Ints  # of a whole penalty saved
-    penalties: Ints32  # of a cut after each byte, in fixed point; below zero at a likely boundary
-    longest: Ints32
-    shorter: Ints32
-    lengths: Ints32
-    longest_chunk: int
-
-
-class _Chains(NamedTuple):
-    """The edges from a place where candidate t is the longest, as if that were place 0.
-
-    Those of chosen tokens are edges[bounds[2t] : bounds[2t + 1]], and those of the others follow.
-    """
-
-    edges: Ints
-    bounds: Ints32
-
-
-class _Scratch(NamedTuple):
-    edges: Ints  # of one chunk, in order of start: those of chosen tokens
-    waiting: Ints  # and those of the others
-    through: Ints  # the least cost of a path through each of `edges`
-    before: Ints  # the least cost of the bytes before each place, and in its low bits the last edge on the way
-    after: Ints  # the least cost of those from it on
-    gains: Ints32  # by token: its best in this chunk
+    sheet: Sheet
+    onward: Ints32  # the least cost of a cut here and all that follows
+    before: Ints32  # the least cost of all that comes before a cut here
+    path: Ints32  # the segment that starts here on one best path, or _FAR
+    lanes: Ints32  # two rows, through which lanes pass to plain code
+    found: Ints32  # for each saving on the sheet: its token, its size and its lane
+    utility: Ints  # _COLUMNS words for each candidate
 
 
 def measure_utility(lattice: Lattice, chosen: Flags, threads: int) -> tuple[Ints, Ints]:
     """The value of each candidate, and the spread of the chunks in which it saves a token."""
-    chains = _Chains(np.empty(lattice.lengths.sum() + _AT_ONCE, np.int64), np.zeros(2 * len(chosen) + 1, np.int32))
-    _fill_chains(lattice.shorter, lattice.lengths, chosen, chains)
-    places, edges = lattice.longest_chunk + 1, lattice.longest_chunk * int(lattice.lengths.max()) + _AT_ONCE
-    spaces: dict[int, tuple[_Scratch, Ints]] = {}
+    places = lattice.longest_chunk + 1
 
-    def measure(span: tuple[int, int]) -> None:
-        if get_ident() not in spaces:
-            arrays = *np.empty((3, edges), np.int64), *np.empty((2, places), np.int64), np.zeros(len(chosen), np.int32)
-            spaces[get_ident()] = _Scratch._make(arrays), np.zeros((len(chosen), 2), np.int64)
-        _add_utility(lattice, chains, *span, *spaces[get_ident()])
+    def new_space() -> _Space:
+        onward, before, path = (lane_table(places) for _ in range(3))
+        sheet = Sheet.empty(lattice, chosen)
+        found = np.empty(3 * sheet.tokens.size, np.int32)
+        return _Space(sheet, onward, before, path, lane_table(2), found, np.zeros(_COLUMNS * len(chosen), np.int64))
 
-    shares = np.searchsorted(lattice.bounds, lattice.bounds[-1] * np.arange(8 * threads + 1) // (8 * threads))
-    shared_map(measure, itertools.pairwise(shares.tolist()), threads)
-    parts = np.stack([utility for _, utility in spaces.values()])
-    return parts[:, :, _VALUE].sum(axis=0), np.bitwise_or.reduce(parts[:, :, _SPREAD])
+    spaces = lattice.on_threads(
+        lambda first, stop, space: _add_utility(lattice, first, stop, space), new_space, threads
+    )
+    values = np.sum([space.utility[_VALUE::_COLUMNS] for space in spaces], axis=0)
+    return values, np.bitwise_or.reduce([space.utility[_SPREAD::_COLUMNS] for space in spaces])
 
 
 @kernel
-def _fill_chains(shorter: Ints32, lengths: Ints32, chosen: Flags, chains: _Chains) -> None:
-    edges, bounds = chains
-    to = 0
-    for row in range(2 * len(chosen)):
-        token, is_waiting = row >> 1, row & 1
-        if token >= BYTES:
-            for at in range(bounds[2 * shorter[token] + is_waiting], bounds[2 * shorter[token] + is_waiting + 1]):
-                edges[to], to = edges[at], to + 1
-        if chosen[token] != is_waiting:
-            edges[to], to = token << 2 * _PLACE_BITS | lengths[token], to + 1
-        bounds[row + 1] = to
+def _add_utility(lattice: Lattice, first: int, stop: int, space: _Space) -> None:
+    for end in range(stop, first, -LANES):
+        chunk = max(first, end - LANES)
+        length = lay_out(lattice, chunk, end, number(_SHORTEST_SEGMENT), space.sheet)
+        best = _least_cost(length, in_all_lanes(NO_TOKEN), space)
+        found = _find_gains(length, best, space)
+        _find_path(length, space)
+        found = _find_losses(length, best, found, space)
+        _credit(lattice, chunk, found, space)
 
 
 @inline
-def _parts(edge: int) -> tuple[int, int, int]:
-    """Its token, start and stop."""
-    mask = (1 << _PLACE_BITS) - 1
-    return unsigned(edge >> 2 * _PLACE_BITS), unsigned(edge >> _PLACE_BITS & mask), unsigned(edge & mask)
+def _cut_cost(sheet: Sheet, place: int) -> Lanes:
+    """A lane whose chunk has ended goes on with single bytes, which cost every path the same."""
+    return get(sheet.penalties, place) + _TOKEN_COST
 
 
 @inline
-def _append(chains: _Chains, row: int, start: int, edges: Ints, to: int) -> int:
-    """Copy a chain to edges[to:], several at once, needed or not: junk is cheaper than a mispredicted branch."""
-    at, stop = number(chains.bounds[unsigned(row)]), chains.bounds[unsigned(row + 1)]
-    end = to + stop - at
+def _least_cost(length: int, banned: Lanes, space: _Space) -> Lanes:
+    """Of spelling each chunk without one token. It fills `onward`."""
+    sheet = space.sheet
+    cost = _cut_cost(sheet, length)
+    put(space.onward, length, cost)
+    for start in range(length - 1, -1, -1):  # `cost` is first that of taking a single byte
+        for edge in range(sheet.firsts[CHOSEN, unsigned(start)], sheet.firsts[CHOSEN, unsigned(start + 1)]):
+            tokens = get(sheet.tokens, edge)
+            rest = get(space.onward, sheet.stops[unsigned(edge)])
+            cost = where((tokens != NO_TOKEN) & (tokens != banned), lesser(cost, rest), cost)
+        cost = cost + _cut_cost(sheet, start)
+        put(space.onward, start, cost)
+    return cost
+
+
+@inline
+def _find_gains(length: int, best: Lanes, space: _Space) -> int:
+    """Note how much less each chunk would cost on a path through each waiting token."""
+    sheet = space.sheet
+    found = number(0)
+    for place in range(length + 1):
+        put(space.before, place, _FAR if place else 0)
+    for start in range(length):
+        so_far = get(space.before, start) + _cut_cost(sheet, start)
+        put(space.before, start + 1, lesser(get(space.before, start + 1), so_far))
+        for edge in range(sheet.firsts[CHOSEN, start], sheet.firsts[CHOSEN, start + 1]):
+            tokens = get(sheet.tokens, edge)
+            stop = sheet.stops[unsigned(edge)]
+            put(space.before, stop, lesser(get(space.before, stop), where(tokens != NO_TOKEN, so_far, _FAR)))
+
+        for edge in range(sheet.firsts[WAITING, start], sheet.firsts[WAITING, start + 1]):
+            tokens = get(sheet.tokens, edge)
+            gains = best - so_far - get(space.onward, sheet.stops[unsigned(edge)])
+            found = _note(tokens, where(tokens != NO_TOKEN, gains, 0), found, space)
+    return found
+
+
+@inline
+def _find_path(length: int, space: _Space) -> None:
+    """Any best path will do: a token that another one avoids is worth nothing here."""
+    sheet = space.sheet
+    place = in_all_lanes(0)
+    for start in range(length):
+        is_here = place == start
+        rest = get(space.onward, start) - _cut_cost(sheet, start)
+        taken = in_all_lanes(_FAR)
+        place = where(is_here, start + 1, place)
+        for edge in range(sheet.firsts[CHOSEN, start], sheet.firsts[CHOSEN, start + 1]):
+            tokens = get(sheet.tokens, edge)
+            stop = sheet.stops[unsigned(edge)]
+            is_taken = is_here & (tokens != NO_TOKEN) & (get(space.onward, stop) == rest)
+            taken = where(is_taken, tokens, taken)
+            place = where(is_taken, stop, place)
+        put(space.path, start, taken)
+
+
+@inline
+def _find_losses(length: int, best: Lanes, found: int, space: _Space) -> int:
+    """Ban each segment of the path in turn, from the lowest up, and see how much more the chunk then costs."""
+    banned = in_all_lanes(NO_TOKEN)
     while True:
-        for i in range(_AT_ONCE):
-            edges[unsigned(to + i)] = chains.edges[unsigned(at + i)] + (start << _PLACE_BITS | start)
-        at, to = at + _AT_ONCE, to + _AT_ONCE
-        if likely(to >= end):
-            return number(end)
+        last = banned
+        banned = in_all_lanes(_FAR)
+        for start in range(length):
+            tokens = get(space.path, start)
+            banned = where(tokens > last, lesser(banned, tokens), banned)
+        if not lanes_with(banned < _FAR):
+            return found
+        found = _note(banned, _least_cost(length, banned, space) - best, found, space)
 
 
 @inline
-def _cost(penalties: Ints32, stop: int) -> int:
-    return _TOKEN_COST + number(penalties[stop - unsigned(1)])
+def _note(tokens: Lanes, savings: Lanes, found: int, space: _Space) -> int:
+    """Add to the `found` savings those lanes that have one."""
+    put(space.lanes, 0, tokens)
+    put(space.lanes, 1, savings)
+    lanes = lanes_with(savings > 0)
+    while lanes:
+        lane = unsigned(lowest_bit(lanes))
+        lanes &= lanes - 1
+        token = number(space.lanes[0, lane])
+        prefetch(space.utility, _COLUMNS * token)
+        space.found[unsigned(found)] = token
+        space.found[unsigned(found + 1)] = space.lanes[1, lane]
+        space.found[unsigned(found + 2)] = lane
+        found += 3
+    return found
 
 
 @inline
-def _cost_after(edges: Ints, penalties: Ints32, banned: int, after: Ints) -> None:
-    for place in range(len(penalties)):
-        after[place] = _FAR
-    after[len(penalties)] = 0
-    for i in range(len(edges) - 1, -1, -1):
-        token, start, stop = _parts(edges[unsigned(i)])
-        after[start] = min(after[start], after[stop] + _cost(penalties, stop) if token != unsigned(banned) else _FAR)
+def _credit(lattice: Lattice, first: int, found: int, space: _Space) -> None:
+    """Turn savings, in tokens and in penalties of cuts, into value.
 
-
-@inline
-def _cost_before(edges: Ints, penalties: Ints32, before: Ints) -> None:
-    for place in range(len(penalties) + 1):
-        before[place] = _FAR << _EDGE_BITS
-    before[0] = 0
-    for i in range(len(edges)):
-        _, start, stop = _parts(edges[i])
-        before[stop] = min(before[stop], (before[start] >> _EDGE_BITS) + _cost(penalties, stop) << _EDGE_BITS | i)
-
-
-@inline
-def _through(edge: int, penalties: Ints32, before: Ints, after: Ints) -> int:
-    _, start, stop = _parts(edge)
-    return number((before[start] >> _EDGE_BITS) + _cost(penalties, stop) + after[stop])
-
-
-@inline
-def _credit(token: int, saving: int, stake: tuple[int, int, int], utility: Ints) -> None:
-    """Turn what a token saves on one path, in tokens and in penalties of cuts, into value."""
-    weight, penalty_weight, spread = stake
-    tokens = (saving + _TOKEN_COST // 2) >> _TOKEN_BITS
-    worth = FURTHER_TOKEN * tokens + (ONE - FURTHER_TOKEN) * (tokens > 0)
-    utility[token, _VALUE] += (weight * worth + penalty_weight * (saving - tokens * _TOKEN_COST)) >> BITS
-    utility[token, _SPREAD] |= spread if tokens else 0
-
-
-@kernel
-def _add_utility(lattice: Lattice, chains: _Chains, first: int, last: int, scratch: _Scratch, utility: Ints) -> None:
-    _, waiting, through, before, after, gains = scratch
-    for chunk in range(first, last):
-        at, end, live, idle = lattice.bounds[chunk], lattice.bounds[chunk + 1], number(0), number(0)
-        for start in range(end - at):
-            row = 2 * lattice.longest[unsigned(at + start)]
-            live, idle = (
-                _append(chains, row, start, scratch.edges, live),
-                _append(chains, row + 1, start, waiting, idle),
-            )
-        edges, penalties = scratch.edges[:live], lattice.penalties[at:end]
-        _cost_before(edges, penalties, before)
-        _cost_after(edges, penalties, number(-1), after)
-        stake, best = (lattice.weights[chunk], lattice.penalty_weights[chunk], lattice.spreads[chunk]), after[0]
-
-        # A waiting token that could stand at several places gains only what the best one saves.
-        useful = 0
-        for i in range(idle):
-            edge = waiting[unsigned(useful)] = waiting[i]
-            through[unsigned(useful)] = gain = best - _through(edge, penalties, before, after)
-            useful += gain > 0
-        for i in range(useful):
-            token = _parts(waiting[i])[0]
-            gains[token] = max(gains[token], through[i])
-        for i in range(useful):
-            token = _parts(waiting[i])[0]
-            _credit(token, number(gains[token]), stake, utility)
-            gains[token] = 0
-
-        # A path that avoids a chosen token takes another over its first byte, unless it has several edges.
-        for i in range(live):
-            through[i] = _through(edges[i], penalties, before, after)
-        place, repeated = unsigned(end - at), 0
-        while place:
-            own, place, _ = _parts(edges[unsigned(before[place] & ((1 << _EDGE_BITS) - 1))])
-            if own < BYTES or gains[own]:
-                continue
-            detour, own_edges = _FAR, 0
-            for i in range(live):
-                token, start, stop = _parts(edges[i])
-                detour = min(detour, through[i] if (start <= place) & (place < stop) & (token != own) else _FAR)
-                own_edges += token == own
-            if not likely(own_edges == 1):
-                _cost_after(edges, penalties, number(own), after)
-                detour, gains[own], waiting[repeated], repeated = after[0], 1, own, repeated + 1
-            _credit(own, detour - best, stake, utility)
-        for i in range(repeated):
-            gains[waiting[i]] = 0
+    A waiting token that could stand at several places in a chunk gains only at the first one that helps.
+    """
+    utility = space.utility
+    sheet_mark = (len(lattice.starts) - first) << LANES  # it rises, since a thread takes the sheets from last to first
+    for at in range(0, found, 3):
+        row = _COLUMNS * number(space.found[unsigned(at)])
+        saving = number(space.found[unsigned(at + 1)])
+        lane = number(space.found[unsigned(at + 2)])
+        credited = max(utility[unsigned(row + _CREDITED)], sheet_mark)
+        if credited >> lane & 1:
+            continue
+        utility[unsigned(row + _CREDITED)] = credited | 1 << lane
+        chunk = unsigned(first + lane)
+        tokens = (saving + _TOKEN_COST // 2) >> _TOKEN_BITS
+        penalty = saving - tokens * _TOKEN_COST
+        saves = number(tokens > 0)
+        worth = FURTHER_TOKEN * tokens + (ONE - FURTHER_TOKEN) * saves
+        value = lattice.weights[chunk] * worth + lattice.penalty_weights[chunk] * penalty
+        utility[unsigned(row + _VALUE)] += value >> BITS
+        utility[unsigned(row + _SPREAD)] |= lattice.spreads[chunk] & -saves

@@ -160,6 +160,8 @@ def is_vocabulary(path: PathLike) -> bool:
 def is_unedited(path: PathLike) -> bool:
     """Whether a file is a vocabulary that holds only what we write, however an editor saved it."""
     try:
-        return bool(json.loads(dumps(read(path))) == json.loads(Path(path).read_bytes()))
+        written = dumps(read(path))
+        data = Path(path).read_bytes()
+        return written == data or bool(json.loads(written) == json.loads(data))
     except Error:
         return False
