@@ -123,7 +123,7 @@ def cases_to_judge(args, language, gold):
     novels = corpus_of(args, language)
     yield "the novels", novels
     yield "a list of all their words", Corpus.bare(novels.distinct)
-    yield "a list of 20,000 of them", Corpus.bare(novels.distinct.first(20_000))
+    yield "a list of 20,000 of them", Corpus.bare(novels.distinct.span(0, 20_000))
     yield f"the {len(gold):,} gold words, uncut", Corpus.bare(spelt(gold))
     yield "1,500 of those", Corpus.bare(spelt(random.Random(0).sample(gold, 1500)))
 

@@ -2,6 +2,8 @@ import itertools
 import multiprocessing
 import pickle
 import re
+import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import naive
@@ -63,7 +65,7 @@ def test_a_long_chunk_with_the_hash_of_another_is_not_taken_for_it(vocab_file, e
 
 def test_batches_of_any_kind_of_text(tok, monkeypatch):
     monkeypatch.setattr(parallel, "_BLOCK", 7)
-    monkeypatch.setattr(parallel, "_JOB_BYTES", 300)
+    monkeypatch.setattr(parallel, "_JOB_LENGTH", 300)
     monkeypatch.setattr(parallel, "_SLAB", 1000)
     texts = [prose(seed, seed * 7 % 120) + "ж" * (seed % 3) for seed in range(80)] + [""] * 9
     expected = [tok.encode(text) for text in texts]
@@ -72,6 +74,34 @@ def test_batches_of_any_kind_of_text(tok, monkeypatch):
         assert [ids.tolist() for ids in tok.encode_batch(items, threads=3)] == expected
     with pytest.raises(andrea_tok.Error, match="not NoneType"):
         tok.encode_batch([*texts, None])
+
+
+characters = st.sampled_from(
+    ["a" * 15, " ", "\x7f", "\x80", "é", "\u07ff", "\u0800", "\ud800", "\uffff", "😀", "x" * 2040]
+)
+
+
+@given(st.lists(st.lists(characters | st.characters()).map("".join), max_size=5))
+def test_kernels_read_strings_of_every_width_and_leave_them_as_they_were(tok, texts):
+    sizes = list(map(sys.getsizeof, texts))
+    arrays = tok.encode_batch(texts)
+    assert list(map(tok.decode_bytes, arrays)) == [text.encode("utf-8", "surrogatepass") for text in texts]
+    assert list(map(sys.getsizeof, texts)) == sizes
+
+
+def test_subclasses_are_texts_too(tok):
+    texts = [np.str_("one ж"), np.bytes_(b"two"), memoryview(b"three")]
+    assert list(map(tok.decode, tok.encode_batch(texts))) == ["one ж", "two", "three"]
+
+
+def test_the_arrays_of_a_batch_keep_their_memory_just_as_long_as_they_live(tok):
+    first, second = tok.encode_batch(["one", "two"])
+    base = weakref.ref(first.base)
+    first[:] = 0
+    del first
+    assert base() is second.base and tok.decode(second) == "two"
+    del second
+    assert base() is None
 
 
 @pytest.mark.parametrize("name", ["andrea-4353", "andrea-8449", None])
@@ -85,7 +115,7 @@ def test_every_entry_comes_back_as_its_own_id(tok, name):
 def test_batches_equal_single_calls(tok, texts, bos):
     expected = [[tok.bos_id] * bos + tok.encode(text) for text in texts]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(parallel, "_JOB_BYTES", 20)
+        patch.setattr(parallel, "_JOB_LENGTH", 20)
         patch.setattr(parallel, "_PART_BYTES", 50)
         arrays = tok.encode_batch(iter(texts), bos, threads=3)
     assert [array.tolist() for array in arrays] == expected

@@ -18,6 +18,7 @@ from ..vocabulary.entries import NO_BOS, Vocabulary
 from .cache import SLACK, Cache, keep, prefetch_stored, search, take
 from .marked import MarkedModel
 from .models import MODELS, ChunkModel
+from .texts import Located, utf8_of
 
 _LONG_ON_AVERAGE = 8  # bytes a chunk, above which many are in the cache's store
 
@@ -60,6 +61,14 @@ class Encoder:
         """`encode` into an array that has `room_for` the texts."""
         bounds, space = np.empty(len(starts) + 1, np.int64), self._borrow()
         _encode_texts(data, starts, ends, np.full(len(starts), bos), space, out, bounds)
+        self._idle.append(space)
+        return bounds
+
+    def encode_located(self, out: Ids, texts: Located, bos: int) -> Ints:
+        """`encode_into` for texts that are still Python's objects."""
+        bounds = np.zeros(len(texts.rows) + 1, np.int64)
+        space = self._borrow()
+        _encode_located(texts.rows, texts.new_space(), bos, space, out, bounds)
         self._idle.append(space)
         return bounds
 
@@ -119,16 +128,30 @@ def _spell_and_keep(data: Bytes, i: int, space: _Workspace, out: Ids, to: int) -
 @inline
 def _encode_scanned(data: Bytes, found: int, space: _Workspace, out: Ids, to: int) -> int:
     """Write the ids of the chunks in space.bounds at out[to:], and return where they end."""
-    _, _, cache, bounds, keys, _ = space
-    for i in range(found):
-        low, high, home = keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], slot_of(i, cache.slots, keys)
-        tokens = take(cache, home, low, high, out, to)
+    bounds = space.bounds
+    keys = space.keys
+    i = number(0)
+    while True:
+        i, to = _take_run(i, found, space.cache, keys, out, to)
+        if i == found:
+            return to
+        low = keys[unsigned(3 * i)]
+        high = keys[unsigned(3 * i + 1)]
+        tokens = search(space.cache, keys[unsigned(3 * i + 2)], low, high, data, bounds[i], bounds[i + 1], out, to)
+        to += tokens if tokens else _spell_and_keep(data, i, space, out, to)
+        i += 1
+
+
+@inline
+def _take_run(i: int, found: int, cache: Cache, keys: Ints, out: Ids, to: int) -> tuple[int, int]:
+    """Write chunks from i on while they are in their home slots. A loop with nothing else in it keeps its registers."""
+    while i < found:
+        tokens = take(cache, slot_of(i, cache.slots, keys), keys[unsigned(3 * i)], keys[unsigned(3 * i + 1)], out, to)
         if not likely(tokens > 0):
-            tokens = search(cache, home, low, high, data, bounds[i], bounds[i + 1], out, to)
-            if not tokens:
-                tokens = _spell_and_keep(data, number(i), space, out, to)
+            break
         to += tokens
-    return to
+        i += 1
+    return i, to
 
 
 @kernel
@@ -157,6 +180,13 @@ def _encode_texts(data: Bytes, starts: Ints, ends: Ints, bos: Ints, space: _Work
     bounds[0] = 0
     for i in range(len(starts)):
         bounds[i + 1] = _encode_text(data, starts[i], ends[i], bos[i], space, out, bounds[i])
+
+
+@kernel
+def _encode_located(rows: Ints, text_space: Bytes, bos: int, space: _Workspace, out: Ids, bounds: Ints) -> None:
+    for i in range(len(rows)):
+        data, length = utf8_of(rows, i, text_space)
+        bounds[i + 1] = _encode_text(data, number(0), length, bos, space, out, bounds[i])
 
 
 @kernel

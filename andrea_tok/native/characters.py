@@ -2,7 +2,7 @@
 
 from ..text.unicode import LETTER, PAGE, paged_classes
 from .arrays import Bytes
-from .intrinsics import bytes_between, lowest_bit
+from .intrinsics import bytes_between, lowest_bit, store_word
 from .jit import helper, inline, kernel, number, unsigned
 
 INVALID = 0xD800  # stands for a byte that is not UTF-8: no valid sequence gives it, and its class is OTHER
@@ -76,3 +76,22 @@ def class_at(data: Bytes, at: int, end: int, marks: int) -> tuple[int, int]:
         return END, at
     code, width = character(data, at, end)
     return class_of(code, marks), at + width
+
+
+@inline
+def write_character(code: int, out: Bytes, to: int) -> int:
+    """Write a code point as UTF-8 at out[to:], with junk up to 8 bytes. Returns where it ends.
+
+    Spaces and letters take turns in most scripts, so one byte or two is not a branch.
+    """
+    last = 0x80 | code & 0x3F
+    if code < 0x800:
+        is_wide = number(code >= 0x80)
+        store_word(out, to, code * (1 - is_wide) + (0xC0 | code >> 6 | last << 8) * is_wide)
+        return to + 1 + is_wide
+    last_two = 0x80 | code >> 6 & 0x3F | last << 8
+    if code < 0x10000:
+        store_word(out, to, 0xE0 | code >> 12 | last_two << 8)
+        return to + 3
+    store_word(out, to, 0xF0 | code >> 18 | (0x80 | code >> 12 & 0x3F) << 8 | last_two << 16)
+    return to + 4

@@ -43,6 +43,17 @@ def load_word(_: Any, data: Any, at: Any) -> Any:
 
 
 @_intrinsic
+def store_word(_: Any, data: Any, at: Any, word: Any) -> Any:
+    """store_word(data, at, word): the reverse of `load_word`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, data, args[0], args[1], 8)
+        builder.store(args[2], builder.bitcast(address, _WORD.as_pointer()), align=1)
+
+    return types.void(data, types.int64, types.int64), build
+
+
+@_intrinsic
 def copy_16(_: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
     """copy_16(target, to, source, at): copy 16 bytes in one move."""
 
@@ -53,6 +64,22 @@ def copy_16(_: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
         builder.store(value, builder.bitcast(address, kind.as_pointer()), align=1)
 
     return types.void(target, types.int64, source, types.int64), build
+
+
+@_intrinsic
+def copy_if_ascii(_: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
+    """copy_if_ascii(target, to, source, at): write 16 code points as bytes. False, and junk, if one is not ASCII."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(source.dtype.bitwidth), 16)
+        narrow = ir.VectorType(_BYTE, 16)
+        numbers = _load(builder, _address(context, builder, source, args[2], args[3], 2 * wide.element.width), wide)
+        address = _address(context, builder, target, args[0], args[1], 16)
+        builder.store(builder.trunc(numbers, narrow), builder.bitcast(address, narrow.as_pointer()), align=1)
+        others = builder.bitcast(builder.icmp_unsigned(">", numbers, wide([0x7F] * 16)), ir.IntType(16))
+        return builder.icmp_unsigned("==", others, others.type(0))
+
+    return types.boolean(target, types.int64, source, types.int64), build
 
 
 @_intrinsic

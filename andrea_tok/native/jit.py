@@ -33,13 +33,23 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 
 def _jitted(function: Callable[..., Any], **options: Any) -> Any:
     """As `numba.njit`, but deaf to NUMBA_DISABLE_JIT: the intrinsics have no Python form."""
-    return CPUDispatcher(function, targetoptions=options, pipeline_class=QuickCompiler)
+    compiled = CPUDispatcher(function, targetoptions=options, pipeline_class=QuickCompiler)
+    compiled._compilation_chain_init_hook = lambda: None  # it would import every package that extends numba
+    return compiled
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that only Python calls, cached on disk where some folder can be written."""
-    compiled = _jitted(function, **_OPTIONS)
-    compiled._compilation_chain_init_hook = lambda: None  # it would import every package that extends numba
+    return _cached(function, _OPTIONS)
+
+
+def kernel_with_gil(function: _Function) -> _Function:
+    """A kernel that works on Python's objects."""
+    return _cached(function, {**_OPTIONS, "nogil": False})
+
+
+def _cached(function: _Function, options: dict[str, Any]) -> _Function:
+    compiled = _jitted(function, **options)
     with suppress(RuntimeError, OSError):  # numba found no folder for a cache
         compiled._cache = kernel_cache.KernelCache(function)
     return cast(_Function, compiled)

@@ -61,12 +61,14 @@ class Strings(NamedTuple):
 @inline
 def copy_bytes(target: Bytes, to: int, source: Bytes, at: int, length: int) -> None:
     """Copy a span. Most are short, so move 16 bytes at once; what lands past the span is junk."""
-    if to + length + 16 <= len(target) and at + length + 16 <= len(source):
+    if length <= 16 and to + 16 <= len(target) and at + 16 <= len(source):
         copy_16(target, to, source, at)
-        done = 16
-        while done < length:
+    elif length >= 16:
+        done = 0
+        while done < length - 16:
             copy_16(target, to + done, source, at + done)
             done += 16
+        copy_16(target, to + length - 16, source, at + length - 16)
     else:
         for i in range(length):
             target[to + i] = source[at + i]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...native.arrays import Bytes, Ints
+from ...native.characters import write_character
 from ...native.intrinsics import bytes_between, copy_16, lowest_bit
 from ...native.jit import helper, inline, kernel, number, unsigned
 from ...native.strings import Strings, find_all
@@ -89,11 +90,7 @@ def _string(data: Bytes, at: int, out: Bytes, to: int) -> tuple[int, int]:
             code, at = 0x10000 + ((code & 0x3FF) << 10 | low & 0x3FF), at + 6
         if code < 0 or 0xD800 <= code <= 0xDFFF:
             return _UNSURE, to
-        tails = number(code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
-        out[unsigned(to)] = code >> 6 * tails | (0xFF80 >> tails if tails else 0)
-        for i in range(tails):
-            out[unsigned(to + tails - i)] = 0x80 | code >> 6 * i & 0x3F
-        to += 1 + tails
+        to = write_character(code, out, to)
 
 
 @helper

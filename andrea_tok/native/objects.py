@@ -1,0 +1,83 @@
+"""Python's own `bytes`, `str` and `list` objects in kernels, for work that has too many small texts for a Python loop.
+
+An object is passed as its address, which is what `id` gives. The caller keeps it alive. Only a `kernel_with_gil` may
+call the intrinsics that take one.
+"""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.extending import intrinsic
+from numpy._core._multiarray_umath import _ARRAY_API  # type: ignore[import-not-found]
+
+_WORD = ir.IntType(64)
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
+
+def _c_function(name: str, arguments: int, result: Any = types.int64) -> Callable[..., int]:
+    """A function of Python's C API whose arguments are addresses and sizes."""
+    return types.ExternalFunction(name, result(*[types.int64] * arguments))  # type: ignore[no-any-return]
+
+
+def _numpy_function(name: str, place: int, arguments: int, result: Any = types.int64) -> Callable[..., int]:
+    """Numpy has its C API in a table. Every compiled extension relies on the places in it, so they never change."""
+    open_capsule = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)
+    table = open_capsule(("PyCapsule_GetPointer", ctypes.pythonapi))(_ARRAY_API, None)
+    binding.add_symbol(f"andrea_tok_{name}", table[place])
+    return _c_function(f"andrea_tok_{name}", arguments, result)
+
+
+bytes_address = _c_function("PyBytes_AsString", 1)
+bytes_size = _c_function("PyBytes_Size", 1)
+tuple_item = _c_function("PyTuple_GetItem", 2)
+add_reference = _c_function("Py_IncRef", 1, types.void)
+give_to_list = _c_function("PyList_SetItem", 3, types.int32)
+new_array = _numpy_function("PyArray_NewFromDescr", 94, 8)
+give_base = _numpy_function("PyArray_SetBaseObject", 282, 2, types.int32)
+
+
+@_intrinsic
+def type_of(_: Any, address: Any) -> Any:
+    """type_of(address): the address of an object's type."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python = context.get_python_api(builder)
+        kind = python.object_type(builder.inttoptr(args[0], python.pyobj))
+        python.decref(kind)
+        return builder.ptrtoint(kind, _WORD)
+
+    return types.int64(types.int64), build
+
+
+@_intrinsic
+def str_contents(_: Any, address: Any) -> Any:
+    """str_contents(address): where its characters are, how many, the bytes of each, and whether all are ASCII.
+
+    Unlike `PyUnicode_AsUTF8`, it leaves no second copy of the text in the user's object.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        python = context.get_python_api(builder)
+        _, data, *numbers, _ = python.string_as_string_size_and_kind(builder.inttoptr(args[0], python.pyobj))
+        words = [builder.ptrtoint(data, _WORD), *(builder.zext(value, _WORD) for value in numbers)]
+        return context.make_tuple(builder, signature.return_type, words)
+
+    return types.UniTuple(types.int64, 4)(types.int64), build
+
+
+@_intrinsic
+def array_at(_: Any, address: Any, length: Any, dtype: Any) -> Any:
+    """array_at(address, length, np.uint16): some memory as a read-only array."""
+    array_type = types.Array(dtype.instance_type, 1, "C", readonly=True)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(array_type)(context, builder)
+        size = _WORD(array_type.dtype.bitwidth // 8)
+        data = builder.inttoptr(args[0], array.data.type)
+        context.populate_array(array, data=data, shape=[args[1]], strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return array_type(types.int64, types.int64, dtype), build
