@@ -42,9 +42,9 @@ def lines(draw):
 
 
 def scanned(some):
-    documents, bounds, unsure, _ = scan_lines(as_text(b"".join(line + b"\n" for line in some)), KEYS)
+    documents, bounds, held = scan_lines(as_text(b"".join(line + b"\n" for line in some)), KEYS)
     assert (bounds[1:] - bounds[:-1] - 1).tolist() == list(map(len, some))
-    return [None if i in unsure else text for i, (text, _) in enumerate(one_by_one([(documents, True)]))]
+    return [text if held[i] else None for i, (text, _) in enumerate(one_by_one([(documents, True)]))]
 
 
 def parsed(line):
@@ -60,7 +60,8 @@ def parsed(line):
 def test_it_takes_every_plain_line(some):
     assert scanned(some) == list(map(parsed, some))
     counts = [sum(json.loads(line).get(name) not in EMPTY for line in some) for name in NAMES[1:]]
-    assert scan_lines(as_text(b"\n".join([*some, b'{"n": 1}', b""])), KEYS).counts == counts
+    held = scan_lines(as_text(b"\n".join([*some, b'{"n": 1}', b""])), KEYS).held
+    assert [sum(held >> bit & 1) for bit in range(1, len(NAMES))] == counts
 
 
 @settings(max_examples=40)

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import progress
 from ..files import PathLike, check_replaceable, head_of
+from ..native.arrays import reuse_buffers
 from ..native.strings import Strings
 from ..reading.corpus import Corpus, Source, open_corpus
 from ..reading.documents import note_unused_flags
@@ -64,6 +65,7 @@ def count_inputs(
 
 def count_corpus(corpus: Corpus, sample_bytes: int = 0) -> CorpusCounts:
     """With `sample_bytes`, the pools also keep that much of the text itself between them."""
+    reuse_buffers()
     counted, notes = CorpusCounts(corpus.rule, corpus.budget, corpus.is_traced), Notes()
     apart = corpus.is_traced or corpus.is_mix
     with progress.stage("Counting", corpus.size, "B") as advance:

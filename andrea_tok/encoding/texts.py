@@ -102,7 +102,7 @@ def _locate(texts: int, bytes_type: int, str_type: int, rows: Ints) -> bool:
 
 @kernel_with_gil
 def _cut_up(array_type: int, dtype: int, base: int, addresses: Ints, lengths: Ints, views: int) -> None:
-    """Slicing would take three times as long. The new array takes over a reference to its dtype, and one to its base."""
+    """Slicing would take three times as long. A view takes over a reference to its dtype, and one to its base."""
     for i in range(len(lengths)):
         add_reference(dtype)
         view = new_array(array_type, dtype, 1, lengths[i:].ctypes.data, 0, addresses[i], _WRITEABLE, 0)

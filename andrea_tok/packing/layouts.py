@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import Error
 from ..native.arrays import Ids, Ints
 from .manifest import ManifestPart
+from .sealing import SealingFile
 
 LLMC_MAGIC, LLMC_VERSION, LLMC_HEADER = 20240520, 1, 1024
 LLMC_SHARD = 100_000_000
@@ -36,19 +37,21 @@ class Layout(NamedTuple):
 
 
 class Writer:
-    """The files of one split: here bare ids, as nanoGPT reads them and as a piece holds them.
+    """The files of one split: here bare ids, as nanoGPT reads them.
 
     With a `shard` number, all that it is given goes into that file: it writes one of the `spans`.
     """
 
     most_entries = 1 << 16
     header = 0
+    seals_early = True  # which needs a file that never changes once it is written
     names = r"(train|val)\.(bin|mask)|meta\.pkl"  # of the files that it may write
     keeps_documents_whole = False  # if so, a shard starts with the first document at or after the start of its span
 
     def __init__(self, folder: Path, split: str, layout: Layout, shard: int | None = None) -> None:
         self._folder, self._split, self._layout, self._shard = folder, split, layout, shard
-        self._file: BinaryIO | None = None
+        self._file: BinaryIO | SealingFile | None = None
+        self.sealed: dict[str, SealingFile] = {}  # by name: the files that are hashed as they are written
         self.dtype = layout.dtype
         self.parts: list[ManifestPart] = []
         self.tokens = 0
@@ -78,7 +81,10 @@ class Writer:
 
     def _open(self, name: str) -> None:
         self.close()
-        self._file = open(self._folder / name, "wb")  # noqa: SIM115
+        if self.seals_early:
+            self._file = self.sealed[name] = SealingFile(self._folder / name)
+        else:
+            self._file = open(self._folder / name, "wb")  # noqa: SIM115
         self._file.write(bytes(self.header))
         self.parts.append({"name": name, "tokens": 0})
 
@@ -90,10 +96,17 @@ class Writer:
         self.parts[-1]["tokens"] += len(ids)
 
 
+class PieceWriter(Writer):
+    """Bare ids that a later step copies."""
+
+    seals_early = False
+
+
 class LlmcWriter(Writer):
     """Shards with a header each. A document may cross from one to the next."""
 
     header = LLMC_HEADER
+    seals_early = False
     names = r"{name}_(train|val)_\d{{6,}}\.(bin|mask)"
 
     @staticmethod

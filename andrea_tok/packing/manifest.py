@@ -125,9 +125,9 @@ def describe(path: Path) -> ManifestFile:
     return {"bytes": path.stat().st_size, "sha256": sha256_of(path)}
 
 
-def seal(path: Path) -> ManifestFile:
-    """Describe a new file, and meanwhile wait for it to reach the disk."""
+def seal(path: Path, known: ManifestFile | None = None) -> ManifestFile:
+    """Describe a new file unless that is `known`, and meanwhile wait for it to reach the disk."""
     with open(path, "r+b") as file, ThreadPoolExecutor(1) as pool:
-        description = pool.submit(describe, path)
+        description = pool.submit(lambda: known or describe(path))
         os.fsync(file.fileno())
         return description.result()

@@ -13,7 +13,7 @@ from ..reading.notes import Notes
 from ..reading.units import batches_of
 from .batch_encoder import BatchEncoder
 from .job import Job
-from .layouts import Writer
+from .layouts import PieceWriter
 from .manifest import ManifestFile
 from .splits import SPLITS, Dealer, Run, SplitWriter
 from .written import Written, finish
@@ -39,7 +39,7 @@ def encode_piece(
 ) -> Piece:
     """A piece has bare ids, which a later step copies. One that `is_final` has the token files themselves."""
     layout = job.layout
-    new_writer = layout.writer if is_final else Writer
+    new_writer = layout.writer if is_final else PieceWriter
     lists_passages = not is_final and (job.is_shuffled or layout.writer.keeps_documents_whole)
     encoder = BatchEncoder(codec, job.allowed, with_hashes=bool(job.selection.rate))
     notes = Notes()

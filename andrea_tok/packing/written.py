@@ -59,4 +59,5 @@ def finish(folder: Path, outputs: Sequence[Output], has_masks: bool, threads: in
             output.mask.finish(output.ids.parts)
     paths = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]  # those are only for the work
     names = [f"{folder.name}/{path.name}" for path in paths]
-    return dict(zip(names, thread_map(seal, paths, threads), strict=True))
+    known = {name: file.description for output in outputs for name, file in output.ids.sealed.items()}
+    return dict(zip(names, thread_map(lambda path: seal(path, known.get(path.name)), paths, threads), strict=True))

@@ -39,6 +39,15 @@ class Documents(bytearray):
 
     ends: Ints
 
+    def ending_at(self, ends: Ints) -> "Documents":
+        """Those that a kernel has written into this space."""
+        self.ends = ends
+        try:
+            del self[ends[-1] if len(ends) else 0 :]
+        except BufferError:  # a profiler, as on every Dask worker, can keep the kernel's view of it alive
+            return self.between(0, len(ends)) if len(ends) else self
+        return self
+
     def between(self, first: int, stop: int) -> "Documents":
         """Documents first to stop - 1."""
         start = self.ends[first - 1] if first else 0

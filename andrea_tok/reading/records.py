@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..errors import Error
+from ..native.arrays import Ints
 from ..records.fields import CHAT_NAMES, DEFAULT_FIELD, MESSAGE_FIELDS
 from ..records.keys import Gravity, holds
 from ..records.record import Record, refuse
@@ -15,7 +18,7 @@ from .input_file import Span
 from .notes import NO_REPLY, Note, Notes
 from .streams import BLOCK, opened
 
-MOST_BESIDE = 62  # keys beside a plain text, each of which takes a bit in the kernel for JSON Lines
+MOST_BESIDE = 62  # keys beside a plain text, each of which takes a bit in a kernel
 _PLAINLY_TEXT = re.compile(r"\s*[^\s\[]")  # and not a list of messages, as JSON text
 _LOOKS_FOR_WORDS = 100  # values under a key. The first title may well be a number
 
@@ -67,6 +70,18 @@ class Records:
             if is_plain and loss.key is not None:
                 self._remember(loss.key, note)
         return [(document, True)]
+
+    @property
+    def familiar_keys(self) -> list[str]:
+        """That of the plain text, and then those beside it. A kernel may take the records that have no other."""
+        return [] if self.plain_key is None else [self.plain_key, *self.beside]
+
+    def count_familiar(self, held: Ints) -> None:
+        """For each record that a kernel took, `held` has a bit for each of the `familiar_keys` that holds something."""
+        if self.plain_key is not None and held.any():
+            self.notes.fields[self.plain_key] = None
+        for bit, note in enumerate(self.beside.values(), 1):
+            note.count += int(np.count_nonzero(held & 1 << bit))
 
     def _remember(self, key: str, note: Note) -> None:
         """Let later records with this key take the shortcut, once it is known how much the key matters."""

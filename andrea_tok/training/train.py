@@ -14,7 +14,6 @@ from ..counting.count import count_inputs
 from ..counting.weights import WeightedChunks, weigh_chunks
 from ..encoding.encoder import Encoder
 from ..errors import Error, check_whole, warn
-from ..native.arrays import reuse_buffers
 from ..native.threads import shared_map, thread_count
 from ..reading.forms.memory import Texts
 from ..reading.options import DEFAULT_MEMORY, ReadOptions
@@ -193,7 +192,6 @@ def train(
     recipe.warn_if_unused()
     if cutting.rule.is_marked:
         _tell_where_marks_run(method)
-    reuse_buffers()
     with rehearsal(method, cutting.rule, thread_count(options.get("threads"))):
         counted = count_inputs(inputs, options, cutting)
         tokenizer = Trainer(counted, recipe, enough_chunks(segments)).train(segments, names, cutting.chat)

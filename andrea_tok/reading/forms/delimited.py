@@ -2,17 +2,23 @@
 
 import csv
 import itertools
-from collections import deque
+import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ... import progress
 from ...errors import Error
+from ...native.arrays import as_text
 from ...records.fields import DEFAULT_FIELD, no_such_field, usual_fields
 from ..batches import Fragment
 from ..input_file import InputFile, suffixes
 from ..records import Place, Records
-from ..streams import too_long
+from .feed import Feed
+from .lines import Lines
+from .plain_rows import UNFAMILIAR, Table, take_rows
 
 AS_TEXT = "To read the file as text, set --input-format text"
 _DELIMITERS = ",\t;|"
@@ -29,18 +35,6 @@ class Header(NamedTuple):
     delimiter: str
     names: list[str]  # the fields as the user spells them, and all else in lower case
     fields: Sequence[str]
-
-
-def text_lines(source: Iterable[bytes], file: InputFile, longest: int) -> Iterator[str]:
-    """Lines with their ends, which may be LF, CRLF or CR."""
-    held = b""
-    for block in source:
-        *whole, held = (held + block).splitlines(True) or [b""]
-        if len(held) > longest:
-            raise too_long(file, longest)
-        yield from (line.decode("utf-8", "surrogateescape") for line in whole)
-    if held:
-        yield held.decode("utf-8", "surrogateescape")
 
 
 def _headers(head: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
@@ -80,8 +74,24 @@ def _quoting(head: Sequence[str], header: Header) -> Any:
     return csv.QUOTE_MINIMAL
 
 
+class _Dialect(NamedTuple):
+    quoting: Any
+    skips_spaces: bool  # at the start of a cell
+    suspect_lines: int  # a row of so many may be several rows, if each of its lines looks like one
+
+    @staticmethod
+    def of(head: Sequence[str], header: Header, file: InputFile) -> "_Dialect":
+        if header.delimiter == "\t" or suffixes(file.name)[0] == ".tsv":
+            suspect_lines = 2
+        else:
+            suspect_lines = _LONG_CELL if len(header.names) > 1 else sys.maxsize
+        return _Dialect(_quoting(head, header), f"{header.delimiter} " in head[header.line], suspect_lines)
+
+
 def read_delimited(source: Iterable[bytes], records: Records) -> Iterator[Fragment]:
-    file, stream = records.file, text_lines(source, records.file, records.longest)
+    file = records.file
+    feed = Feed(source, records)
+    stream = Lines(feed, file, records.longest)
     head = list(itertools.islice(stream, _HEAD))
     if not any(line.strip() for line in head):
         return
@@ -94,53 +104,98 @@ def read_delimited(source: Iterable[bytes], records: Records) -> Iterator[Fragme
         progress.say(f"{file.name}: passed over {len(titles)} lines above the header")
     width, needed = len(header.names), max(map(header.names.index, header.fields)) + 1
     first_row = next(csv.reader([head[header.line][:_LONGEST_HEADER]], delimiter=header.delimiter))
-    for line, cells in _rows(head, stream, header, records):
+    dialect = _Dialect.of(head, header, file)
+    stream.waiting.extendleft(reversed(head[header.line + 1 :]))
+    rows = _Rows(stream, header, dialect, records)
+    for line, cells in rows:
         if not any(map(str.strip, cells)):
             continue
         if len(cells) < needed or any(cells[width:]):
             records.reject(line, f"it has {len(cells)} cells, and the header has {width}")
         elif cells != first_row or width == 1:  # files that were joined repeat their header
             yield from records.read(dict(zip(header.names, cells, strict=False)), line, "surrogateescape")
+        if feed.is_kernels_turn and (table := _table(header, first_row, dialect, records)):
+            for taken in feed.plain_records(stream.give_up_the_rest(), partial(take_rows, table=table)):
+                rows.line += taken.lines
+                yield taken.documents, True
 
 
-def _rows(head: list[str], rest: Iterator[str], header: Header, records: Records) -> Iterator[tuple[int, list[str]]]:
+def _table(header: Header, titles: list[str], dialect: _Dialect, records: Records) -> Table | None:
+    """None if the columns' names leave any doubt."""
+    keys = records.familiar_keys
+    if keys[0] not in header.names or len(set(header.names)) < len(header.names):
+        return None
+    return Table(
+        delimiter=ord(header.delimiter),
+        has_quotes=dialect.quoting != csv.QUOTE_NONE,
+        skips_spaces=dialect.skips_spaces,
+        suspect_lines=dialect.suspect_lines,
+        title=as_text(titles[header.names.index(keys[0])].encode("utf-8", "surrogateescape")),
+        keys=np.array([keys.index(name) if name in keys else UNFAMILIAR for name in header.names]),
+    )
+
+
+class _Rows:
     """Each row after the header, with its line. After a stray quotation mark, the lines that it took are read again."""
-    waiting = deque(head[header.line + 1 :])
-    taken: list[str] = []  # the lines of the row that is being read
 
-    def lines() -> Iterator[str]:
-        while text := waiting.popleft() if waiting else next(rest, ""):
-            taken.append(text)
-            yield text
+    def __init__(self, lines: Lines, header: Header, dialect: _Dialect, records: Records) -> None:
+        self._lines = lines
+        self._header = header
+        self._dialect = dialect
+        self._records = records
+        self._taken: list[str] = []  # the lines of the row that is being read
+        self.line = header.line + 2  # of the next row
+        csv.field_size_limit(max(csv.field_size_limit(), min(records.longest, 2**31 - 1)))
 
-    csv.field_size_limit(max(csv.field_size_limit(), min(records.longest, 2**31 - 1)))
-    mark, width, line = header.delimiter, len(header.names), header.line + 2
-    dialect = {"quoting": _quoting(head, header), "skipinitialspace": f"{mark} " in head[header.line]}
-    is_tsv = suffixes(records.file.name)[0] == ".tsv"
-    while True:
-        problem = None
-        try:
-            for cells in csv.reader(lines(), delimiter=mark, strict=True, **dialect):
-                are_rows = len(taken) > 1 and all(_is_row(text, header) for text in taken if text.strip())
-                if are_rows and mark == "\t":
-                    break
-                if are_rows and (is_tsv or (width > 1 and len(taken) >= _LONG_CELL)):
-                    records.notes.add(_HIDDEN_ROWS, records.file.name, 1, Place(records.span, "line", line))
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        while True:
+            problem = None
+            try:
+                for cells in self._reader():
+                    if self._may_be_rows():
+                        if self._header.delimiter == "\t":
+                            break
+                        self._note(_HIDDEN_ROWS, self.line)
+                    yield self._move_on(len(self._taken)), cells
+                else:
+                    return
+            except csv.Error as error:
+                problem = f"a quotation mark opens a cell, and none closes it rightly ({error})"
+            cells = self._taken[0].rstrip("\r\n").split("\t")
+            line = self._move_on(1)
+            if self._header.delimiter == "\t" and len(cells) == len(self._header.names):
+                self._note(_STRAY_QUOTE, line)
                 yield line, cells
-                line += len(taken)
-                taken.clear()
             else:
-                return
-        except csv.Error as error:
-            problem = f"a quotation mark opens a cell, and none closes it rightly ({error})"
-        if mark == "\t" and taken[0].count(mark) == width - 1:
-            records.notes.add(_STRAY_QUOTE, records.file.name, 1, Place(records.span, "line", line))
-            yield line, taken[0].rstrip("\r\n").split(mark)
-        else:
-            records.reject(line, problem)
-        line += 1
-        waiting.extendleft(reversed(taken[1:]))
-        taken.clear()
+                self._records.reject(line, problem)
+
+    def _reader(self) -> Iterator[list[str]]:
+        def noted(text: str) -> str:
+            self._taken.append(text)
+            return text
+
+        return csv.reader(
+            map(noted, self._lines),
+            delimiter=self._header.delimiter,
+            quoting=self._dialect.quoting,
+            skipinitialspace=self._dialect.skips_spaces,
+            strict=True,
+        )
+
+    def _may_be_rows(self) -> bool:
+        is_long = len(self._taken) >= self._dialect.suspect_lines
+        return is_long and all(_is_row(text, self._header) for text in self._taken if text.strip())
+
+    def _move_on(self, lines: int) -> int:
+        """Past a row of so many lines, whose first is returned. Any others that were taken are given back."""
+        self._lines.waiting.extendleft(reversed(self._taken[lines:]))
+        self._taken.clear()
+        self.line += lines
+        return self.line - lines
+
+    def _note(self, message: str, line: int) -> None:
+        records = self._records
+        records.notes.add(message, records.file.name, 1, Place(records.span, "line", line))
 
 
 def _is_row(line: str, header: Header) -> bool:

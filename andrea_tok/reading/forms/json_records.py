@@ -1,7 +1,7 @@
 """JSON Lines, and JSON arrays of any length.
 
-All but the plainest lines go through Python's own parser, so that both forms agree on lone surrogates, stray bytes and
-NaN, which other parsers change or refuse.
+All but the plainest records go through Python's own parser, so that both forms agree on lone surrogates, stray bytes
+and NaN, which other parsers change or refuse.
 """
 
 import codecs
@@ -9,7 +9,10 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, cast
+
+import numpy as np
 
 from ...errors import Error
 from ...native.arrays import as_text, return_buffers
@@ -18,8 +21,9 @@ from ...records.fields import DEFAULT_FIELD
 from ...text.unicode import utf8
 from ..batches import Fragment
 from ..records import Records
-from ..streams import BLOCK, too_long, whole_lines
-from .json_lines import scan_lines
+from ..streams import too_long, whole_lines
+from .feed import PIECE, Feed, Taken
+from .json_lines import scan_lines, take_items
 
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -64,19 +68,21 @@ def read_json(source: Iterator[bytes], records: Records) -> Iterator[Fragment]:
 def _json_lines(source: Iterable[bytes], records: Records) -> Iterator[Fragment]:
     done = 0
     for block in whole_lines(source, records.file, records.longest):
-        keys = [] if records.plain_key is None else [records.plain_key, *records.beside]
-        documents, bounds, unsure, counts = scan_lines(as_text(block), Strings.of(list(map(utf8, keys))))
-        for key, count in zip(keys[1:], counts, strict=True):
-            records.beside[key].count += count
+        documents, bounds, held = scan_lines(as_text(block), _familiar_keys(records))
+        records.count_familiar(held)
+        unsure = np.flatnonzero(held == 0).tolist()
         places, first, total = bounds.tolist() if unsure else [], 0, len(bounds) - 1
         for line in [*unsure, total]:
             if first < line:
-                records.notes.fields[keys[0]] = None
                 yield documents.between(first, line) if unsure else documents, True
             if line < total:
                 yield from _parsed(memoryview(block)[places[line] : places[line + 1] - 1], done + line + 1, records)
             first = line + 1
         done += total
+
+
+def _familiar_keys(records: Records) -> Strings:
+    return Strings.of(list(map(utf8, records.familiar_keys)))
 
 
 def _parsed(line: memoryview, number: int, records: Records) -> Iterable[Fragment]:
@@ -111,7 +117,8 @@ class _Window:
     """The part of a JSON text that is being parsed."""
 
     def __init__(self, source: Iterator[bytes], records: Records) -> None:
-        self._source, self._records = source, records
+        self._feed = Feed(source, records)
+        self._records = records
         self._decoder = codecs.getincrementaldecoder("utf-8")()
         self._line, self._counted = 1, 0  # the line at a place in the text
         self.text, self.at, self.errors = "", 0, "surrogatepass"
@@ -122,7 +129,7 @@ class _Window:
         parts, self.at = [self.text[self.at :]], 0
         if len(parts[0]) > self._records.longest:
             raise too_long(self._records.file, self._records.longest)
-        for block in itertools.islice(self._source, 1 + len(parts[0]) // BLOCK):
+        for block in itertools.islice(self._feed, 1 + len(parts[0]) // PIECE):
             try:
                 parts.append(self._decoder.decode(block))
             except UnicodeDecodeError:
@@ -130,6 +137,19 @@ class _Window:
                 parts.append(self._decoder.decode(block))
         self.text = "".join(parts)
         return len(parts) > 1
+
+    def plain_items(self) -> Iterator[Taken]:
+        """Those that the kernel takes from here on, if it is its turn."""
+        if not self._feed.is_kernels_turn:
+            return
+        unread = self.text[self.at :].encode("utf-8", "surrogateescape") + self._decoder.getstate()[0]
+        self._line = self.line
+        self._decoder.reset()
+        self.text = ""
+        self.at = self._counted = 0
+        for taken in self._feed.plain_records(unread, partial(take_items, keys=_familiar_keys(self._records))):
+            self._line += taken.lines
+            yield taken
 
     def peek(self) -> str:
         """The next character that is not a space; "" at the end."""
@@ -163,7 +183,7 @@ class _Window:
 
 
 def _items(window: _Window) -> Iterator[Any]:
-    """The items of each array at the top, and each other value there."""
+    """The items of each array at the top, and each other value there. Many plain items come as one `Taken`."""
     while start := window.peek():
         if start != "[":
             yield window.value()
@@ -173,13 +193,21 @@ def _items(window: _Window) -> Iterator[Any]:
             yield window.value()
             if (following := window.peek()) not in (",", "]"):
                 raise window.invalid("a comma is missing" if following else "it is cut off")
-            window.at += following == ","
+            if following == ",":
+                window.at += 1
+                yield from window.plain_items()
         window.at += 1
 
 
 def _json_values(source: Iterator[bytes], records: Records) -> Iterator[Fragment]:
     window, records.unit = _Window(source, records), "record"
-    for number, item in enumerate(_items(window), 1):
+    number = 0
+    for item in _items(window):
+        if type(item) is Taken:
+            number += len(item.held)
+            yield item.documents, True
+            continue
+        number += 1
         place = f"{number} (ending at line {window.line})"
         if type(item) is str and not records.fields:
             item = {DEFAULT_FIELD: item}

@@ -15,7 +15,8 @@ from ..input_file import InputFile, Span
 from ..notes import Notes
 from ..records import Records
 from ..streams import blocks, head_of_file, is_lfs_pointer, opened
-from .delimited import AS_TEXT, find_header, text_lines
+from .delimited import AS_TEXT, find_header
+from .lines import Lines
 
 LARGEST_COUNT = 10**15
 _DELIMITERS = "\t;, "
@@ -34,7 +35,7 @@ _COUNT = re.compile(r"([0-9]{1,30}|[0-9]{1,3}(?:[, '\xa0\u202f’][0-9]{3}){1,9}
 def rows(file: InputFile, is_data: Callable[[list[str]], bool], notes: Notes) -> Iterator[tuple[int, list[str]]]:
     """The line number and cells of each row that is not empty, cut where most early rows hold data."""
     with opened(Span(file), notes) as stream:
-        texts = (line.rstrip("\r\n") for line in text_lines(blocks(stream, file, notes), file, _LONGEST_LINE))
+        texts = (line.rstrip("\r\n") for line in Lines(blocks(stream, file, notes), file, _LONGEST_LINE))
         head = list(itertools.islice(texts, _HEAD))
         delimiter = max(_DELIMITERS, key=lambda option: sum(is_data(_cells(text, option)) for text in head))
         for number, text in enumerate(itertools.chain(head, texts), 1):
