@@ -78,6 +78,6 @@ def array_at(_: Any, address: Any, length: Any, dtype: Any) -> Any:
         size = _WORD(array_type.dtype.bitwidth // 8)
         data = builder.inttoptr(args[0], array.data.type)
         context.populate_array(array, data=data, shape=[args[1]], strides=[size], itemsize=size, meminfo=None)
-        return array._getvalue()
+        return array._getvalue()  # noqa: SLF001
 
     return array_type(types.int64, types.int64, dtype), build

@@ -9,6 +9,8 @@ from .arrays import Bytes, Ints, as_text, running_total
 from .intrinsics import bytes_between, copy_16, lowest_bit
 from .jit import inline, kernel, unsigned
 
+_WINDOW = 64  # bytes that are compared at once
+
 
 class Strings(NamedTuple):
     """String i is data[bounds[i] : bounds[i + 1]]."""
@@ -82,7 +84,7 @@ def _gather(data: Bytes, starts: Ints, bounds: Ints, out: Bytes) -> None:
 
 def find_all(data: Bytes, wanted: bytes) -> Ints:
     """Where some bytes stand, from the left and with no overlap. It is many times faster than `bytes.split`."""
-    places = np.empty(len(data) >> 6, np.int64)
+    places = np.empty(len(data) // _WINDOW, np.int64)
     while (found := _find_all(data, as_text(wanted), places)) > len(places):
         places = np.empty(found, np.int64)
     return places[:found]
@@ -90,20 +92,24 @@ def find_all(data: Bytes, wanted: bytes) -> Ints:
 
 @kernel
 def _find_all(data: Bytes, wanted: Bytes, places: Ints) -> int:
-    at, found, last = 0, 0, len(wanted) - 1
-    while at + last < len(data):
-        if at + last + 64 <= len(data):
-            ends = bytes_between(data, at + last, wanted[last], wanted[last])
-            skipped = lowest_bit(bytes_between(data, at, wanted[0], wanted[0]) & ends)
-            at += skipped
-            if skipped == 64:
-                continue
-        same = 0
-        while same <= last and data[unsigned(at + same)] == wanted[unsigned(same)]:
-            same += 1
-        if same > last:
-            if found < len(places):
-                places[found] = at
-            found, at = found + 1, at + last
-        at += 1
+    found = 0
+    free = 0  # the first place that no match covers
+    last = len(wanted) - 1
+    for window in range(0, len(data) - last, _WINDOW):
+        if window + last + _WINDOW <= len(data):
+            ends = bytes_between(data, window + last, wanted[last], wanted[last])
+            suspects = bytes_between(data, window, wanted[0], wanted[0]) & ends
+        else:
+            suspects = (1 << (len(data) - last - window)) - 1
+        while suspects:
+            at = window + lowest_bit(suspects)
+            suspects &= suspects - 1
+            same = 0
+            while same <= last and data[unsigned(at + same)] == wanted[unsigned(same)]:
+                same += 1
+            if same > last and at >= free:
+                if found < len(places):
+                    places[found] = at
+                found += 1
+                free = at + same
     return found

@@ -17,7 +17,7 @@ from .andrea import LONGEST_RUN, AndreaScanner, andrea_starts
 from .parts import CR, LF, SPACE, WIDEST, capped_end, first_cut, read_window, run_of, scan_windows
 
 _SMALL_A, _SMALL_Z, _CAPITAL_A, _CAPITAL_Z = b"azAZ"
-_CAPITAL_BITS = np.packbits(np.trim_zeros(capitals(), "b"), bitorder="little")
+_CAPITAL_BITS = np.packbits(capitals()[: np.flatnonzero(capitals())[-1] + 1], bitorder="little")
 _LOOKED_PAST = 3 * WIDEST  # bytes after a chunk that can decide where it ends
 
 

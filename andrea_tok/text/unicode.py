@@ -37,13 +37,14 @@ def classes(marks: int = LETTER) -> NDArray[np.uint8]:
 def folds() -> NDArray[np.int32]:
     """The simple case folding of every code point."""
     shifts = np.repeat(np.array(_TABLES["fold"]["values"], np.int32), _TABLES["fold"]["lengths"])
-    return (shifts + np.arange(len(shifts))).astype(np.int32)
+    return shifts + np.arange(len(shifts), dtype=np.int32)
 
 
 @cache
 def capitals() -> NDArray[np.bool_]:
     """For every code point, whether it is a letter that folds to another."""
-    is_capital: NDArray[np.bool_] = (folds() != np.arange(len(folds()))) & (classes() == LETTER)
+    is_shifted = np.repeat(np.array(_TABLES["fold"]["values"]) != 0, _TABLES["fold"]["lengths"])
+    is_capital: NDArray[np.bool_] = is_shifted & (classes() == LETTER)
     return is_capital
 
 
