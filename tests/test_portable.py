@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from readers import nanogpt
-from texts import any_bytes, json_lines, prose, written
+from texts import any_bytes, json_lines, prose, ranked, written
 
 import andrea_tok
 from andrea_tok import Error
@@ -16,9 +16,11 @@ from andrea_tok.native.fixed_point import ONE
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading import units
 from andrea_tok.splitting.rules import LLAMA3
+from andrea_tok.tokenizer import as_codec
 from andrea_tok.training.candidates import find_candidates
 from andrea_tok.training.lattice import Lattice
 from andrea_tok.training.rank_utility import ANY_RANK, WAITING, measure_savings
+from andrea_tok.training.token_counts import token_counts
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +44,14 @@ def test_the_ids_are_those_of_rank_merging(portable, document, data):
     data += prose(len(data), 200).encode()
     assert portable.encode(data) == naive.encode(data, document["entries"], "llama3")
     assert portable.decode_bytes(portable.encode(data)) == data
+
+
+@given(st.lists(st.text("abc", min_size=2, max_size=4), unique=True), st.lists(st.text("abc", min_size=1), min_size=1))
+def test_the_summary_counts_the_tokens_that_merging_gives(pieces, words):
+    tok = ranked(*pieces)
+    counts = token_counts(as_codec(tok).vocabulary, Strings.of([word.encode() for word in words]), 2)
+    ranks = {tok.token_bytes(token): token for token in range(tok.bos_id)}
+    assert counts.tolist() == [len(naive.merge(word.encode(), ranks)) for word in words]
 
 
 def test_the_layout_and_the_file(portable, saved, document, tmp_path):

@@ -11,7 +11,7 @@ from .assembly import Assembly
 from .candidates import Candidates
 from .costs import count_uses, fit_costs, frequency_costs
 from .lattice import Lattice
-from .pruning import Pruner, choose, discounted, ranked
+from .pruning import Pruner, choose, discounted, ranked, steadied
 from .swapping import Contest, Swapping
 from .utility import measure_utility
 
@@ -70,7 +70,7 @@ class Guided(Pruner):
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
             for done in range(ROUNDS):
                 measured, spreads = measure_utility(lattice_of(candidates), chosen, self.threads)
-                savings = measured if done < FIRST_STEADY_ROUND else _steadied(measured, savings)
+                savings = measured if done < FIRST_STEADY_ROUND else steadied(measured, savings)
                 values = discounted(savings, spreads)
                 # The chosen fall from 2.5 N to N, ever more gently; swaps start at N / 5 and die away.
                 left = max(0, SHRINKING_ROUNDS - done)
@@ -84,11 +84,3 @@ class Guided(Pruner):
                 advance(1)
         candidates = candidates.only(chosen)
         return candidates, is_fixed[chosen], lattice_of(candidates)
-
-
-def _steadied(measured: Ints, before: Ints) -> Ints:
-    """Savings that are 2/5 the last round's, so that two segments that stand in for each other stop taking turns.
-
-    None is more than twice what was measured. Else many that do one job, such as ruled lines, would come in and stay.
-    """
-    return np.minimum(2 * measured, (3 * measured + 2 * before) // 5)

@@ -17,13 +17,14 @@ from . import swapping
 from .assembly import Assembly
 from .candidates import Candidates
 from .lattice import Lattice
-from .pruning import Pruner, choose, discounted, half_stretches, ranked
+from .pruning import Pruner, choose, discounted, half_stretches, ranked, steadied
 from .rank_utility import BANDS, EMITTED, SPREAD, WAITING, measure_savings
 from .swapping import Contest, Swapping
 
 CANDIDATES_PER_SEGMENT = 10
-ROUNDS = 14
-SHRINKING_ROUNDS = 9  # the rest only swap and move
+ROUNDS = 11
+SHRINKING_ROUNDS = 8  # the rest only swap and move
+FIRST_STEADY_ROUND = 3
 MORPHOLOGY = 0.6  # beside `guided`: merging pays more tokens for a better cut
 STEP_DISCOUNT = 2  # like the burst discount, for a segment that is mostly a step to others, and seldom emitted
 
@@ -46,13 +47,15 @@ class Portable(Pruner):
         candidates = candidates._replace(weights=candidates.weights % MOST_WEIGHT)  # as in the text alone
         first = self._rows_of(given, candidates)
         order = ranked(candidates.weights, ~is_fixed)[: 5 * size // 2]
+        values = np.zeros(len(is_fixed), np.int64)
         lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
             for done in range(ROUNDS):
                 ranks = np.full(len(is_fixed), WAITING, np.int32)
                 ranks[np.append(first, order)] = np.arange(len(first) + len(order))
                 savings = self._savings(candidates, lattice_of(candidates), ranks, len(first), len(order))
-                values, places = savings.at_best_ranks(done)
+                measured, places = savings.at_best_ranks(done)
+                values = measured if done < FIRST_STEADY_ROUND else steadied(measured, values)
                 left = max(0, SHRINKING_ROUNDS - done)
                 most = size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3)
                 swaps = 1 + size * (ROUNDS - done) ** 2 // (3 * ROUNDS**2)
@@ -62,7 +65,8 @@ class Portable(Pruner):
                 order = order[np.lexsort((-candidates.weights[order], places[order]))]
                 if done >= 1:
                     numbers = np.cumsum(in_play) - 1
-                    candidates, is_fixed = candidates.only(in_play), is_fixed[in_play]
+                    candidates = candidates.only(in_play)
+                    is_fixed, values = is_fixed[in_play], values[in_play]
                     first, order = numbers[first], numbers[order]
                 advance(1)
         return candidates.strings.take(order).tolist()
@@ -97,9 +101,8 @@ class Portable(Pruner):
         starts = fixed + free * np.arange(BANDS) ** 2 // (BANDS - 1) ** 2
         bands = np.searchsorted(starts, np.arange(fixed + free), "right").astype(np.int32)
         savings = measure_savings(lattice, candidates.examples, ranks, bands, self.threads)
-        by_start = np.empty((len(savings), BANDS), np.int64)
-        _add_up_bands(savings, by_start)
-        return _Savings(ranks, starts, by_start, savings[:, SPREAD], savings[:, EMITTED])
+        _add_up_bands(savings)
+        return _Savings(ranks, starts, savings[:, 1 : BANDS + 1], savings[:, SPREAD].copy(), savings[:, EMITTED].copy())
 
 
 class _Savings(NamedTuple):
@@ -137,13 +140,13 @@ class _Savings(NamedTuple):
 
 
 @kernel
-def _add_up_bands(savings: Ints, by_start: Ints) -> None:
-    """A rank at the start of a band is before all the later bands too."""
+def _add_up_bands(savings: Ints) -> None:
+    """Add to each band's savings those of the later ones, since a rank that is before it is before them too."""
     for row in range(len(savings)):
         total = 0
-        for band in range(BANDS - 1, -1, -1):
-            total += savings[row, band + 1]
-            by_start[row, band] = total >> BITS
+        for band in range(BANDS, 0, -1):
+            total += savings[row, band]
+            savings[row, band] = total >> BITS
 
 
 @kernel

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
-import numpy as np
-
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.count import count_inputs
 from ..counting.weights import WeightedChunks, weigh_chunks
-from ..encoding.encoder import Encoder
 from ..errors import Error, check_whole, warn
-from ..native.threads import shared_map, thread_count
+from ..native.threads import thread_count
 from ..reading.forms.memory import Texts
 from ..reading.options import DEFAULT_MEMORY, ReadOptions
 from ..reading.sources import Inputs
@@ -31,6 +28,7 @@ from .guided import Guided
 from .junk import warn_of_junk
 from .portable import Portable
 from .rehearsal import rehearsal
+from .token_counts import token_counts
 
 # For each method: its assembler, from the chunks, the options and the number of threads.
 METHODS: dict[str, Callable[[WeightedChunks, "TrainingOptions", int], Assembler]] = {
@@ -42,7 +40,6 @@ DEFAULT_SEGMENTS = 8192
 MOST_SEGMENTS = 1_000_000
 MOST_MORPHOLOGY = 100
 _CHUNK_BYTES_PER_SEGMENT = 1000
-_CHUNKS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -98,10 +95,7 @@ def training_rule(rule: SplitRule, options: Mapping[str, Any]) -> SplitRule:
 
 
 def training_summary(vocabulary: Vocabulary, counted: CorpusCounts, weighted: WeightedChunks) -> TrainingSummary:
-    encoder = Encoder(vocabulary)
-    firsts = range(0, weighted.chunks.size, _CHUNKS_AT_ONCE)
-    parts = (weighted.chunks.span(first, first + _CHUNKS_AT_ONCE) for first in firsts)
-    tokens = np.concatenate(shared_map(lambda part: np.diff(encoder.spell(part)[1]), parts, counted.budget.threads))
+    tokens = token_counts(vocabulary, weighted.chunks, counted.budget.threads)
     return {
         **counted.summary(),
         "distinct_chunks": weighted.distinct,
