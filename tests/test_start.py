@@ -85,7 +85,7 @@ count = train.count_inputs
 def count_and_wait(*arguments):
     import time
     counted, deadline = count(*arguments), time.monotonic() + 100
-    while is_cached_nowhere("encoder") and time.monotonic() < deadline:
+    while is_cached_nowhere("costs") and time.monotonic() < deadline:
         time.sleep(0.1)
     return counted
 train.count_inputs = count_and_wait

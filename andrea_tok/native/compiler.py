@@ -11,6 +11,9 @@ from numba import config
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+# Kernels have no closures, no arithmetic on whole arrays, and no overloads that ask to be inlined.
+_NEEDLESS_PASSES = ("inline_closure_likes", "nopython_rewrites", "inline_overloads")
+
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
@@ -51,7 +54,10 @@ class QuickCompiler(Compiler):  # type: ignore[misc]
         kind = _HelperLibrary if state.flags.no_cpython_wrapper else _KernelLibrary
         state.library = kind(state.targetctx.codegen(), "kernel")
         state.library.enable_object_caching()
-        return super().define_pipelines()
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [(step, title) for step, title in pipeline.passes if step.name() not in _NEEDLESS_PASSES]
+        pipeline.finalize()
+        return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
         """NUMBA_DISABLE_JIT is lifted meanwhile, since numba applies it to its own parts too, such as `min`."""

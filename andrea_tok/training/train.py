@@ -186,9 +186,11 @@ def train(
     recipe.warn_if_unused()
     if cutting.rule.is_marked:
         _tell_where_marks_run(method)
-    with rehearsal(method, cutting.rule, thread_count(options.get("threads"))):
+    with rehearsal(method, cutting.rule, thread_count(options.get("threads"))) as compile_the_rest:
         counted = count_inputs(inputs, options, cutting)
-        tokenizer = Trainer(counted, recipe, enough_chunks(segments)).train(segments, names, cutting.chat)
+        trainer = Trainer(counted, recipe, enough_chunks(segments))
+        compile_the_rest()
+        tokenizer = trainer.train(segments, names, cutting.chat)
     vocabulary = as_codec(tokenizer).vocabulary
     warn_of_junk(counted, vocabulary)
     if vocabulary.marking and not vocabulary.marking.folds:
