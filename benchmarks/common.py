@@ -94,14 +94,26 @@ def _copy_standard_library(folder):
 
 
 def documents(folder):
-    """A file is one, or with JSON Lines the "text" of each line."""
+    """A file is one, or with JSON Lines the text of each line."""
     found = []
     for path in sorted(folder.iterdir()):
         data = path.read_bytes()
-        found += (
-            [json.loads(line)["text"].encode() for line in data.splitlines()] if path.suffix == ".jsonl" else [data]
-        )
+        found += map(_text_of, data.splitlines()) if path.suffix == ".jsonl" else [data]
     return found
+
+
+def _text_of(line):
+    record = json.loads(line)
+    return "\n".join(
+        [record["text"]] if "text" in record else (turn["content"] for turn in record["messages"])
+    ).encode()
+
+
+def all_documents(args):
+    """Those of every set in the data folder, held-out ones too, and each once."""
+    folders = filter(None, (dataset(args, name) for name in ("en", "cs", "zh", "wiki", "assistant", "dialogues")))
+    parts = [part for folder in folders for part in sorted(folder.iterdir())]
+    return list(dict.fromkeys(document for part in parts for document in documents(part)))
 
 
 def growing_text(args, megabytes):

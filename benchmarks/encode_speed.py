@@ -59,7 +59,8 @@ def batches(language, texts, rounds, scratch):
         f"{language}, {size / 1e6:.0f} MB in {len(data):,}",
         *speeds(3 * rounds, timed(gigatoken.encode_batch, data), encode(ours, data), encode(portable, data)),
         *speeds(rounds, lambda: timed(peers.gigatoken_of(ranks).encode_batch, data)(), our_first),
-        *speeds(rounds, timed(gigatoken.encode_batch, texts), encode(ours, texts)),
+        *speeds(3 * rounds, timed(gigatoken.encode_batch, texts), encode(ours, texts)),
+        *speeds(rounds, timed(peers.snaptokens_of(scratch).encode_batch_flat, texts), encode(ours, texts)),
         *speeds(rounds, timed(hugging_face.encode_batch, texts), encode(ours, texts)),
         *speeds(
             rounds,
@@ -97,7 +98,8 @@ def main():
     args = parser.parse_args()
     sys.path[:0] = [args.tokenizers] if args.tokenizers else []
     version, english = __import__("tokenizers").__version__, None
-    heading("texts", "warm", "`portable`, warm", "first pass", "from `str`", f"tokenizers {version}", "tiktoken")
+    others = "snaptokens", f"tokenizers {version}", "tiktoken"
+    heading("texts", "warm", "`portable`, warm", "first pass", "from `str`", *others)
     with tempfile.TemporaryDirectory() as scratch:
         for language in args.languages:
             if texts := texts_of(args, language):

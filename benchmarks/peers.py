@@ -17,8 +17,8 @@ def rustbpe_of(texts):
     return tokenizer
 
 
-def train_rustbpe(folder):
-    rustbpe_of(path.read_bytes().decode("utf-8", "replace") for path in sorted(Path(folder).iterdir()))
+def train_rustbpe(file):
+    rustbpe_of(text.decode("utf-8", "replace") for text in Path(file).read_bytes().split(SEPARATOR))
 
 
 def train_gigatoken(file):
@@ -59,6 +59,13 @@ def tokenizers_of(texts, scratch):
     gigabpe.train_tokenizer([str(text)], vocab_size=ENTRIES, output=file, pretokenizer="bytelevel")
     loaded = tokenizers.Tokenizer.from_file(file)
     return loaded.compile() if hasattr(loaded, "compile") else loaded
+
+
+def snaptokens_of(scratch):
+    """From the file that `tokenizers_of` has written."""
+    import snaptokens
+
+    return snaptokens.Tokenizer.from_file(str(scratch / "tokenizer.json"))
 
 
 def pack_gigatoken(ranks, records, output):

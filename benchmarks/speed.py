@@ -1,12 +1,12 @@
 """Training, packing and starting as whole processes, beside the fastest BPE tools, as medians of interleaved runs."""
 
+import compileall
 import hashlib
 import os
 import shutil
 import sys
 import tempfile
 import time
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ import peers
 from common import (
     CLI,
     THREADS,
+    all_documents,
     arguments,
     chosen_parts,
     dataset,
@@ -34,14 +35,23 @@ import andrea_tok
 
 os.environ["RAYON_NUM_THREADS"] = str(THREADS)
 PEER = [sys.executable, peers.__file__]
+FLOOR = [sys.executable, Path(__file__).with_name("floor.py")]
 
 
-def processes(rounds, commands):
-    """The median seconds and peak memory of each command, after a run that fills the caches."""
-    for command in commands.values():
-        run(*command)
-    runs = interleaved(rounds, *(partial(run, *command) for command in commands.values()), summary=medians)
-    return dict(zip(commands, runs, strict=True))
+def processes(rounds, commands, output):
+    """The median seconds and peak memory of each command, after a run that fills the caches.
+
+    The folder `output` is emptied before each, so that none has an old result to check or remove.
+    """
+
+    def afresh(command):
+        shutil.rmtree(output, ignore_errors=True)
+        output.mkdir()
+        return run(*command)
+
+    measures = [partial(afresh, command) for command in commands.values()]
+    interleaved(1, *measures, summary=medians)
+    return dict(zip(commands, interleaved(rounds, *measures, summary=medians), strict=True))
 
 
 def medians(runs):
@@ -49,58 +59,51 @@ def medians(runs):
 
 
 def training(args, scratch):
-    novels, text = english(args) / "train", scratch / "text"
-    train = [
-        *CLI,
-        "train",
-        text,
-        "--separator",
-        peers.SEPARATOR.decode(),
-        "--threads",
-        THREADS,
-        "-o",
-        scratch / "v.json",
-    ]
-    for copies in (1, 10):
-        text.write_bytes(peers.SEPARATOR.join(documents(novels) * copies))
-        others = {name: [*PEER, f"train_{name}", text] for name in ("gigatoken", "gigabpe")}
-        others |= {"rustbpe": [*PEER, "train_rustbpe", novels]} if copies == 1 else {}
-        found = processes(args.rounds, {"guided": train, "portable": [*train, "--method", "portable"], **others})
-        for name in others:
-            race(f"train {64 * copies} MB", name, found["guided"][0], found[name][0])
-        fastest, leanest = (min(others, key=lambda name, i=i: found[name][i]) for i in (0, 1))
-        race("the same, `portable`", fastest, found["portable"][0], found[fastest][0])
-        race("peak memory of `guided`", leanest, found["guided"][1], found[leanest][1], "MB")
+    text, output = scratch / "text", scratch / "output"
+    train = [*CLI, "train", text, "--separator", peers.SEPARATOR.decode(), "--threads", THREADS, "-o", output / "v"]
+    others = {name: [*PEER, f"train_{name}", text] for name in ("gigabpe", "gigatoken", "rustbpe")}
+    ours = {"guided": train, "portable": [*train, "--method", "portable"], "floor": [*FLOOR, text]}
+    for title, texts in (("all the sets", all_documents(args)), ("`en`", documents(english(args) / "train"))):
+        size = text.write_bytes(peers.SEPARATOR.join(texts))
+        found = processes(args.rounds, ours | others, output)
+        times = {name: time for name, (time, _) in found.items()}
+        peaks = {name: peak for name, (_, peak) in found.items()}
+        fastest, leanest = min(others, key=times.get), min(others, key=peaks.get)
+        for name in sorted(others, key=times.get):
+            race(f"train on {title}, {size / 1e6:.0f} MB", name, times["guided"], times[name])
+        race("the same, `portable`", "`guided`", times["portable"], times["guided"])
+        race("the floor: start, read and split", fastest, times["floor"], times[fastest])
+        race("peak memory of `guided`", leanest, peaks["guided"], peaks[leanest], "MB")
 
 
 def packing(args, scratch):
     if not (folder := dataset(args, "assistant")):
         return
-    records, ranks = scratch / "short.jsonl", scratch / "ranks"
+    records, ranks, output = scratch / "short.jsonl", scratch / "ranks", scratch / "output"
     lines = b"".join(path.read_bytes() for path in sorted((folder / "train").iterdir()))
     records.write_bytes(lines * round(450e6 / len(lines)))
     peers.tiktoken_of([text.decode() for text in documents(folder / "train")], ranks)
-    commands = {"gigatoken": [*PEER, "pack_gigatoken", ranks, records, scratch / "ids"]}
+    commands = {"gigatoken": [*PEER, "pack_gigatoken", ranks, records, output / "ids"]}
     for method in ("guided", "portable"):
         andrea_tok.train(folder / "train", method=method).save(vocabulary := scratch / f"{method}.json")
-        commands[method] = [*CLI, "pack", vocabulary, records, "-o", scratch / method, "--format", "nanogpt"]
+        commands[method] = [*CLI, "pack", vocabulary, records, "-o", output, "--format", "nanogpt"]
         commands[method] += ["--threads", THREADS]
-    theirs, ours, portable = processes(args.rounds, commands).values()
+    theirs, ours, portable = processes(args.rounds, commands, output).values()
     race(f"pack {records.stat().st_size / 1e6:.0f} MB of short JSON Lines", "gigatoken", ours[0], theirs[0])
     race("the same, `portable`", "gigatoken", portable[0], theirs[0])
     race("peak memory of `guided`", "gigatoken", ours[1], theirs[1], "MB")
 
 
 def threading(args, scratch):
-    warnings.simplefilter("ignore", andrea_tok.InputWarning)  # the novels are read ten times on purpose
     from andrea_tok.counting.count import count_corpus
     from andrea_tok.reading.corpus import open_corpus
 
-    novels = english(args) / "train"
-    tokenizer, data = andrea_tok.train(novels), documents(novels) * 4
+    data = all_documents(args)
+    tokenizer = andrea_tok.train_from_iterator(data)
+    (scratch / "text").write_bytes(peers.SEPARATOR.join(data))
 
     def count(threads):
-        with open_corpus([novels] * 10, {"threads": threads}) as corpus:
+        with open_corpus(scratch / "text", {"threads": threads, "separator": peers.SEPARATOR.decode()}) as corpus:
             return count_corpus(corpus)
 
     def control(threads):
@@ -108,7 +111,7 @@ def threading(args, scratch):
         with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(lambda _: hashlib.pbkdf2_hmac("sha512", b"", b"", 100_000), range(4)))
 
-    works = {"count 640 MB": count, "encode 256 MB": lambda threads: tokenizer.encode_batch(data, threads=threads)}
+    works = {"count": count, "encode": lambda threads: tokenizer.encode_batch(data, threads=threads)}
     for name, work in {**works, "control: work that shares nothing": control}.items():
         times = interleaved(3 * args.rounds, *(partial(seconds, partial(work, threads)) for threads in (2, 1)))
         race(f"{name} on two threads", "one thread", *times)
@@ -127,10 +130,10 @@ def starting(args, scratch):
     race("load, encode and decode a line, with no kernel cache", "`import numpy`", guided, numpy)
     race("the same, `portable`", "tiktoken", portable, tiktoken)
     row("`--help`", f"{usage:.2f} s", "", "")
-    train = [*CLI, "train", english(args) / "train", "-o", scratch / "v.json", "--threads", THREADS]
+    train = [*CLI, "train", "--demo", "--threads", THREADS]
     run(*train)
     first, later = interleaved(args.rounds, partial(uncached, *train), lambda: run(*train)[0])
-    row("what compiling adds to the first `train`", f"{first - later:.1f} s", "", "")
+    race("the first `train --demo`, with no kernel cache", "a later one", first, later)
 
 
 def comparing(args, scratch):
@@ -166,6 +169,7 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     args, parts = chosen_parts(parser, training, packing, threading, starting, comparing)
+    compileall.compile_dir(Path(andrea_tok.__file__).parent, quiet=1)  # as pip does when it installs
     heading("work", "andrea-tok", "beside", "speed")
     with tempfile.TemporaryDirectory() as scratch:
         for part in parts:

@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from invented import Language, spelt
 
@@ -9,7 +10,10 @@ from andrea_tok import MorphSplitter, train_from_iterator
 from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.baselines import train_baseline
 from andrea_tok.measure.gold import cuts_between, score_cuts, score_tokenizer
-from andrea_tok.morphology import thresholds
+from andrea_tok.morphology import pilot, signs, thresholds
+from andrea_tok.morphology.boundaries import Boundaries
+from andrea_tok.morphology.words import words_in
+from andrea_tok.native.strings import Strings
 
 STEMS = 1500
 CYRILLIC = {ord("a") + number: 0x430 + number for number in range(26)}
@@ -45,6 +49,40 @@ def test_a_long_tail_of_rare_names_does_not_hide_the_morphemes(monkeypatch):
     gold = language.distinct_words(1000)
     names = Language("isolating", stems=15_000).distinct_words(10_000)
     assert f1(MorphSplitter.fit_from_iterator([spelt(gold), spelt(gold).title(), spelt(names)]), gold[:150]) > 75
+
+
+def as_corpus(*texts):
+    words = words_in(Strings.of([word.encode() for text in texts for word in text.split()]))[0]
+    return words, np.ones(len(words.bounds) - 1, np.int64)
+
+
+@pytest.mark.parametrize("kind", ["isolating", "agglutinating"])
+def test_a_pilot_spares_only_a_script_with_no_parts_and_changes_no_strength(kind, monkeypatch):
+    monkeypatch.setattr(pilot, "_LARGE_ALPHABET", 5)
+    monkeypatch.setattr(pilot, "_WORTH_A_PILOT", 1000)
+    latin = spelt(Language("fusional", stems=STEMS).distinct_words(2500))
+    words, weights = as_corpus(latin, spelt(Language(kind, stems=STEMS).distinct_words(2500)).translate(CYRILLIC))
+    expected = Boundaries(words, weights, 10**6, 2).own
+    sizes = []
+    monkeypatch.setattr(pilot, "Boundaries", lambda *all: sizes.append(len(all[1])) or Boundaries(*all))
+    found = pilot.own_strengths(words, weights, 10**6, 2)
+    assert sizes[-1] == (2500 if kind == "isolating" else 5000)
+    assert ((found > 0) == (expected > 0))[words.is_inside].mean() > 0.98
+
+
+@pytest.mark.parametrize("kind", ["agglutinating", "fusional", "prefixing"])
+def test_stopping_past_the_top_finds_the_threshold_that_trying_every_share_does(kind, monkeypatch):
+    corpus = as_corpus(spelt(Language(kind, stems=STEMS).distinct_words(2500)))
+    found = Boundaries(*corpus, 10**6, 2).own
+    monkeypatch.setattr(thresholds, "_PAST_THE_TOP", 10**6)
+    assert (found == Boundaries(*corpus, 10**6, 2).own).all()
+
+
+def test_words_beyond_the_tables_are_weighed_alike_in_blocks(monkeypatch):
+    corpus = as_corpus(spelt(Language("fusional", stems=STEMS).distinct_words(2500)))
+    whole = Boundaries(*corpus, 15_000, 2).own
+    monkeypatch.setattr(signs, "_WORDS_AT_ONCE", 99)
+    assert (whole > 0).any() and (whole == Boundaries(*corpus, 15_000, 2).own).all()
 
 
 def test_a_vocabulary_cuts_short_endings_better_than_bpe():

@@ -1,3 +1,4 @@
+import errno
 import hashlib
 import itertools
 import json
@@ -10,7 +11,7 @@ from readers import READERS, megatron_documents, nanogpt
 from texts import by_hand, prose
 
 import andrea_tok
-from andrea_tok.packing import layouts
+from andrea_tok.packing import layouts, sealing
 from andrea_tok.reading import batches, streams, units
 
 
@@ -187,3 +188,15 @@ def test_megatron_shards_hold_whole_documents(tok, tmp_path):
     assert list(itertools.chain(*shards)) == [tok.encode(text, bos=True) for text in texts]
     assert len(shards) > 4 and all(sum(map(len, shard[:-1])) < 1000 for shard in shards)
     assert len(andrea_tok.TokenDataset(tmp_path, tok, 100)) == (manifest["splits"]["train"]["tokens"] - 1) // 100
+
+
+def test_a_failed_early_sync_is_not_lost(tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(sealing, "_SYNC_BYTES", 10)
+    monkeypatch.setattr(os, "fsync", fail)
+    file = sealing.SealingFile(tmp_path / "ids")
+    file.write(bytes(11))
+    with pytest.raises(OSError, match="Input/output"):
+        file.close()

@@ -101,13 +101,28 @@ def test_the_cache_digest_covers_all_that_kernels_import():
         compiled = [
             node
             for node in nodes
-            if {"kernel", "helper", "inline", "method"} & set(map(ast.unparse, getattr(node, "decorator_list", ())))
+            if {"kernel", "kernel_with_gil", "helper", "inline", "method"}
+            & set(map(ast.unparse, getattr(node, "decorator_list", ())))
         ]
         names = {getattr(node, "id", "") for kernel in compiled for line in kernel.body for node in ast.walk(line)}
         assert path in covered or not compiled
         for node in nodes:
             if isinstance(node, ast.ImportFrom) and node.level and names & {alias.name for alias in node.names}:
                 assert path.parents[node.level - 1].joinpath(*node.module.split(".")).with_suffix(".py") in covered
+
+
+def test_no_kernel_is_called_by_another():
+    """One that came from the cache has lost its source, so a caller would link to a function that does nothing."""
+    trees = [ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")]
+    functions = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+
+    def marked(*decorators):
+        return [node for node in functions if set(decorators) & set(map(ast.unparse, node.decorator_list))]
+
+    kernels = marked("kernel", "kernel_with_gil")
+    callers = kernels + marked("helper", "inline", "method")
+    used = {getattr(node, "id", "") for caller in callers for node in ast.walk(caller)}
+    assert len(kernels) > 30 and not used & {kernel.name for kernel in kernels}
 
 
 def test_classes_with_methods_differ_in_name():

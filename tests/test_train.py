@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from hypothesis import given, settings
-from texts import awkward_bytes
+from texts import awkward_bytes, varied
 
 import andrea_tok
 
@@ -129,3 +129,14 @@ def test_a_misspelt_option_or_a_lone_text(books):
         andrea_tok.train(books, thread=2)
     with pytest.raises(andrea_tok.Error, match="iterable of documents"):
         andrea_tok.train_from_iterator("one text")
+
+
+def test_past_the_bound_on_chunks_compare_and_sweep_still_train_what_train_does(monkeypatch, tmp_path):
+    monkeypatch.setattr("andrea_tok.training.train._CHUNK_BYTES_PER_SEGMENT", 5)
+    text, held = andrea_tok.Texts([varied(0, 100_000)]), andrea_tok.Texts([varied(1, 5000)])
+    tok = andrea_tok.train(text, 300)
+    assert tok.training["kept_chunks"] < tok.training["distinct_chunks"]
+    andrea_tok.compare(text, held, segments=300, save=tmp_path / "compared")
+    andrea_tok.sweep(text, held, sizes=[300], save=tmp_path / "swept")
+    for saved in (tmp_path / "compared/guided.json", tmp_path / "swept/guided-300.json"):
+        assert andrea_tok.load(saved).fingerprint == tok.fingerprint

@@ -21,7 +21,7 @@ from ..reading.units import Cutting
 from ..tokenizer import Tokenizer
 from ..training.assembly import SaturationError
 from ..training.rehearsal import rehearsal
-from ..training.train import Trainer, TrainingOptions, training_rule
+from ..training.train import Trainer, TrainingOptions, enough_chunks, training_rule
 from ..vocabulary.summary import TextSummary
 from .adapter import Adapter, OwnAdapter
 from .figures import NOT_IN_JSON, Figures, Model, Ratio, figures, sample_of
@@ -178,7 +178,8 @@ def _overlap(adapter: Adapter, text: _Text) -> tuple[Ratio, int | None]:
     counted = text.for_training(training_rule(adapter.cutting.rule, adapter.trained_with))
     segments = adapter.segments_as_ours()
     try:
-        trained = Trainer(counted, TrainingOptions.stored(adapter.trained_with)).train_up_to(len(segments))
+        trainer = Trainer(counted, TrainingOptions.stored(adapter.trained_with), enough_chunks(len(segments)))
+        trained = trainer.train_up_to(len(segments))
         chosen = set(OwnAdapter(trained).segments_as_ours())
     except SaturationError:
         chosen = set()

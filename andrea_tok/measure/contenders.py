@@ -17,7 +17,7 @@ from ..reading.forms.memory import Texts
 from ..reading.units import Cutting
 from ..splitting.rules import SplitRule
 from ..tokenizer import Tokenizer
-from ..training.train import METHODS, Trainer, TrainingOptions
+from ..training.train import METHODS, Trainer, TrainingOptions, enough_chunks
 from .adapter import Adapter, OwnAdapter
 from .baselines import BASELINES, WITH_MARKS, train_baseline
 from .loading import open_tokenizers
@@ -107,7 +107,7 @@ class Lineup:
         """The first must fill its size. The others are measured with as many segments as they find."""
         counted = text.by(recipe.rule)
         started = time.perf_counter()
-        trainer = Trainer(counted.counts, recipe.options)
+        trainer = Trainer(counted.counts, recipe.options, enough_chunks(self.segments))
         train = trainer.train if recipe == self.recipe else trainer.train_up_to
         adapter = OwnAdapter(train(self.segments, recipe.specials, recipe.chat))
         return Contender(adapter, recipe.rule, counted.seconds + time.perf_counter() - started)

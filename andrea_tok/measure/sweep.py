@@ -4,11 +4,12 @@ import dataclasses
 import math
 import statistics
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..counting.count import count_corpus
 from ..modelling.shape import Shape
-from ..training.train import Trainer
+from ..training.train import Trainer, enough_chunks
 from ..vocabulary.summary import TextSummary
 from .adapter import Adapter, OwnAdapter
 from .figures import GOOD_PERCENT, POOR_PERCENT, Figures, Model, figures, sample_of
@@ -69,12 +70,13 @@ def measure_sweep(sizing: Sizing, text: SplitText, saved: SaveFolder) -> SweepRe
     counted = count_corpus(text.training)
     held_counted = counted if text.heldout is text.training else count_corpus(text.heldout)
     sample = sample_of(text.heldout)
-    trainer = Trainer(counted, recipe.options)
+    trainer_for = lru_cache(1)(partial(Trainer, counted, recipe.options))  # most sizes learn from the same chunks
 
     steps: list[Step] = []
     adapters: dict[str, Adapter] = {}
     for size in sizing.sizes:
         if not steps or steps[-1].segments == steps[-1].requested:  # past saturation nothing changes
+            trainer = trainer_for(enough_chunks(size))
             adapter = OwnAdapter(trainer.train_up_to(size, recipe.specials, recipe.chat))
             adapters[sizing.name(adapter.segments)] = adapter
             found = figures(adapter, measure_usage(adapter, held_counted, text.heldout), sizing.model, sample)

@@ -37,7 +37,8 @@ def classes(marks: int = LETTER) -> NDArray[np.uint8]:
 def folds() -> NDArray[np.int32]:
     """The simple case folding of every code point."""
     shifts = np.repeat(np.array(_TABLES["fold"]["values"], np.int32), _TABLES["fold"]["lengths"])
-    return shifts + np.arange(len(shifts), dtype=np.int32)
+    shifts += np.arange(len(shifts), dtype=np.int32)
+    return shifts
 
 
 @cache

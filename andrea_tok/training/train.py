@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from .. import progress
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.count import count_inputs
-from ..counting.weights import WeightedChunks, weigh_chunks
+from ..counting.weights import LARGEST, WeightedChunks, weigh_chunks
 from ..errors import Error, check_whole, warn
 from ..native.threads import thread_count
 from ..reading.forms.memory import Texts
@@ -107,7 +107,7 @@ def training_summary(vocabulary: Vocabulary, counted: CorpusCounts, weighted: We
 
 def enough_chunks(segments: int) -> int:
     """The bytes of distinct chunks that are worth their time. Rarer ones hardly change which segments win."""
-    return _CHUNK_BYTES_PER_SEGMENT * max(segments, DEFAULT_SEGMENTS)
+    return min(LARGEST, _CHUNK_BYTES_PER_SEGMENT * max(segments, DEFAULT_SEGMENTS))
 
 
 class Trainer:
