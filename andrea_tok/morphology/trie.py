@@ -11,6 +11,7 @@ import numpy as np
 from ..native.arrays import Ints, Ints32
 from ..native.jit import inline, kernel, number, unsigned
 from .numbering import NUMBER_MASK, fetch_slot, joined, slot_for
+from .words import Words
 
 UNSEEN, ROOT = 0, 1  # node 0 stands for any string that was never added, and is its own child
 Step: TypeAlias = Callable[[Ints32, Ints32], Ints32]  # from parents and letters to children
@@ -38,6 +39,12 @@ class Trie:
     def find(self, parents: Ints32, letters: Ints32) -> Ints32:
         return self._children(parents, letters, False)
 
+    def walk(self, words: Words) -> Ints32:
+        """For each letter, the node of its word up to and with it. For a few words, this is quicker than steps."""
+        nodes = np.empty(len(words.letters), np.int32)
+        _walk(words, self._slots, nodes)
+        return nodes
+
     def add(self, parents: Ints32, letters: Ints32) -> Ints32:
         """Like `find`, where a child that is missing is made."""
         most = self.size + len(parents)
@@ -58,9 +65,8 @@ class Trie:
 
 
 @inline
-def _key(parents: Ints32, letters: Ints32, i: int) -> int:
+def _key(parent: int, letters: Ints32, i: int) -> int:
     """All steps from UNSEEN have one key, so that they touch one slot."""
-    parent = number(parents[unsigned(i)])
     return joined(parent << _LETTER_BITS, number(letters[unsigned(i)]) * (parent != UNSEEN))
 
 
@@ -70,9 +76,9 @@ def _step(parents: Ints32, letters: Ints32, may_add: bool, slots: Ints, edges: I
     for first in range(0, len(parents), _AT_ONCE):
         stop = min(first + _AT_ONCE, len(parents))
         for i in range(first, stop):
-            fetch_slot(slots, _key(parents, letters, i))
+            fetch_slot(slots, _key(number(parents[unsigned(i)]), letters, i))
         for i in range(first, stop):
-            key = _key(parents, letters, i)
+            key = _key(number(parents[unsigned(i)]), letters, i)
             slot = slot_for(slots, key)
             if may_add and not slots[slot] and parents[unsigned(i)] != UNSEEN:
                 slots[slot] = key & ~NUMBER_MASK | size
@@ -81,3 +87,12 @@ def _step(parents: Ints32, letters: Ints32, may_add: bool, slots: Ints, edges: I
                 size += 1
             out[unsigned(i)] = slots[slot] & NUMBER_MASK
     return size
+
+
+@kernel
+def _walk(words: Words, slots: Ints, nodes: Ints32) -> None:
+    for word in range(len(words.bounds) - 1):
+        node = number(ROOT)
+        for at in range(words.bounds[word], words.bounds[word + 1]):
+            node = slots[slot_for(slots, _key(node, words.letters, at))] & NUMBER_MASK
+            nodes[at] = node

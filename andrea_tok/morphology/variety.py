@@ -82,7 +82,7 @@ class Variety(NamedTuple):
         by_letter = np.arange(len(words.letters), dtype=np.int32) + ROOT + 1
         parents = np.where(words.is_inside, by_letter - 1, ROOT)
         lengths = by_letter - ROOT - np.repeat(words.bounds[:-1], np.diff(words.bounds))
-        nodes = _walk(words, self.beginnings.trie.find)
+        nodes = self.beginnings.trie.walk(words)
 
         def after_the_root(values: Ints | Ints32, at_the_root: int) -> Ints32:
             return np.concatenate([[0, at_the_root], values], dtype=np.int32, casting="unsafe")
@@ -100,17 +100,17 @@ class Variety(NamedTuple):
         """Whether each word is one that it learnt from. None may be empty."""
         if words is self.words:
             return np.ones(len(words.bounds) - 1, np.bool_)
-        return self.beginnings.ends.take(_walk(words, self.beginnings.trie.find)[words.bounds[1:] - 1]) > 0
+        return self.beginnings.ends.take(self.beginnings.trie.walk(words)[words.bounds[1:] - 1]) > 0
 
     def after_each_letter(self, words: Words) -> Ints32:
         """The variety after the beginning that it ends; 0 if that was never seen."""
-        return self.beginnings.variety.take(_walk(words, self.beginnings.trie.find))
+        return self.beginnings.variety.take(self.beginnings.trie.walk(words))
 
 
 def successor_variety(words: Words) -> Variety:
     """The table for some distinct words, none of them empty."""
     trie = Trie()
-    by_letter = _walk(words, trie.add)
+    by_letter = _add_words(words, trie)
     lengths = np.zeros(trie.size, np.int32)
     lengths[by_letter] = np.arange(1, len(by_letter) + 1) - np.repeat(words.bounds[:-1], np.diff(words.bounds))
     seen = _sums(by_letter, None, trie.size).astype(np.int32)
@@ -138,7 +138,7 @@ def _runs(trie: Trie, own: Beginnings, seen: Ints32, ends: Ints32) -> Contexts:
     return Contexts.of(trie, run_lengths, run_seen, run_ends)
 
 
-def _walk(words: Words, step: Step) -> Ints32:
+def _add_words(words: Words, trie: Trie) -> Ints32:
     """For each letter, the node of its word up to and with it. All the words take each step together."""
     lengths = np.diff(words.bounds)
     longest_first = np.argsort(~lengths.astype(np.uint8), kind="stable")
@@ -147,7 +147,7 @@ def _walk(words: Words, step: Step) -> Ints32:
     by_letter = np.empty(len(words.letters), np.int32)
     for left in (len(lengths) - np.cumsum(np.bincount(lengths)))[:-1].tolist():
         places = places[:left]
-        nodes = step(nodes[:left], words.letters.take(places))
+        nodes = trie.add(nodes[:left], words.letters.take(places))
         by_letter[places] = nodes
         places += 1
     return by_letter
