@@ -20,7 +20,7 @@ from andrea_tok.morphology.words import words_in
 from andrea_tok.reading.corpus import open_corpus
 from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.training import pruning
-from andrea_tok.training.train import Trainer, TrainingOptions
+from andrea_tok.training.train import Trainer, TrainingOptions, enough_chunks
 
 SIZES = {"en": [8192, 4096], "wiki": [8192, 32768], "assistant": [8192, 32768]}
 GOLD = {"en": "en", "cs": "cs", "wiki": "en", "assistant": "en"}
@@ -28,7 +28,7 @@ WORDS = ("unbelievably", "unkindness", "disagreements", "hopelessly", "reopening
 
 
 def undamped(counted, segments):
-    trainer = Trainer(counted, TrainingOptions())
+    trainer = Trainer(counted, TrainingOptions(), enough_chunks(segments))
     trainer.weighted = trainer.weighted._replace(weights=trainer.weighted.counts)
     with mock.patch.object(pruning, "BURST_DISCOUNT", 0):
         return trainer.train(segments)
@@ -41,12 +41,15 @@ def contestants(corpus, counted, segments, is_full, is_quick):
         return train_baseline(name, (text for batch in corpus.batches() for text in batch.texts()), segments)
 
     def ours(**recipe):
-        return OwnAdapter(Trainer(counted, TrainingOptions(**recipe)).train(segments))
+        return OwnAdapter(Trainer(counted, TrainingOptions(**recipe), enough_chunks(segments)).train(segments))
 
     yield "BPE", baseline("bpe")
     yield "guided", ours()
     portable = count_corpus(dataclasses.replace(corpus, rule=LLAMA3))
-    yield "portable", OwnAdapter(Trainer(portable, TrainingOptions("portable")).train(segments))
+    yield (
+        "portable",
+        OwnAdapter(Trainer(portable, TrainingOptions("portable"), enough_chunks(segments)).train(segments)),
+    )
     if is_full:
         yield "guided, no Harris signal", ours(morphology=0)
         yield "guided, no damping", OwnAdapter(undamped(counted, segments))

@@ -104,13 +104,13 @@ def test_token_files_version_1(layout):
 @pytest.mark.parametrize(
     ("options", "fingerprint"),
     [
-        ({}, "de9f35bffc0b12da"),
+        ({}, "385dab837a3bbcd0"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
-        ({"method": "portable"}, "42b2fff8d2642022"),
-        ({"segments": 5000, "morphology": 2.5}, "9f2e1a7867caabc6"),
-        ({"split": "marked"}, "b21377ddbd610d1e"),
-        ({"min_count": 2}, "876c3ebc37aab703"),
-        ({"max_memory": "256MB"}, "5cb341c57f0cc690"),
+        ({"method": "portable"}, "726ad82da8927221"),
+        ({"segments": 5000, "morphology": 2.5}, "ceb83a9261135acb"),
+        ({"split": "marked"}, "e9cb6a92fffb461e"),
+        ({"min_count": 2}, "49dcd6e0e38b6e13"),
+        ({"max_memory": "256MB"}, "5b5f2329d022fd66"),
     ],
 )
 def test_training_is_the_same_on_every_machine(mix, options, fingerprint):

@@ -96,7 +96,7 @@ def test_progress_for_a_program(books, capsys):
     tok = andrea_tok.train(books, 20, progress=seen.append)
     size = tok.training["bytes"]
     assert seen[0] == ("Counting", 0, size, "B") and ("Counting", size, size, "B") in seen
-    assert seen[-1] == andrea_tok.Progress("Choosing 20 segments", 12, 12, "round")
+    assert seen[-1] == andrea_tok.Progress("Choosing 20 segments", 16, 16, "round")
     count = len(seen)
     andrea_tok.train(books, 20)
     assert len(seen) == count and capsys.readouterr().err == ""

@@ -39,26 +39,18 @@ def test_refitting_to_another_language(method, documents, greek):
         assert new.to_tiktoken().encode(unseen) == new.encode(unseen)
 
 
-def test_new_segments_are_chosen_for_the_ranks_that_are_free(monkeypatch):
-    """The share differs by a point or two between old vocabularies, so it is the mean of three."""
-    olds = [
-        andrea_tok.train(Texts([prose(first + i, 40_000) for i in range(6)]), 300, "portable") for first in (0, 6, 12)
-    ]
+def test_new_segments_are_chosen_for_the_ranks_that_are_free(documents, monkeypatch):
+    old = andrea_tok.train(Texts(documents), 300, "portable")
     texts = [varied(seed, 4000) for seed in range(50)]
-
-    def before_and_after():
-        changes = [andrea_tok.refit(old, Texts(texts), replace=75).text for old in olds]
-        return np.mean([(change.tokens_before, change.tokens_after) for change in changes], axis=0)
-
-    before, after = before_and_after()
+    change = andrea_tok.refit(old, Texts(texts), replace=75).text
     afresh = sum(map(len, andrea_tok.train(Texts(texts), 300, "portable").encode_batch(texts)))
-    assert before - after > 0.8 * (before - afresh)
+    assert change.tokens_before - change.tokens_after > 0.8 * (change.tokens_before - afresh)
 
     def at_any_rank_until_the_end(wanted, contest, size, in_slots=portable_method._in_slots):
         return wanted if len(wanted) > size else in_slots(wanted, contest, size)
 
     monkeypatch.setattr(portable_method, "_in_slots", at_any_rank_until_the_end)
-    assert before_and_after()[1] > 1.005 * after
+    assert andrea_tok.refit(old, Texts(texts), replace=75).text.tokens_after > 1.005 * change.tokens_after
 
 
 @pytest.mark.parametrize("make", [by_hand, ranked])

@@ -11,14 +11,13 @@ from .assembly import Assembly
 from .candidates import Candidates
 from .costs import count_uses, fit_costs, frequency_costs
 from .lattice import Lattice
-from .pruning import Pruner, choose, discounted, ranked, steadied
+from .pruning import Pruner, choose, discounted, ranked
 from .swapping import Contest, Swapping
 from .utility import measure_utility
 
 CANDIDATES_PER_SEGMENT = 8
-ROUNDS = 12
-SHRINKING_ROUNDS = 9  # the rest only swap
-FIRST_STEADY_ROUND = 6
+ROUNDS = 16
+SHRINKING_ROUNDS = 12  # the rest only swap
 
 
 class Guided(Pruner):
@@ -65,22 +64,18 @@ class Guided(Pruner):
         those that have become more useful; two that stand in for each other often go out together."""
         candidates, is_fixed = self._candidates(size, CANDIDATES_PER_SEGMENT, given)
         chosen = np.ones(len(is_fixed), np.bool_)
-        savings = np.zeros(len(is_fixed), np.int64)
         lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
             for done in range(ROUNDS):
-                measured, spreads = measure_utility(lattice_of(candidates), chosen, self.threads)
-                savings = measured if done < FIRST_STEADY_ROUND else steadied(measured, savings)
-                values = discounted(savings, spreads)
+                values = discounted(*measure_utility(lattice_of(candidates), chosen, self.threads))
                 # The chosen fall from 2.5 N to N, ever more gently; swaps start at N / 5 and die away.
                 left = max(0, SHRINKING_ROUNDS - done)
-                most = size + 3 * size * left**2 // (2 * SHRINKING_ROUNDS**2)
+                most = size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3)
                 swaps = 1 + size * (ROUNDS - done) ** 2 // (5 * ROUNDS**2)
                 reserves = 256 + size * (2 * SHRINKING_ROUNDS + 4 * left) // SHRINKING_ROUNDS
                 chosen, in_play = choose(values, chosen, is_fixed, most, swaps, reserves)
                 if done >= 2:  # forget those that are far from coming back, so that later rounds are quick
-                    candidates = candidates.only(in_play)
-                    chosen, is_fixed, savings = chosen[in_play], is_fixed[in_play], savings[in_play]
+                    candidates, chosen, is_fixed = candidates.only(in_play), chosen[in_play], is_fixed[in_play]
                 advance(1)
         candidates = candidates.only(chosen)
         return candidates, is_fixed[chosen], lattice_of(candidates)

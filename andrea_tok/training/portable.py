@@ -17,14 +17,13 @@ from . import swapping
 from .assembly import Assembly
 from .candidates import Candidates
 from .lattice import Lattice
-from .pruning import Pruner, choose, discounted, half_stretches, ranked, steadied
+from .pruning import Pruner, choose, discounted, half_stretches, ranked
 from .rank_utility import BANDS, EMITTED, SPREAD, WAITING, measure_savings
 from .swapping import Contest, Swapping
 
 CANDIDATES_PER_SEGMENT = 10
-ROUNDS = 11
-SHRINKING_ROUNDS = 8  # the rest only swap and move
-FIRST_STEADY_ROUND = 3
+ROUNDS = 14
+SHRINKING_ROUNDS = 9  # the rest only swap and move
 MORPHOLOGY = 0.6  # beside `guided`: merging pays more tokens for a better cut
 STEP_DISCOUNT = 2  # like the burst discount, for a segment that is mostly a step to others, and seldom emitted
 
@@ -47,15 +46,13 @@ class Portable(Pruner):
         candidates = candidates._replace(weights=candidates.weights % MOST_WEIGHT)  # as in the text alone
         first = self._rows_of(given, candidates)
         order = ranked(candidates.weights, ~is_fixed)[: 5 * size // 2]
-        values = np.zeros(len(is_fixed), np.int64)
         lattice_of = self._lattices(size + given.size)
         with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
             for done in range(ROUNDS):
                 ranks = np.full(len(is_fixed), WAITING, np.int32)
                 ranks[np.append(first, order)] = np.arange(len(first) + len(order))
                 savings = self._savings(candidates, lattice_of(candidates), ranks, len(first), len(order))
-                measured, places = savings.at_best_ranks(done)
-                values = measured if done < FIRST_STEADY_ROUND else steadied(measured, values)
+                values, places = savings.at_best_ranks(done)
                 left = max(0, SHRINKING_ROUNDS - done)
                 most = size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3)
                 swaps = 1 + size * (ROUNDS - done) ** 2 // (3 * ROUNDS**2)
@@ -65,8 +62,7 @@ class Portable(Pruner):
                 order = order[np.lexsort((-candidates.weights[order], places[order]))]
                 if done >= 1:
                     numbers = np.cumsum(in_play) - 1
-                    candidates = candidates.only(in_play)
-                    is_fixed, values = is_fixed[in_play], values[in_play]
+                    candidates, is_fixed = candidates.only(in_play), is_fixed[in_play]
                     first, order = numbers[first], numbers[order]
                 advance(1)
         return candidates.strings.take(order).tolist()

@@ -112,11 +112,3 @@ def choose(values: Ints, chosen: Flags, is_fixed: Flags, most: int, swaps: int, 
     chosen[inside[most - swaps :]] = False
     chosen[outside[:swaps]] = in_play[outside[:reserves]] = True
     return chosen, in_play
-
-
-def steadied(measured: Ints, before: Ints) -> Ints:
-    """Savings that are 2/5 the last round's, so that two segments that stand in for each other stop taking turns.
-
-    None is more than twice what was measured. Else many that do one job, such as ruled lines, would come in and stay.
-    """
-    return np.minimum(2 * measured, (3 * measured + 2 * before) // 5)
