@@ -186,4 +186,8 @@ def row(*cells):
 
 def race(work, peer, ours, theirs, unit="s"):
     """`ours` and `theirs` are times, so a speed above 1 is a win."""
-    row(work, f"{ours:.3g} {unit}", f"{peer} {theirs:.3g} {unit}", f"{theirs / ours:.2f}x")
+    row(work, f"{_rounded(ours)} {unit}", f"{peer} {_rounded(theirs)} {unit}", f"{theirs / ours:.2f}x")
+
+
+def _rounded(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -33,7 +33,9 @@ _UTF8 = 0
 _MOST_BYTES = np.array([1, 2, 3, 0, 4])  # of UTF-8 for one character, by width
 _WRITEABLE = 0x400  # numpy's flag
 _AT_ONCE = 16  # characters
-_SHORT, _PADDING, _LINE = 2048, 64, 64  # bytes
+_SHORT = 2048  # bytes of a text that is copied
+_PADDING = 64  # bytes after a text, which the scanner may read
+_CACHE_LINE = 64
 
 
 class Located(NamedTuple):
@@ -140,7 +142,7 @@ def utf8_of(rows: Ints, i: int, space: Bytes) -> tuple[Bytes, int]:
 def _fetch(address: int, size: int) -> None:
     """The processor cannot guess where the next text is."""
     memory = array_at(address, size, np.uint8)
-    for at in range(0, min(size, _SHORT), _LINE):
+    for at in range(0, min(size, _SHORT), _CACHE_LINE):
         prefetch(memory, at)
 
 

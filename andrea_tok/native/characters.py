@@ -1,5 +1,7 @@
 """Reading UTF-8 in kernels."""
 
+import numpy as np
+
 from ..text.unicode import LETTER, PAGE, paged_classes
 from .arrays import Bytes
 from .intrinsics import bytes_between, lowest_bit, store_word
@@ -9,6 +11,7 @@ INVALID = 0xD800  # stands for a byte that is not UTF-8: no valid sequence gives
 END = -1  # the class of what follows the text
 _MARK = 7
 _PAGE_OF, _PAGED_CLASSES = paged_classes(_MARK)
+_SHORT_UTF8 = np.array([int.from_bytes(chr(code).encode(), "little") for code in range(0x800)], np.uint16)
 
 
 @inline
@@ -84,12 +87,10 @@ def write_character(code: int, out: Bytes, to: int) -> int:
 
     Spaces and letters take turns in most scripts, so one byte or two is not a branch.
     """
-    last = 0x80 | code & 0x3F
-    if code < 0x800:
-        is_wide = number(code >= 0x80)
-        store_word(out, to, code * (1 - is_wide) + (0xC0 | code >> 6 | last << 8) * is_wide)
-        return to + 1 + is_wide
-    last_two = 0x80 | code >> 6 & 0x3F | last << 8
+    if code < len(_SHORT_UTF8):
+        store_word(out, to, number(_SHORT_UTF8[unsigned(code)]))
+        return to + 1 + number(code >= 0x80)
+    last_two = 0x80 | code >> 6 & 0x3F | (0x80 | code & 0x3F) << 8
     if code < 0x10000:
         store_word(out, to, 0xE0 | code >> 12 | last_two << 8)
         return to + 3
