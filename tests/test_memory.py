@@ -37,6 +37,16 @@ def test_millions_of_distinct_words_stay_under_the_limit(tmp_path, cli):
     assert peak_megabytes(*command) < 350
 
 
+@linux
+def test_long_words_that_share_nothing_stay_under_the_limit(tmp_path, cli):
+    text = np.frombuffer(b"ACGT", np.uint8)[np.random.default_rng(0).integers(4, size=6_000_000)]
+    command = "train", tmp_path / "text", "-n", 500, "-o", tmp_path / "v.json", "--max-memory", "1GB"
+    text[:50_000].tofile(tmp_path / "text")
+    assert cli(*command)[0] == 0  # compiling is outside the limit
+    text.tofile(tmp_path / "text")
+    assert peak_megabytes(*command) < 1000
+
+
 def test_the_limit_lowers_the_number_of_threads():
     threads = [Budget.of({"max_memory": limit, "threads": 8}).threads for limit in ("256MB", "0.3GB", "1GiB")]
     assert threads == [1, 2, 8]

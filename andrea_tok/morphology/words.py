@@ -12,6 +12,7 @@ from ..native.strings import Strings
 from ..text.unicode import LETTER, folds
 
 MOST_LETTERS = 64  # of a word; any more are not looked at
+_SHARED_LETTERS = 12  # at the start of a word
 
 
 class Words(NamedTuple):
@@ -38,10 +39,14 @@ class Words(NamedTuple):
         return Words(self.letters[bounds[0] : bounds[-1]], bounds - bounds[0])
 
     def up_to(self, letters: int) -> "Words":
-        """The first words, with at most so many letters."""
-        if len(self.letters) <= letters:
-            return self
-        return self.span(0, int(np.searchsorted(self.bounds, letters, "right")) - 1)
+        """The first words, with at most so many letters. Those far into a word count thrice.
+
+        No other word shares such a letter's place in a trie, so it takes about three times the memory.
+        """
+        lengths = np.diff(self.bounds)
+        totals = np.cumsum(lengths + 2 * np.maximum(0, lengths - _SHARED_LETTERS))
+        count = int(np.searchsorted(totals, letters, "right"))
+        return self if count == len(lengths) else self.span(0, count)
 
     def take(self, rows: Ints) -> tuple["Words", Ints]:
         """Some of the words, and where their letters are among the old ones."""
