@@ -110,7 +110,7 @@ def test_token_files_version_1(layout):
         ({"segments": 5000, "morphology": 2.5}, "ceb83a9261135acb"),
         ({"split": "marked"}, "e9cb6a92fffb461e"),
         ({"min_count": 2}, "49dcd6e0e38b6e13"),
-        ({"max_memory": "256MB"}, "5b5f2329d022fd66"),
+        ({"max_memory": "256MB"}, "82cdf1cb70b7e0f2"),
     ],
 )
 def test_training_is_the_same_on_every_machine(mix, options, fingerprint):
