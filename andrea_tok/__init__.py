@@ -16,10 +16,12 @@ _NAMES = {
     "exporting.convert": ("convert",),
     "exporting.export": ("export",),
     "files": ("PathLike",),
-    "measure.compare": ("Difference", "Score"),
+    "measure.compare": ("Score",),
+    "measure.difference": ("Difference",),
     "measure.figures": ("Cost", "Figures", "Missing", "Model", "Ratio"),
     "measure.fit": ("Fit",),
     "measure.forecast": ("Forecast",),
+    "measure.loaded": ("LoadedTokenizer",),
     "measure.model_loss": ("ModelLoss", "ModelRuns"),
     "measure.origins": ("Junk", "SourceFigures"),
     "measure.sweep": ("Step",),
@@ -39,6 +41,7 @@ _NAMES = {
     "reports.audit": ("AuditReport", "audit"),
     "reports.compare": ("Comparison", "compare"),
     "reports.sweep": ("Sweep", "sweep"),
+    "text.token_view": ("TokenView",),
     "tokenizer": ("Tokenizer", "load"),
     "training.change": ("Change",),
     "training.embeddings": ("grow_embeddings", "move_embeddings"),
@@ -60,8 +63,8 @@ if TYPE_CHECKING:
     from .exporting.convert import convert as convert
     from .exporting.export import export as export
     from .files import PathLike as PathLike
-    from .measure.compare import Difference as Difference
     from .measure.compare import Score as Score
+    from .measure.difference import Difference as Difference
     from .measure.figures import Cost as Cost
     from .measure.figures import Figures as Figures
     from .measure.figures import Missing as Missing
@@ -69,6 +72,7 @@ if TYPE_CHECKING:
     from .measure.figures import Ratio as Ratio
     from .measure.fit import Fit as Fit
     from .measure.forecast import Forecast as Forecast
+    from .measure.loaded import LoadedTokenizer as LoadedTokenizer
     from .measure.model_loss import ModelLoss as ModelLoss
     from .measure.model_loss import ModelRuns as ModelRuns
     from .measure.origins import Junk as Junk
@@ -98,6 +102,7 @@ if TYPE_CHECKING:
     from .reports.compare import compare as compare
     from .reports.sweep import Sweep as Sweep
     from .reports.sweep import sweep as sweep
+    from .text.token_view import TokenView as TokenView
     from .tokenizer import Tokenizer as Tokenizer
     from .tokenizer import load as load
     from .training.change import Change as Change

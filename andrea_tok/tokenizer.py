@@ -2,9 +2,10 @@
 
 import copy
 import itertools
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, cast
 
 from .encoding.codec import Codec
@@ -14,6 +15,8 @@ from .errors import Error, check_whole
 from .files import PathLike, check_replaceable, write_atomic
 from .native.arrays import Ids, Ints
 from .records.record import given_dialogue
+from .splitting.marking import LEGEND
+from .text.token_view import TokenView, readable_pieces
 from .text.unicode import utf8
 from .vocabulary import file as vocabulary_file
 from .vocabulary.entries import NO_BOS, AllowedSpecial, Entry, Vocabulary
@@ -26,10 +29,15 @@ class Tokenizer:
     """Turns any text into ids and back. It can be pickled, forked and shared between threads.
 
     Get one from `train`, `load`, `extend`, `refit` or `trim`.
+
+    >>> tok = load("andrea-8449-v2")
+    >>> tok.decode(tok.encode("Any text."))
+    'Any text.'
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._codec = vocabulary, Codec(vocabulary)
+        self._vocabulary = vocabulary
+        self._codec = Codec(vocabulary)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (vocabulary_file.dumps(self._vocabulary),)
@@ -85,7 +93,7 @@ class Tokenizer:
     def padded_vocab_size(self, multiple: int = 64) -> int:
         """`vocab_size` rounded up, for a faster embedding matrix: 8449 becomes 8512."""
         multiple = check_whole("multiple", multiple, 1)
-        return -(-self.vocab_size // multiple) * multiple
+        return math.ceil(self.vocab_size / multiple) * multiple
 
     def save(self, path: PathLike) -> None:
         """Write the vocabulary file. An earlier file stays whole until the new one is."""
@@ -101,10 +109,15 @@ class Tokenizer:
         dropout_at: str = MORPHEMES,
         seed: int | None = None,
     ) -> list[int]:
-        """The ids of a text, after BOS if asked. A special token's name is text, unless it is allowed.
+        """The ids of a text.
 
-        A `dropout` of 0.1 gives a tenth more tokens, cut by lot; anew unless a `seed` is given. The cuts fall mostly
-        at morphemes. `dropout_at="anywhere"` is the better choice for training, since it gives a lower loss.
+        Args:
+            text: any `str` or `bytes`.
+            bos: start with the BOS token.
+            allowed_special: the special tokens, or "all", whose names in the text give their ids. Others stay text.
+            dropout: split some tokens at random. 0.1 gives a tenth more tokens.
+            dropout_at: where those splits fall: "morphemes", or "anywhere", which trains a better model.
+            seed: for `dropout`. Without one, each call splits differently.
         """
         array = self.encode_to_numpy(
             text, bos, allowed_special=allowed_special, dropout=dropout, dropout_at=dropout_at, seed=seed
@@ -123,18 +136,19 @@ class Tokenizer:
         dropout_at: str = MORPHEMES,
         seed: int | None = None,
     ) -> Ids:
-        """The ids as an array, uint16 where they fit. Only a text of megabytes uses more than one thread."""
-        if allowed_special or dropout or dropout_at != MORPHEMES:
-            return self.encode_batch(
-                [text],
-                bos,
-                threads=threads,
-                allowed_special=allowed_special,
-                dropout=dropout,
-                dropout_at=dropout_at,
-                seed=seed,
-            )[0]
-        return self._codec.encode(utf8(text), self.bos_id if bos else NO_BOS, threads)
+        """Like `encode`, but gives an array: uint16 where the ids fit. Only a text of megabytes uses `threads`."""
+        if not allowed_special and not dropout and dropout_at == MORPHEMES:
+            return self._codec.encode(utf8(text), self.bos_id if bos else NO_BOS, threads)
+        (ids,) = self.encode_batch(
+            [text],
+            bos,
+            threads=threads,
+            allowed_special=allowed_special,
+            dropout=dropout,
+            dropout_at=dropout_at,
+            seed=seed,
+        )
+        return ids
 
     def encode_batch(
         self,
@@ -147,7 +161,7 @@ class Tokenizer:
         dropout_at: str = MORPHEMES,
         seed: int | None = None,
     ) -> list[Ids]:
-        """An array of ids for each text, encoded on all cores."""
+        """An array of ids for each text. It takes the options of `encode`, and `threads` defaults to all cores."""
         if isinstance(texts, str | bytes):
             raise Error("encode_batch takes several texts: put a single one in a list")
         allowed = self._vocabulary.allowed(allowed_special)
@@ -198,32 +212,60 @@ class Tokenizer:
         self, errors: str = "replace", *, skip_invalid: bool = False, skip_special_tokens: bool = True
     ) -> StreamDecoder:
         """A decoder for ids that arrive one at a time."""
-        spell = partial(self._spelt, skip_invalid=skip_invalid, skip_special=skip_special_tokens)
-        return StreamDecoder(spell, errors, self._codec.unmarker())
 
-    def _spelt(self, ids: IdsLike, skip_invalid: bool, skip_special: bool) -> bytes:
-        return bytes(self._codec.spelt(ids, skip_invalid, skip_special))
+        def marked_bytes(ids: IdsLike) -> bytes:
+            return bytes(self._codec.spelt(ids, skip_invalid, skip_special_tokens))
+
+        return StreamDecoder(marked_bytes, errors, self._codec.unmarker())
 
     def to_tiktoken(self) -> Any:
         """A `tiktoken.Encoding` with the same ids. The vocabulary must be a portable one."""
         return as_tiktoken(self._vocabulary)
 
+    def tokenize(self, text: str | bytes, bos: bool = False, *, allowed_special: AllowedSpecial = ()) -> list[str]:
+        """The tokens of a text, one for each id of `encode`, and written as in `get_vocab`.
+
+        >>> tok.tokenize("The disagreements")
+        ['The', ' dis', 'agree', 'ments']
+        """
+        ids = self.encode(text, bos, allowed_special=allowed_special)
+        return [self._vocabulary.entries[token].label for token in ids]
+
+    def show(self, text: str | bytes, bos: bool = False, *, allowed_special: AllowedSpecial = ()) -> TokenView:
+        """A text in its tokens. A notebook draws the result in colour; in a script, print it."""
+        vocabulary = self._vocabulary
+
+        def label(token: int) -> str:
+            entry = vocabulary.entries[token]
+            return entry.name or vocabulary.shown(entry.data)
+
+        ids = self.encode(text, bos, allowed_special=allowed_special)
+        pieces = readable_pieces(ids, vocabulary.pieces, label, vocabulary.shown)
+        return TokenView(pieces, len(utf8(text)), LEGEND if vocabulary.marking else "")
+
     def get_vocab(self) -> dict[str, int]:
-        """The id of each token, by its text or name. One that is not whole UTF-8 is spelt as in <0xE4><0xB8>."""
-        return {entry.label: i for i, entry in enumerate(self._vocabulary.entries)}
+        """The id of each token, by its text or name. A token that is not whole UTF-8 is written as <0xE4><0xB8>."""
+        return {entry.label: token for token, entry in enumerate(self._vocabulary.entries)}
 
     def token_to_id(self, token: str | bytes) -> int | None:
         """The id of a key of `get_vocab`, or of a token's bytes; None if there is no such token."""
-        return self._ids.get(token if isinstance(token, str) else Entry(utf8(token)).label)
+        label = token if isinstance(token, str) else Entry(utf8(token)).label
+        return self._id_by_label.get(label)
 
-    @cached_property
-    def _ids(self) -> dict[str, int]:
-        return self.get_vocab()
+    def id_to_token(self, id: int) -> str:
+        """The token with this id, written as in `get_vocab`. An id that does not exist is an error."""
+        return self._entry(id).label
 
     def token_bytes(self, id: int) -> bytes:
         """The bytes of one token, with any marks. A special token has none."""
-        check_whole("id", id, 0, self.vocab_size - 1)
-        return self._vocabulary.entries[id].data
+        return self._entry(id).data
+
+    def _entry(self, id: int) -> Entry:
+        return self._vocabulary.entries[check_whole("id", id, 0, self.vocab_size - 1)]
+
+    @cached_property
+    def _id_by_label(self) -> dict[str, int]:
+        return self.get_vocab()
 
 
 def _unpickle(data: bytes) -> Tokenizer:
@@ -237,7 +279,7 @@ def load(path: PathLike) -> Tokenizer:
 
 
 def check_new_vocabulary(output: PathLike, old: Tokenizer | PathLike, overwrite: bool) -> None:
-    """For a command that changes what ids mean. Models and token files still need the old file, so it must stay."""
+    """Refuse an output that would replace the old vocabulary, which its models and token files still need."""
     if not isinstance(old, Tokenizer) and os.path.realpath(output) == os.path.realpath(file_of(old)):
         raise Error(f"{output} is the old vocabulary, which its models and token files need: choose another output")
     check_replaceable(output, "a vocabulary", vocabulary_file.is_unedited, overwrite)
@@ -248,5 +290,5 @@ def as_tokenizer(vocabulary: Tokenizer | PathLike) -> Tokenizer:
 
 
 def as_codec(vocabulary: Tokenizer | PathLike) -> Codec:
-    """The package's own way into a Tokenizer, which adds nothing to the public surface."""
+    """A tokenizer's vocabulary, encoder and decoder, for the package's own code. It is not a public name."""
     return as_tokenizer(vocabulary)._codec  # noqa: SLF001

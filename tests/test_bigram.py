@@ -105,7 +105,7 @@ def bpe():
 def test_words_encoded_once_give_the_ids_of_the_text(bpe, texts):
     blocks = [Strings.of([text.encode() for text in some]) for some in (texts, ["walk a", *texts[::-1]])]
     words = DistinctWords(blocks, 1)
-    spelt = words.spelt_by(bpe)
+    spelt = words.ids_of_words(bpe)
     for number, block in enumerate(blocks):
         for found, expected in zip(words.ids_of_block(number, spelt), bpe.encode(block), strict=True):
             assert found.tolist() == expected.tolist()

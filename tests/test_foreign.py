@@ -154,3 +154,20 @@ def test_compare_against_ready_made_ones(hub, cli, books, tmp_path):
         assert scores[name]["bytes_per_token"] == andrea_tok.audit(name, held).bytes_per_token
         gap = scores["guided"]["bytes_per_token"] - scores[name]["bytes_per_token"]
         assert result["differences"][name]["value"] == pytest.approx(gap, abs=0.001)
+
+
+def test_unreachable_segments_are_unused_and_no_run_meets_them(tmp_path):
+    """No merge makes `ca`. `dog` could be made, but this text has none."""
+    entries = [*"catdog ", "at", "cat", "ca", "do", "dog"]
+    merges = [("a", "t"), ("c", "at"), ("d", "o"), ("do", "g")]
+    other = Tokenizer(models.BPE({entry: token for token, entry in enumerate(entries)}, merges))
+    report = andrea_tok.audit(other, written(tmp_path / "text", "cat at do " * 50), token_budget="1B", fit=False)
+    assert (report.segments, report.unused_segments, report.unreachable_segments) == (5, 2, 1)
+    assert report.examples == {"unreachable": ["ca"], "unused": ["ca", "dog"], "rare": []}
+    assert report.unused_ids == [entries.index("ca"), entries.index("dog")]
+    assert report.costs["unreachable"].parameters == 768
+    assert ["unreachable", "1", "20.0%"] in [line.split()[:3] for line in str(report).splitlines()]
+
+    only_ca_is_unused = written(tmp_path / "text", "cat at do dog " * 50)
+    report = andrea_tok.audit(other, only_ca_is_unused, token_budget="1B", fit=False)
+    assert (report.forecast.never, report.unused_by_chance, report.unseen.tokens) == (1, 0, 0)

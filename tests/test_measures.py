@@ -13,7 +13,9 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 import andrea_tok
 from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.baselines import train_baseline
-from andrea_tok.measure.figures import Missing, Ratio, unused_by_chance
+from andrea_tok.measure.chance import unused_by_chance
+from andrea_tok.measure.difference import PassageSizes, difference
+from andrea_tok.measure.figures import Missing, Ratio
 from andrea_tok.measure.gold import read_gold, score_tokenizer
 from andrea_tok.measure.sweep import by_cost
 from andrea_tok.text.byte_alphabet import LETTERS, to_alphabet
@@ -179,11 +181,9 @@ def test_the_verdict_takes_its_side_from_the_interval(books):
 @pytest.mark.parametrize(("passages", "per_stretch", "blocks"), [(400, 1, 400), (1600, 16, 100), (160, 16, 160)])
 def test_the_interval_is_that_of_the_normal_approximation(passages, per_stretch, blocks):
     """The other tokenizer gives 1,000 tokens a passage, and ours 990 or 1,010, alike within a block."""
-    from andrea_tok.measure.compare import _difference, _Pass
-
     sizes, stretches = np.full(passages, 4000), np.arange(passages) // per_stretch
     tokens = np.repeat(np.resize([990, 1010], blocks), passages // blocks)
-    gap = _difference(_Pass(sizes, tokens, stretches, 1, True), _Pass(sizes, sizes // 4, stretches, 1, True), 0)
+    gap = difference(PassageSizes(sizes, tokens, stretches), PassageSizes(sizes, sizes // 4, stretches), 0)
     half = 1.96 * 0.04 / math.sqrt(blocks)
     assert (gap.value, gap.low, gap.high) == pytest.approx((0, -half, half), abs=half / 8)
 

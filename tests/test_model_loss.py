@@ -15,7 +15,6 @@ import andrea_tok
 from andrea_tok import Error, InputWarning
 from andrea_tok.measure import model_text
 from andrea_tok.measure.sweep import by_loss
-from andrea_tok.reports.report import drawing
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.usefixtures("finished_runs")
@@ -113,13 +112,13 @@ def test_the_verdict_sets_the_gap_beside_the_spread(compared, ours, bpe, words):
 def test_the_verdict_names_any_that_did_better(compared):
     result = with_losses(compared, guided=[1.9, 1.9], bpe=[2, 2], classic=[1.8, 1.8], byte=[3, 3])
     assert "worse model than classic" in result.verdict and "than byte" not in result.verdict
-    assert [row[3] for row in drawing(result).tables[0].rows] == ["", "+5.26%", "-5.26%", "+57.89%"]
+    assert [row[3] for row in result._drawing().tables[0].rows] == ["", "+5.26%", "-5.26%", "+57.89%"]
 
 
 def test_the_page_has_the_curves(compared, tmp_path):
     compared.save_html(tmp_path / "page.html")
     assert 'alt="Loss curves"' in (tmp_path / "page.html").read_text()
-    assert drawing(compared).losses["bpe"] == compared.model_loss.runs["bpe"].curves
+    assert compared._drawing().losses["bpe"] == compared.model_loss.runs["bpe"].curves
 
 
 def test_it_says_how_long_it_will_take_and_never_trains_a_run_twice(cli, texts, finished_runs):
@@ -175,7 +174,7 @@ def test_sweep_recommends_by_the_loss_and_gives_the_middle_size_the_budget(texts
     assert small > middle == 6016 > full and "6,000 tokens of N = 300" in result.verdict
     assert result.sizes[2].model_bits_per_byte == result.sizes[3].model_bits_per_byte  # one vocabulary
     assert result.recommended == by_loss(result.sizes)[0].segments and "lowest loss" in result.rule
-    assert "about cost" not in result.verdict and "N = 30" in drawing(result).losses
+    assert "about cost" not in result.verdict and "N = 30" in result._drawing().losses
 
     def choice(*losses):
         steps = [dataclasses.replace(s, model_bits_per_byte=own) for s, own in zip(result.sizes, losses, strict=False)]

@@ -11,7 +11,7 @@ from texts import by_hand, json_lines, prose, written
 
 import andrea_tok
 from andrea_tok import Error, InputWarning, Ratio, Texts
-from andrea_tok.measure.forecast import forecast
+from andrea_tok.measure.future_uses import future_uses
 from andrea_tok.sizes import parse_count
 
 NOISE = random.Random(0).randbytes(30_000)
@@ -113,7 +113,7 @@ def test_the_forecast_beside_a_simulated_run(middle, stretch, within):
     sample = uses(bursts)
     spreads = np.array([np.bitwise_or.reduce(1 << draw.integers(32, size=min(n, 200))) for n in bursts], np.int64)
     run = sample + uses(draw.poisson(rates * (stretch - 1))) if stretch > 1 else uses(draw.binomial(bursts, stretch))
-    found = forecast(sample, spreads, np.full(8000, float(stretch)), 10)
+    found = future_uses(sample, spreads, np.full(8000, float(stretch)), 10)
     assert found == pytest.approx([(run == 0).sum(), (run < 10).sum()], abs=within * 8000)
 
 
@@ -148,3 +148,15 @@ def test_token_budgets():
     for bad in ("2GB", "2,5B", "", 0, 1.5):
         with pytest.raises(Error, match="it must be"):
             parse_count("it", bad)
+
+
+def test_a_small_source_of_a_mix_is_judged_by_its_own_documents(tmp_path):
+    """Its words keep to a handful of all the documents, but the mix asks for them."""
+    written(tmp_path / "web.jsonl", json_lines([prose(seed, 300) for seed in range(200)]))
+    written(tmp_path / "manual.txt", " Quux" * 900)
+    sources = '[[source]]\npath = "web.jsonl"\nweight = 1\n[[source]]\npath = "manual.txt"\nweight = 1\n'
+    tok = by_hand(" Quux", " yak")
+    as_files = andrea_tok.audit(tok, [tmp_path / "web.jsonl", tmp_path / "manual.txt"], fit=False)
+    as_a_mix = andrea_tok.audit(tok, written(tmp_path / "mix.toml", sources), fit=False)
+    assert [(group.kind, group.examples) for group in as_files.junk] == [("few_documents", [" Quux"])]
+    assert as_a_mix.junk == []

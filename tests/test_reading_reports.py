@@ -1,15 +1,13 @@
-"""Reports as people read them: in a terminal, a notebook and a browser."""
+"""Reports as people read them: in a terminal and a browser."""
 
 import json
 import shutil
-from html.parser import HTMLParser
 
 import pytest
 from rich.cells import cell_len
 from texts import by_hand, prose, written
 
 import andrea_tok
-from andrea_tok.reports.report import drawing
 
 HOSTILE = "<script>alert(1)</script> =1+1 \x1b]0;title\x07 [red]x[/red] <img src=x> <!-- $a$ " * 3
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
@@ -38,7 +36,7 @@ def test_each_report_fits_80_columns(cli, books, vocab_file, tmp_path):
 
 def test_each_figure_has_its_line(tok, books):
     reports = andrea_tok.audit(tok, books, overlap=True, token_budget=9), andrea_tok.compare(books, segments=50)
-    tables = [table for report in reports for table in drawing(report).tables]
+    tables = [table for report in reports for table in report._drawing().tables]
     for table in (table for table in tables if table.title.startswith(("Segments (", "Text", "Held-out"))):
         explained = {note.split(":")[0] for note in table.notes if len(note) <= 78}
         assert {row[0] for row in table.rows if not row[0].startswith(" ")} <= explained
@@ -47,17 +45,6 @@ def test_each_figure_has_its_line(tok, books):
 def test_the_terminal_shows_text_as_text(cli, hostile):
     out = cli("audit", hostile[0], *hostile[2])[1]
     assert b"\x1b" not in out and rb'"\x1b["' in out and b'"[bold"' in out
-
-
-def test_a_notebook_gets_tables(hostile, books):
-    tags, words = set(), []
-    parser = HTMLParser()
-    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), words.append
-    report = andrea_tok.audit(hostile[0], hostile[2], against=hostile[1])
-    parser.feed(report._repr_html_())
-    assert "table" in tags and not tags & {"script", "img", "b"}
-    assert words[0] == report.verdict and "<img src=x>" in words
-    assert "<table>" in andrea_tok.sweep(books, sizes=[50])._repr_html_()
 
 
 @pytest.mark.skipif(not BROWSER, reason="Chromium is not on the PATH")

@@ -12,18 +12,24 @@ from .. import progress
 from ..errors import Error, InputWarning
 from .parser import build_parser
 
-INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports the signals
+# Exit statuses. The last two are how a shell reports those signals.
+FAILED = 1
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # importing numba makes many objects and no garbage
+_PATH_ARGUMENTS = {"inputs", "heldout", "old_text"}
 
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     if sys.argv[1:2] != ["convert"]:  # nothing else multiplies matrices, and numpy's idle threads would spin
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # importing numba makes many objects and no garbage
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
     if status in (INTERRUPTED, PIPE_CLOSED):
         os._exit(status)  # neither wait for busy threads, nor flush to a closed pipe
-    gc.freeze()  # nor sweep them all on the way out
+    gc.freeze()  # so that the objects are not all swept on the way out
     sys.exit(status)
 
 
@@ -34,13 +40,14 @@ def run(argv: Sequence[str]) -> int:
         from ..reading.input_file import Paths
         from . import commands
 
-        for name in {"inputs", "heldout", "old_text"} & arguments.keys():
+        for name in _PATH_ARGUMENTS & arguments.keys():
             arguments[name] = Paths(arguments[name])
 
         with warnings.catch_warnings():
             warnings.simplefilter("default", InputWarning)
             warnings.showwarning = lambda message, *_, **__: progress.write(f"andrea-tok: warning: {message}")
-            status = getattr(commands, arguments.pop("command"))(**arguments)
+            command = getattr(commands, arguments.pop("command"))
+            command(**arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         progress.write("andrea-tok: interrupted")
@@ -50,12 +57,14 @@ def run(argv: Sequence[str]) -> int:
     except Error as error:
         return _fail(str(error))
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+        if error.filename:
+            return _fail(f"{error.filename}: {error.strerror}")
+        return _fail(error.strerror or str(error))
     except MemoryError:
         return _fail("out of memory: lower --max-memory to what this machine has free")
     finally:
         progress.show_progress(False)
-    return status or 0
+    return 0
 
 
 def _fail(message: str) -> int:
@@ -64,4 +73,4 @@ def _fail(message: str) -> int:
         sys.stdout.flush()
     except OSError:  # stdout itself is what failed, and Python would report that again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 1
+    return FAILED

@@ -14,17 +14,22 @@ if TYPE_CHECKING:
     from ..training.change import Change
 
 _CARRY_OVER = "pack your text again; andrea_tok.move_embeddings carries a model's rows over"
+_ADDED_SHOWN = 12  # segments
+_SWAPPED_SHOWN = 8
 
 
 def extend(vocabulary: str, output: str, overwrite: bool = False, **options: Any) -> None:
     check_replaceable(output, "a vocabulary", is_unedited, overwrite)
     old = api.load(vocabulary)
-    result = api.extend(old, **excluding(excluding(options, vocabulary), output, is_replaced=not overwrite))
+    options = excluding(options, vocabulary)
+    options = excluding(options, output, is_replaced=not overwrite)
+    result = api.extend(old, **options)
     new = result.tokenizer
     new.save(output)
     display.line(f"entries    {old.vocab_size} -> {new.vocab_size}; every old id is kept")
     if result.segments:
-        display.line(f"segments   {len(result.segments):,} from id {old.vocab_size}: {_some(result.segments, new, 12)}")
+        first_few = _quoted(result.segments[:_ADDED_SHOWN], new)
+        display.line(f"segments   {len(result.segments):,} from id {old.vocab_size}: {first_few}")
     for name, token in list(new.special_tokens.items())[len(old.special_tokens) :]:
         display.line(f"special    {name} is id {token}")
     for label, change in (("new text", result.new_text), ("old text", result.old_text)):
@@ -37,11 +42,12 @@ def refit(vocabulary: str, output: str, overwrite: bool = False, **options: Any)
     check_new_vocabulary(output, vocabulary, overwrite)
     result = api.refit(vocabulary, **excluding(options, output, is_replaced=not overwrite))
     result.tokenizer.save(output)
-    size, swapped = result.tokenizer.vocab_size, len(result.added)
+    size = result.tokenizer.vocab_size
+    swapped = len(result.added)
     display.line(f"entries    {size:,} as before: {swapped:,} segments swapped, and every other id kept")
     if swapped:
-        display.line(f"dropped    {_some(result.dropped, result.tokenizer)}")
-        display.line(f"added      {_some(result.added, result.tokenizer)}")
+        display.line(f"dropped    {_quoted(result.dropped[:_SWAPPED_SHOWN], result.tokenizer)}")
+        display.line(f"added      {_quoted(result.added[:_SWAPPED_SHOWN], result.tokenizer)}")
         display.line(f"this text  {_gain(result.text)}")
     display.line(f"saved to   {output}")
     if swapped:
@@ -50,7 +56,9 @@ def refit(vocabulary: str, output: str, overwrite: bool = False, **options: Any)
 
 def trim(output: str, **options: Any) -> None:
     result = api.trim(output=output, **options)
-    unused = f", with {result.unused_kept:,} that this text never gives, such as merge steps" * bool(result.unused_kept)
+    unused = ""
+    if result.unused_kept:
+        unused = f", with {result.unused_kept:,} that this text never gives, such as merge steps"
     display.line(f"entries     {result.old_size:,} -> {len(result.kept_ids):,}{unused}")
     if result.parameters_before and result.parameters_after:
         fewer = 1 - result.parameters_after / result.parameters_before
@@ -63,16 +71,18 @@ def trim(output: str, **options: Any) -> None:
     display.line(f"saved to    {output}")
     if len(result.kept_ids) < result.old_size:
         display.line("other text  still encodes, but some of it in smaller pieces than a trained model knows")
-        display.line(f"next        {_CARRY_OVER if result.tokenizer else 'the ids are new, so encode your text again'}")
+        next_step = _CARRY_OVER if result.tokenizer else "the ids are new, so encode your text again"
+        display.line(f"next        {next_step}")
 
 
-def _some(segments: list[bytes], tokenizer: Tokenizer, most: int = 8) -> str:
+def _quoted(segments: list[bytes], tokenizer: Tokenizer) -> str:
     vocabulary = as_codec(tokenizer).vocabulary
-    return " ".join(f'"{vocabulary.shown(segment)}"' for segment in segments[:most])
+    return " ".join(f'"{vocabulary.shown(segment)}"' for segment in segments)
 
 
 def _gain(change: "Change") -> str:
-    before, after = change.bytes / change.tokens_before, change.bytes / change.tokens_after
+    before = change.bytes / change.tokens_before
+    after = change.bytes / change.tokens_after
     return (
         f"{before:.3f} -> {after:.3f} bytes per token, {1 - before / after:.1%} fewer tokens; "
         f"{change.recut_bytes / change.bytes:.1%} of it is cut differently"

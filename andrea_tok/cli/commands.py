@@ -16,24 +16,24 @@ from ..files import check_replaceable
 from ..reading.exclusions import excluding
 from ..reading.options import ReadOptions
 from ..sizes import format_size
-from ..splitting.rules import LLAMA3
 from ..tokenizer import as_codec
 from ..vocabulary.file import has_our_head, is_unedited
-from ..vocabulary.runtimes import obstacle, where_it_runs
 from . import display
 from .changes import extend as extend
 from .changes import refit as refit
 from .changes import trim as trim
+from .training_summary import print_training_summary
 
 if TYPE_CHECKING:
     from ..reports.report import Report
 
 DEMO_SENTENCE = "The unbuffered readers were reinitialized automatically."
+_DEMO_WORDS = ("unbuffered", "readers", "were", "reinitialized", "automatically")
 
 
 @contextmanager
 def _inputs(inputs: list[str] | None, demo: bool) -> Iterator[list[Any]]:
-    if bool(inputs) == demo:
+    if (inputs and demo) or not (inputs or demo):
         raise Error("give either INPUT or --demo")
     if inputs:
         yield inputs
@@ -56,7 +56,8 @@ def train(
     overwrite: bool = False,
     **options: Any,
 ) -> None:
-    started, compiled = time.perf_counter(), progress.compiling_seconds
+    started = time.perf_counter()
+    compiling_before = progress.compiling_seconds
     _check_one_size(options)
     with _inputs(inputs, demo) as paths:
         if output is None and not demo:
@@ -66,27 +67,8 @@ def train(
         tokenizer = api.train(paths, **excluding(options, output, is_replaced=not overwrite))
     if output is not None:
         tokenizer.save(output)
-    summary = tokenizer.training
-    display.text_read(summary)
-    display.line(f"distinct words   {summary['distinct_chunks']:,}, counting numbers and punctuation")
-    if summary["threshold"]:
-        kept, threshold = summary["kept_chunks"], summary["threshold"]
-        display.line(
-            f"                 {kept:,} kept: those under a threshold of {threshold:g} occurrences were thinned"
-        )
-    specials = list(tokenizer.special_tokens.items())[1:]
-    more = f" + {len(specials)} special" if specials else ""
-    display.line(f"entries          {tokenizer.vocab_size} = 256 bytes + {tokenizer.bos_id - 256} segments + BOS{more}")
-    for name, token in specials:
-        display.line(f"                 {name} is id {token}{', the EOS' * (token == tokenizer.eos_id)}")
-    display.line(f"bytes per token  {summary['bytes_per_token']:.3f} on the training text")
-    vocabulary = as_codec(tokenizer).vocabulary
-    display.line(f"runs in          {', '.join(where_it_runs(vocabulary))}")
-    if obstacle(vocabulary, "llama.cpp"):
-        needs_rule = vocabulary.is_portable or vocabulary.rule.is_marked
-        way = f"--method portable{f' {LLAMA3.flags}' * needs_rule}"
-        display.line(f"                 not in llama.cpp or Ollama: {way} does")
-    compiling = progress.compiling_seconds - compiled
+    print_training_summary(tokenizer)
+    compiling = progress.compiling_seconds - compiling_before
     of_it = f", {compiling:.1f} s of it compiling" if compiling else ""
     display.line(f"time             {time.perf_counter() - started:.1f} s{of_it}")
     display.line(f"saved to         {output}" if output else "not saved        add -o VOCAB to keep it")
@@ -141,7 +123,7 @@ def morphs(inputs: list[str], words: list[str], fine: bool = False, **options: A
 
 def audit(as_json: bool = False, html: str | None = None, max_unused: float | None = None, **options: Any) -> None:
     for path in options["inputs"]:
-        if path.endswith(".json") and os.path.isfile(path) and (path.endswith("tokenizer.json") or has_our_head(path)):
+        if _looks_like_a_tokenizer(path):
             warn(f"{path} looks like a tokenizer, and is read as text: to measure it too, give it with --against")
     report = api.audit(**_before_report(options, html))
     _deliver(report, as_json, html)
@@ -149,18 +131,26 @@ def audit(as_json: bool = False, html: str | None = None, max_unused: float | No
         raise Error(f"{report.unused_percent:.2f}% of the segments are unused, above --max-unused {max_unused:g}")
 
 
+def _looks_like_a_tokenizer(path: str) -> bool:
+    if not path.endswith(".json") or not os.path.isfile(path):
+        return False
+    return path.endswith("tokenizer.json") or has_our_head(path)
+
+
 def compare(
     inputs: list[str] | None = None, demo: bool = False, as_json: bool = False, html: str | None = None, **options: Any
 ) -> None:
     _check_one_size(options)
     if demo:
-        options.setdefault("words", DEMO_SENTENCE.rstrip(".").split()[1:])
+        options.setdefault("words", _DEMO_WORDS)
     with _inputs(inputs, demo) as paths:
-        _deliver(api.compare(paths, **_before_report(options, html)), as_json, html)
+        report = api.compare(paths, **_before_report(options, html))
+    _deliver(report, as_json, html)
 
 
 def sweep(as_json: bool = False, html: str | None = None, **options: Any) -> None:
-    _deliver(api.sweep(**_before_report(options, html)), as_json, html)
+    report = api.sweep(**_before_report(options, html))
+    _deliver(report, as_json, html)
 
 
 def inspect(inputs: list[str], as_json: bool = False, **options: Any) -> None:
@@ -186,7 +176,8 @@ def pack(output: str, **options: Any) -> None:
             text += f"; {split['learnt']:,} tokens to be learnt"
         display.line(f"{name:<6} {split['tokens']:,} tokens from {text}" if split["tokens"] else f"{name:<6} none")
     display.line(f"saved to {output}, for {manifest['layout']} with vocab_size {manifest['vocab_size']}")
-    if masks := [name for name in manifest["files"] if name.endswith(".mask")]:
+    masks = [name for name in manifest["files"] if name.endswith(".mask")]
+    if masks:
         display.line(f"with loss masks for the conversations, as in {masks[0]}")
     display.packed_sources(manifest)
     if "val" not in options:
@@ -202,13 +193,14 @@ def convert(**options: Any) -> None:
 
 def export(vocabulary: str, **options: Any) -> None:
     tokenizer = api.load(vocabulary)
-    for path in api.export(tokenizer, **options):
+    paths = api.export(tokenizer, **options)
+    for path in paths:
         display.line(str(path))
     exported = as_codec(tokenizer).vocabulary
     if options["format"] == "hf" and (exported.marking or not exported.is_portable):
         progress.say("For transformers.js, export this vocabulary with --format hf-js")
     if options["format"] == "llmc":
-        display.line(f"{path.with_name('gpt2_tokenizer.bin')}, the same under the name that llm.c opens")
+        display.line(f"{paths[-1].with_name('gpt2_tokenizer.bin')}, the same under the name that llm.c opens")
 
 
 def _before_report(options: Any, html: str | None) -> Any:
@@ -217,10 +209,10 @@ def _before_report(options: Any, html: str | None) -> Any:
     if "save" in options:
         options["overwrite"] = overwrite
     if html is not None:
-        from ..reports.page import is_page, libraries
+        from ..reports.page import is_page, require_libraries
 
         check_replaceable(html, "a page", is_page, overwrite)
-        libraries()
+        require_libraries()
     elif overwrite and "save" not in options:
         warn("--overwrite does not apply without --html or another output")
     return excluding(options, html, is_replaced=not overwrite)
@@ -232,9 +224,5 @@ def _deliver(report: "Report", as_json: bool, html: str | None) -> None:
         progress.say(f"Wrote {html}")
     if as_json:
         print(json.dumps(report.to_dict(), indent=1))
-        return
-    from ..reports.report import drawing
-
-    display.paragraph(report.verdict)
-    for table in drawing(report).tables:
-        display.table(*table)
+    else:
+        print(report)

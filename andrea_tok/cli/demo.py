@@ -16,7 +16,8 @@ def demo_inputs() -> Iterator[list[Path]]:
     root = Path(sysconfig.get_path("stdlib"))
     folders = [path for path in root.iterdir() if path.is_dir() and path.name not in _LEFT_OUT]
     sources = [*root.glob("*.py"), *(path for folder in folders for path in folder.rglob("*.py"))]
+    wanted = [path for path in sources if _LEFT_OUT.isdisjoint(path.relative_to(root).parts)]
     with tempfile.TemporaryDirectory(prefix="andrea-tok-") as folder:
         for name, text in topics.items():
             Path(folder, f"{name}.txt").write_bytes(text.encode())
-        yield [Path(folder), *sorted(path for path in sources if _LEFT_OUT.isdisjoint(path.relative_to(root).parts))]
+        yield [Path(folder), *sorted(wanted)]

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from typing import Any, TypedDict
 
 from ..errors import Error, check_whole
+from ..measure.adapter import Adapter
 from ..measure.loading import open_tokenizer
 from ..splitting.marking import LEGEND
+from ..vocabulary.entries import Entry
 from . import display
 
 
@@ -40,24 +42,22 @@ def vocab(
         pattern = re.compile(regex)
     except re.error as error:
         raise Error(f"--regex {regex!r} is not a regular expression: {error}") from error
-    limit = limit if limit is None else check_whole("--limit", limit, 1)
-    adapter, found = open_tokenizer(vocabulary), list[Row]()
-    for token, piece in enumerate(adapter.pieces):
-        row = Row(
-            id=token,
-            kind=("special", "byte", "segment")[min(2, len(piece))],
-            bytes=len(piece),
-            text=adapter.label(token),
-            hex=piece.hex(),
-        )
-        forms = row["text"], piece.decode("utf-8", "replace")  # as it is shown, and as it is
-        if (
-            kind in (None, row["kind"])
-            and (ids is None or any(token in span for span in ids))
-            and any(search.casefold() in form.casefold() for form in forms)
-            and any(map(pattern.search, forms))
-        ):
-            found.append(row)
+    if limit is not None:
+        check_whole("--limit", limit, 1)
+
+    def matches(row: Row) -> bool:
+        if kind is not None and row["kind"] != kind:
+            return False
+        if ids is not None and not any(row["id"] in span for span in ids):
+            return False
+        as_shown = row["text"]
+        as_it_is = bytes.fromhex(row["hex"]).decode("utf-8", "replace")
+        forms = (as_shown, as_it_is)
+        return any(search.casefold() in form.casefold() for form in forms) and any(map(pattern.search, forms))
+
+    adapter = open_tokenizer(vocabulary)
+    all_rows = [_row(adapter, token) for token in range(len(adapter.pieces))]
+    found = list(filter(matches, all_rows))
     rows = sorted(found, key=_ORDERS[sort])[:limit]
     if as_json:
         print(json.dumps({"vocab_size": len(adapter.pieces), "matches": len(found), "entries": rows}, indent=1))
@@ -69,3 +69,8 @@ def vocab(
     display.line(f"{len(found):,} of {len(adapter.pieces):,} entries{shown}")
     if adapter.marking:
         display.line(LEGEND)
+
+
+def _row(adapter: Adapter, token: int) -> Row:
+    piece = adapter.pieces[token]
+    return Row(id=token, kind=Entry(piece).kind, bytes=len(piece), text=adapter.label(token), hex=piece.hex())

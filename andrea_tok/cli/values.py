@@ -6,6 +6,7 @@ import os
 
 
 def unescaped(text: str) -> bytes:
+    """The bytes of a flag's value, where a backslash starts an escape as in Python."""
     try:
         return codecs.decode(os.fsencode(text), "unicode_escape").encode("latin-1")
     except UnicodeError as error:
@@ -20,14 +21,14 @@ def tokenizers(text: str) -> list[str]:
     """Names between commas or spaces, where a path that exists may hold either."""
     if os.path.exists(text):
         return [text]
-    return [
-        os.path.expanduser(name)
-        for part in text.split(",")
-        for name in ([part] if os.path.exists(part) else part.split())
-    ]
+    names = []
+    for part in text.split(","):
+        names += [part] if os.path.exists(part) else part.split()
+    return [os.path.expanduser(name) for name in names]
 
 
 def ids(text: str) -> list[range]:
+    """Ids and ranges of them, such as 300,1000-1020. A range includes its end."""
     spans = [name.split("-", 1) for name in _names(text)]
     if not all(end.isdecimal() for span in spans for end in span):
         raise argparse.ArgumentTypeError(f"{text!r} is not a list of ids, such as 300,1000-1020")

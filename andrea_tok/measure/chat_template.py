@@ -14,21 +14,23 @@ from ..records.messages import Message
 from ..vocabulary.chat import NO_TOKEN, ChatFormat, Piece
 from .model_files import first_line
 
-_GENERATION_TAG = re.compile(r"(\{%[-+]?\s*(?:end)?)generation(\s*[-+]?%\})")  # it only marks what is trained on
+# {% generation %} only marks what is trained on. Jinja does not know it, so it becomes {% with %}, which does nothing.
+_GENERATION_TAG = re.compile(r"(\{%[-+]?\s*(?:end)?)generation(\s*[-+]?%\})")
 
 
-def template_format(source: str, roles: Mapping[str, str], markers: re.Pattern[str] | None) -> ChatFormat:
-    """`roles` gives the template its bos_token and so on. What it writes is cut at the special tokens, `markers`."""
-    return ChatFormat("the model's template", (), "", "", _Template(source, dict(roles), markers), is_foreign=True)
+def template_format(source: str, roles: Mapping[str, str], special_tokens: re.Pattern[str] | None) -> ChatFormat:
+    """`roles` gives the template its bos_token and so on. What it writes is cut wherever `special_tokens` matches."""
+    template = _Template(source, dict(roles), special_tokens)
+    return ChatFormat("the model's template", (), "", "", template, is_foreign=True)
 
 
 @dataclass(frozen=True)
 class _Template:
-    """Plain values, so that it can be sent to a cluster's workers."""
+    """Renders conversations. It holds only plain values, so that it can be sent to a cluster's workers."""
 
     source: str
     roles: dict[str, str]
-    markers: re.Pattern[str] | None
+    special_tokens: re.Pattern[str] | None
 
     def __call__(self, dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
         try:
@@ -40,13 +42,14 @@ class _Template:
             )
         except Exception as error:  # a template can fail in any way that Python can
             raise Error(f"the chat template failed: {first_line(error)}") from error
-        for part in self.markers.split(text) if self.markers else [text]:
+        parts = self.special_tokens.split(text) if self.special_tokens else [text]
+        for part in parts:
             yield NO_TOKEN, part
 
 
 @lru_cache(maxsize=8)
 def _compiled(source: str) -> Any:
-    """With the settings and functions that `transformers` gives a template, in the same sandbox."""
+    """Compile a template with the settings, functions and sandbox that `transformers` gives it."""
     sandbox = require("jinja2.sandbox", "compare", "reading a chat template")
     environment = sandbox.ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]

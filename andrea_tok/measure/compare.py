@@ -4,35 +4,38 @@ import dataclasses
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import progress
 from ..modelling.bigram import bigram_bits
-from ..native.arrays import Ints
 from ..native.strings import Strings
 from ..reading.corpus import Corpus
+from ..text.token_view import Piece
 from ..text.unicode import utf8, visible
 from ..vocabulary.summary import TextSummary
 from .adapter import Adapter
 from .contenders import Contender, CountedCorpus, Lineup
-from .figures import Figures, Model, figures, sample_of
+from .difference import Difference, PassageSizes, difference
+from .figures import NOT_IN_JSON, Figures, Model, figures
 from .gold import score_tokenizer
 from .heldout import SplitText
 from .model_loss import ModelLoss, TrialOptions, measure_model_loss
 from .model_text import SEPARATORS, ModelText
+from .sample import sample_of
 from .saving import SaveFolder
+from .tally import MissingChunk
 from .usage import measure_usage
 
-RESAMPLES = 1000
-_ENOUGH_STRETCHES = 20  # with fewer, passages are resampled
-_MOST_BLOCKS = 2000
 _WORDS_SHOWN = 8
+_BATCH_SHIFT = 32  # a batch's number goes above these bits, so that each stretch of the corpus has its own number
 
 
 @dataclass(frozen=True)
 class Score(Figures):
+    """The figures of one tokenizer in a comparison."""
+
     round_trip_exact: bool
     training_seconds: float  # 0 for a ready-made tokenizer
     encoding_mb_per_second: float
@@ -43,15 +46,10 @@ class Score(Figures):
     is_ready_made: bool = field(default=False, kw_only=True)
     bigram_bits_per_byte: float | None = field(default=None, kw_only=True)  # None if it loses text
     model_bits_per_byte: list[float] | None = field(default=None, kw_only=True)  # one for each seed of a trial
-
-
-@dataclass(frozen=True)
-class Difference:
-    """Bytes per token of the first tokenizer less those of another, with a 95% bootstrap interval."""
-
-    value: float
-    low: float
-    high: float
+    # `words` for showing: tokens that share a character are joined.
+    readable_words: dict[str, list[Piece]] = field(
+        default_factory=dict, kw_only=True, repr=False, compare=False, metadata=NOT_IN_JSON
+    )
 
 
 @dataclass(frozen=True)
@@ -75,14 +73,12 @@ class Scoring(NamedTuple):
     trial: TrialOptions | None
 
 
-class _Pass(NamedTuple):
-    """One encoding of the held-out text."""
+class _Encoded(NamedTuple):
+    """What came of encoding the held-out text."""
 
-    sizes: Ints  # bytes in each passage
-    tokens: Ints
-    stretches: Ints  # the number of each passage's stretch
+    passages: PassageSizes
     seconds: float
-    is_exact: bool
+    is_exact: bool  # whether the tokens' bytes spell the text
 
 
 def measure_compare(lineup: Lineup, text: SplitText, scoring: Scoring, saved: SaveFolder) -> CompareResult:
@@ -95,11 +91,12 @@ def measure_compare(lineup: Lineup, text: SplitText, scoring: Scoring, saved: Sa
 
     adapters: dict[str, Adapter] = {}
     scores: dict[str, Score] = {}
-    passes: dict[str, _Pass] = {}
+    passages: dict[str, PassageSizes] = {}
     for name in lineup.names:
-        with progress.stage(f"{'Training' if name in lineup.trained else 'Trying'} {name}"), progress.hidden():
+        verb = "Training" if name in lineup.trained else "Trying"
+        with progress.stage(f"{verb} {name}"), progress.hidden():
             contender = lineup.contender(name, training)
-            scores[name], passes[name] = judge.score(contender)
+            scores[name], passages[name] = judge.score(contender)
         adapters[name] = contender.adapter
     saved.save({name: adapters[name] for name in lineup.trained})
 
@@ -112,7 +109,7 @@ def measure_compare(lineup: Lineup, text: SplitText, scoring: Scoring, saved: Sa
             scores[name] = dataclasses.replace(scores[name], model_bits_per_byte=runs.bits_per_byte)
     return CompareResult(
         tokenizers=scores,
-        differences={name: _difference(passes[first], passes[name], text.training.seed) for name in others},
+        differences={name: difference(passages[first], passages[name], text.training.seed) for name in others},
         training_text=judge.training_summary,
         heldout_text=judge.heldout_summary,
         heldout_origin=text.origin,
@@ -135,73 +132,73 @@ class _Judge:
         self._sample = sample_of(heldout.corpus)
         self._words = scoring.words
 
-    def score(self, contender: Contender) -> tuple[Score, _Pass]:
+    def score(self, contender: Contender) -> tuple[Score, PassageSizes]:
         adapter = contender.adapter
         gold_words = self._scoring.gold_words
         encoded = _encode_all(adapter, self._heldout.corpus)
         usage = measure_usage(adapter, self._heldout.by(contender.rule).counts, self._heldout.corpus)
         is_exact = encoded.is_exact or (not usage.lost.any() and adapter.gives_back(self._sample))
         precision, recall, f1 = score_tokenizer(adapter, gold_words) if gold_words else (None, None, None)
-        self._words = self._words or _telling_words(usage.missing, gold_words)  # the first contender chooses for all
+        self._words = self._words or _words_to_show(usage.missing, gold_words)  # the first contender chooses for all
+        words = {visible(word): b" " + utf8(word) for word in self._words}
+        text_bytes = int(encoded.passages.text_bytes.sum())
         score = Score(
             **vars(figures(adapter, usage, self._scoring.model, self._sample)),
             round_trip_exact=is_exact,
             training_seconds=contender.training_seconds or 0.0,
-            encoding_mb_per_second=int(encoded.sizes.sum()) / 1e6 / encoded.seconds,
+            encoding_mb_per_second=text_bytes / 1e6 / encoded.seconds,
             boundary_precision=precision,
             boundary_recall=recall,
             boundary_f1=f1,
-            words={visible(word): adapter.cut(b" " + utf8(word)) for word in self._words},
+            words={word: adapter.cut(text) for word, text in words.items()},
+            readable_words={word: adapter.readable(text) for word, text in words.items()},
             is_ready_made=contender.is_ready_made,
             bigram_bits_per_byte=self._bigram_bits_per_byte(adapter) if is_exact else None,
         )
-        if not adapter.follows_split_rule:  # lost text is no compression, and passages are not its documents
-            kept = score.bytes_per_token * int(encoded.tokens.sum()) / int(encoded.sizes.sum())
-            encoded = encoded._replace(sizes=np.round(encoded.sizes * kept).astype(np.int64))
-        return score, encoded
+        passages = encoded.passages
+        if not adapter.follows_split_rule:
+            # Lost text is no compression, and the passages are not the documents that the score was taken on.
+            # So scale the passages until they give the score's bytes per token.
+            scale = score.bytes_per_token * int(passages.tokens.sum()) / text_bytes
+            passages = passages._replace(text_bytes=np.round(passages.text_bytes * scale).astype(np.int64))
+        return score, passages
 
     def _bigram_bits_per_byte(self, adapter: Adapter) -> float:
         entries = len(adapter.pieces)
-        training, heldout = self.training_text, self.heldout_text
-        return bigram_bits(training.ids(adapter), heldout.ids(adapter), entries + SEPARATORS, entries) / heldout.size
+        training_ids = self.training_text.ids(adapter)
+        heldout_ids = self.heldout_text.ids(adapter)
+        return bigram_bits(training_ids, heldout_ids, entries + SEPARATORS, entries) / self.heldout_text.size
 
 
-def _telling_words(missing: list[tuple[int, bytes, int]], gold: list[list[str]] | None) -> list[str]:
+def _words_to_show(missing: list[MissingChunk], gold: list[list[str]] | None) -> list[str]:
     """Gold words of several morphemes or, failing that, the commonest words that need several tokens."""
     if gold:
         words = ["".join(morphemes) for morphemes in gold if len(morphemes) > 1]
-        return words[:: max(1, len(words) // _WORDS_SHOWN)][:_WORDS_SHOWN]
-    texts = (chunk.decode("utf-8", "replace").strip() for _, chunk, _ in missing)
+        step = max(1, len(words) // _WORDS_SHOWN)
+        return words[::step][:_WORDS_SHOWN]
+    texts = (row.chunk.decode("utf-8", "replace").strip() for row in missing)
     return [text for text in texts if text[1:].isalpha()][:_WORDS_SHOWN]
 
 
-def _encode_all(adapter: Adapter, held: Corpus) -> _Pass:
+def _encode_all(adapter: Adapter, heldout: Corpus) -> _Encoded:
     pieces = Strings.of(adapter.pieces)
-    sizes, tokens, stretches, seconds, is_exact = [], [], [], 0.0, True
-    for number, batch in enumerate(held.batches()):
+    text_bytes = []
+    tokens = []
+    stretches = []
+    seconds = 0.0
+    is_exact = True
+    for number, batch in enumerate(heldout.batches()):
         passages = Strings.gather(batch.data, batch.starts, batch.ends - batch.starts)
         started = time.perf_counter()
         ids, bounds = adapter.encode(passages)
         seconds += time.perf_counter() - started
-        spelt = pieces.take(ids.astype(np.int64)).data.tobytes()
-        is_exact &= (adapter.marking.unmarked(spelt) if adapter.marking else spelt) == passages.data.tobytes()
-        sizes.append(passages.lengths)
+
+        decoded = pieces.take(ids.astype(np.int64)).data.tobytes()
+        if adapter.marking:
+            decoded = adapter.marking.unmarked(decoded)
+        is_exact &= decoded == passages.data.tobytes()
+        text_bytes.append(passages.lengths)
         tokens.append(np.diff(bounds))
-        stretches.append(batch.stretches + (number << 32))
-    return _Pass(np.concatenate(sizes), np.concatenate(tokens), np.concatenate(stretches), seconds, is_exact)
-
-
-def _difference(ours: _Pass, other: _Pass, seed: int) -> Difference:
-    """A paired bootstrap. It draws whole stretches where it can, since neighbouring passages are alike."""
-    blocks = np.unique(ours.stretches, return_inverse=True)[1]
-    if blocks[-1] + 1 < _ENOUGH_STRETCHES:
-        blocks = np.arange(len(blocks))
-    blocks = blocks // (1 + blocks[-1] // _MOST_BLOCKS)
-    sums = np.array([np.bincount(blocks, column) for column in (ours.sizes, ours.tokens, other.sizes, other.tokens)])
-    draws = np.random.default_rng(seed).integers(sums.shape[1], size=(RESAMPLES, sums.shape[1]))
-
-    def gap(size: Any, our_tokens: Any, other_size: Any, other_tokens: Any) -> Any:
-        return size / our_tokens - other_size / np.maximum(1, other_tokens)
-
-    low, high = np.percentile(gap(*sums[:, draws].sum(axis=2)), [2.5, 97.5]).tolist()
-    return Difference(float(gap(*sums.sum(axis=1))), low, high)
+        stretches.append(batch.stretches + (number << _BATCH_SHIFT))
+    sizes = PassageSizes(np.concatenate(text_bytes), np.concatenate(tokens), np.concatenate(stretches))
+    return _Encoded(sizes, seconds, is_exact)

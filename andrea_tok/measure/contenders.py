@@ -11,19 +11,17 @@ from ..counting.corpus_counts import CorpusCounts
 from ..counting.count import count_corpus, count_inputs
 from ..counting.marked import marking_for
 from ..errors import Error
-from ..files import PathLike
 from ..reading.corpus import Corpus
 from ..reading.forms.memory import Texts
 from ..reading.units import Cutting
 from ..splitting.rules import SplitRule
-from ..tokenizer import Tokenizer
 from ..training.train import METHODS, Trainer, TrainingOptions, enough_chunks
 from .adapter import Adapter, OwnAdapter
 from .baselines import BASELINES, WITH_MARKS, train_baseline
-from .loading import open_tokenizers
+from .loading import AnyTokenizer, by_name, open_tokenizer, paths_among
 from .recipe import Recipe
 
-_ALWAYS = ("guided", "classic", "bpe")
+_ALWAYS_TRAINED = ("guided", "classic", "bpe")
 UNMARKED = "-unmarked"  # after a name: the same kind of tokenizer without marks, which shows what they give
 
 
@@ -61,16 +59,16 @@ class CountedCorpus:
 class Lineup:
     """Which tokenizers are compared, and how to make each. The recipe's method stands first."""
 
-    def __init__(self, recipe: Recipe, segments: int, against: list[Tokenizer | PathLike]) -> None:
+    def __init__(self, recipe: Recipe, segments: int, against: list[AnyTokenizer]) -> None:
         self.recipe = recipe
         self.segments = segments
-        named = [name for name in against if isinstance(name, str) and name in (*METHODS, *BASELINES)]
-        given = [other for other in against if other not in named]
-        self.files = [other for other in given if not isinstance(other, Tokenizer)]
-        self.trained = list(dict.fromkeys([recipe.method, *_ALWAYS, *named]))
+        kinds_to_train = [name for name in against if isinstance(name, str) and name in (*METHODS, *BASELINES)]
+        ready_made = [given for given in against if given not in kinds_to_train]
+        self.files = paths_among(ready_made)
+        self.trained = list(dict.fromkeys([recipe.method, *_ALWAYS_TRAINED, *kinds_to_train]))
         if recipe.rule.is_marked:
-            self.trained += recipe.method + UNMARKED, "bpe" + UNMARKED
-        self._ready_made = _opened(given)
+            self.trained += [recipe.method + UNMARKED, "bpe" + UNMARKED]
+        self._ready_made = _opened(ready_made)
 
     @property
     def names(self) -> list[str]:
@@ -99,12 +97,13 @@ class Lineup:
         return self._baseline(kind, recipe, text)
 
     def _kind_and_recipe(self, name: str) -> tuple[str, Recipe]:
+        """What to train under a name. Marks are left out for "bpe-unmarked", and for kinds that cannot have them."""
         if self.recipe.rule.is_marked and name not in (*METHODS, *WITH_MARKS):
             return name.removesuffix(UNMARKED), self.recipe.without_marks()
         return name, self.recipe
 
     def _ours(self, recipe: Recipe, text: CountedCorpus) -> Contender:
-        """The first must fill its size. The others are measured with as many segments as they find."""
+        """Train one of our methods. The user's own must fill its size; the others get as many segments as they find."""
         counted = text.by(recipe.rule)
         started = time.perf_counter()
         trainer = Trainer(counted.counts, recipe.options, enough_chunks(self.segments))
@@ -120,9 +119,9 @@ class Lineup:
         return Contender(adapter, recipe.rule, time.perf_counter() - started)
 
 
-def _opened(given: list[Tokenizer | PathLike]) -> dict[str, Adapter]:
+def _opened(tokenizers: list[AnyTokenizer]) -> dict[str, Adapter]:
     try:
-        return open_tokenizers(given)
+        return {name: open_tokenizer(given) for name, given in by_name(tokenizers).items()}
     except FileNotFoundError as error:
         raise Error(
             f"there is no tokenizer {str(error.filename)!r} to compare against: {error.strerror}. Give a file, a "

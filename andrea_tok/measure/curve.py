@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-_MOST_TRIES = 3
-_NEAR = 1.1  # a size within this ratio of one that was tried need not be
-_SIZE_OFFSET, _RATE_OFFSET = 32, 1e-4  # these put a size of 0, and the floor itself, on a log scale
+_MOST_FITS = 3
+_NEAR = 1.1  # a size within this ratio of one that was fitted is not worth a fit of its own
+_SIZE_OFFSET = 32  # added to a size, so that 0 has a logarithm
+_RATE_OFFSET = 1e-4  # added to a rate's height above the floor, for the same reason
 
 
 class Point(NamedTuple):
@@ -17,31 +18,35 @@ class Point(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """The `floor` is one token a chunk. What a vocabulary needs above that falls about as a power of its size."""
+    """Tokens per byte, by the vocabulary's size. The rate's height above the floor falls as a power of the size."""
 
-    rate_at: Callable[[int], float]
-    floor: float
+    rate_at: Callable[[int], float]  # fits a vocabulary of that size
+    floor: float  # the rate at one token for each chunk
 
     def size_that_reaches(self, target: float, largest: Point) -> int:
-        """The `largest` has a rate under the target."""
-        short, enough = Point(0, 1.0), largest
-        if target >= short.rate:
+        """Interpolate the size that has the target rate. The `largest` fit must have a lower rate."""
+        too_small = Point(size=0, rate=1.0)  # plain bytes
+        large_enough = largest
+        if target >= too_small.rate:
             return 0
-        for _ in range(_MOST_TRIES):
-            guess = min(self._between(short, enough, target), largest.size // 2)  # more is slow, and adds little
-            if not short.size * _NEAR < guess < enough.size / _NEAR:
+        for _ in range(_MOST_FITS):
+            guess = self._between(too_small, large_enough, target)
+            guess = min(guess, largest.size // 2)  # a larger fit is slow, and adds little
+            if not too_small.size * _NEAR < guess < large_enough.size / _NEAR:
                 break
-            tried = Point(guess, self.rate_at(guess))
-            if tried.rate <= target:
-                enough = tried
+            fitted = Point(guess, self.rate_at(guess))
+            if fitted.rate <= target:
+                large_enough = fitted
             else:
-                short = tried
-        return self._between(short, enough, target)
+                too_small = fitted
+        return self._between(too_small, large_enough, target)
 
-    def _between(self, short: Point, enough: Point, target: float) -> int:
-        log_rates = self._log_rate(enough.rate), self._log_rate(short.rate)
-        log_sizes = math.log(_SIZE_OFFSET + enough.size), math.log(_SIZE_OFFSET + short.size)
-        return round(math.exp(np.interp(self._log_rate(target), log_rates, log_sizes))) - _SIZE_OFFSET
+    def _between(self, too_small: Point, large_enough: Point, target: float) -> int:
+        points = (large_enough, too_small)  # in the order of their rates
+        log_rates = [self._log_rate(point.rate) for point in points]
+        log_sizes = [math.log(_SIZE_OFFSET + point.size) for point in points]
+        log_size = np.interp(self._log_rate(target), log_rates, log_sizes)
+        return round(math.exp(log_size)) - _SIZE_OFFSET
 
     def _log_rate(self, rate: float) -> float:
         return math.log(_RATE_OFFSET + rate - self.floor)

@@ -3,23 +3,23 @@
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import check_whole
 from ..native.arrays import Flags, Ints
-from ..reading.corpus import Corpus
-from ..reading.units import batches_of
+from ..text.token_view import Piece
 from ..text.unicode import scripts, visible
 from . import tally as columns
 from .adapter import Adapter
+from .chance import rare_by_chance, unused_by_chance
 from .tally import LOSSES, Usage
 
-GOOD_PERCENT, POOR_PERCENT = 5, 20  # of the segments, unused beyond chance
-RENYI_ORDER = 2.5
+# Shares of the segments that are unused beyond chance. Under the first, little is wasted; from the second, much.
+GOOD_PERCENT = 5
+POOR_PERCENT = 20
+RENYI_ORDER = 2.5  # as Zouhar et al. (2023) chose it
 BYTES_PER_PARAMETER = 4
-EXAMPLES = 12
-_SAMPLE_BYTES, _SAMPLED_SOURCES = 700, 4
-NOT_IN_JSON = {"json": False}
+EXAMPLES = 12  # segments that a report lists of each kind
+NOT_IN_JSON = {"json": False}  # the metadata of a field that `to_dict` leaves out
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Cost:
 
 @dataclass(frozen=True)
 class Missing:
+    """A string that is not one token, with how often it occurs and what making it one would save."""
+
     text: str
     count: int
     tokens_saved: int
@@ -69,7 +71,7 @@ class Model:
 
 @dataclass(frozen=True)
 class Figures:
-    """docs/measuring.md defines each."""
+    """What one tokenizer does to one text. docs/measuring.md defines each figure."""
 
     vocab_size: int
     segments: int
@@ -102,6 +104,7 @@ class Figures:
     special_tokens_in_text: int = 0
     segment_ids: list[int] = field(default_factory=list, repr=False, compare=False, metadata=NOT_IN_JSON)
     segment_labels: list[str] = field(default_factory=list, repr=False, compare=False, metadata=NOT_IN_JSON)
+    sample_pieces: list[Piece] = field(default_factory=list, repr=False, compare=False, metadata=NOT_IN_JSON)
 
     @property
     def unused_percent(self) -> float:
@@ -119,105 +122,91 @@ class Figures:
 
 
 def figures(adapter: Adapter, usage: Usage, model: Model, sample: bytes) -> Figures:
-    uses, total = usage.uses, usage.total
-    is_segment, is_byte = adapter.lengths > 1, adapter.lengths == 1
-    unused = is_segment & (uses == 0)
-    unreachable = unused.copy()
-    unreachable[unused] = ~adapter.reachable(np.flatnonzero(unused))
-    kinds = {"unreachable": unreachable, "unused": unused, "rare": is_segment & (uses > 0) & (uses < model.rare_below)}
-    tokens, unknown = int(uses.sum()), 0 if adapter.unknown_id is None else int(uses[adapter.unknown_id])
-    scripts_seen = sorted(
-        zip(scripts()[0], usage.by_script.tolist(), strict=True), key=lambda pair: -pair[1][columns.BYTES]
-    )
+    uses = usage.uses
+    total = usage.total
+    entries = len(uses)
+    tokens = int(uses.sum())
+    unknown_tokens = 0 if adapter.unknown_id is None else int(uses[adapter.unknown_id])
+    text_bytes = total(columns.BYTES)
+    is_byte = adapter.lengths == 1
+    is_special = adapter.lengths == 0
+    segment_ids = np.flatnonzero(adapter.is_segment).tolist()
+
+    wasted = _wasted_segments(adapter, uses, model.rare_below)
+    counts = {kind: int(flags.sum()) for kind, flags in wasted.items()}
+    reachable_unused = counts["unused"] - counts["unreachable"]
     return Figures(
-        vocab_size=len(uses),
-        segments=int(is_segment.sum()),
-        unused_segments=int(kinds["unused"].sum()),
-        unreachable_segments=int(kinds["unreachable"].sum()),
-        rare_segments=int(kinds["rare"].sum()),
-        unused_by_chance=min(
-            int((unused & ~unreachable).sum()), unused_by_chance(len(uses), int(is_segment.sum()), tokens)
-        ),
+        vocab_size=entries,
+        segments=adapter.segments,
+        unused_segments=counts["unused"],
+        unreachable_segments=counts["unreachable"],
+        rare_segments=counts["rare"],
+        unused_by_chance=min(reachable_unused, unused_by_chance(entries, adapter.segments, tokens)),
+        rare_by_chance=min(counts["rare"], rare_by_chance(entries, adapter.segments, tokens, model.rare_below)),
         byte_tokens=int(is_byte.sum()),
         unused_byte_tokens=int((is_byte & (uses == 0)).sum()),
-        special_tokens=int((adapter.lengths == 0).sum()),
-        examples={kind: examples(adapter, flags) for kind, flags in kinds.items()},
-        costs={
-            "all": model.cost(len(uses)),
-            **{kind: model.cost(int(flags.sum())) for kind, flags in kinds.items()},
-        },
-        bytes=total(columns.BYTES),
+        special_tokens=int(is_special.sum()),
+        special_tokens_in_text=int(uses[is_special].sum()) - unknown_tokens,
+        examples={kind: examples(adapter, flags) for kind, flags in wasted.items()},
+        costs={kind: model.cost(count) for kind, count in {"all": entries, **counts}.items()},
+        bytes=text_bytes,
         tokens=tokens,
         bytes_per_token=bytes_per_token(usage),
         tokens_per_word=Ratio(total(columns.WORD_TOKENS), total(columns.KNOWN_WORDS)),
         split_word_tokens=Ratio(total(columns.SPLIT_WORDS), total(columns.WORDS)),
         split_word_types=Ratio(total(columns.SPLIT_TYPES), total(columns.TYPES)),
-        unknown_tokens=Ratio(unknown, tokens),
+        unknown_tokens=Ratio(unknown_tokens, tokens),
         unknown_word_types=Ratio(total(columns.UNKNOWN_TYPES), total(columns.TYPES)),
-        single_bytes=Ratio(total(columns.SINGLE_BYTES), total(columns.BYTES)),
-        single_bytes_by_script={
-            name: Ratio(row[columns.SINGLE_BYTES], row[columns.BYTES])
-            for name, row in scripts_seen
-            if row[columns.BYTES]
-        },
+        single_bytes=Ratio(total(columns.SINGLE_BYTES), text_bytes),
+        single_bytes_by_script=_single_bytes_by_script(usage),
+        lost={kind: Ratio(size, text_bytes) for kind, size in zip(LOSSES, usage.lost.tolist(), strict=True)},
         renyi_efficiency=renyi_efficiency(uses),
-        missing=[Missing(visible(chunk), count, saved) for saved, chunk, count in usage.missing],
-        segment_uses=uses[is_segment],
+        missing=[Missing(visible(row.chunk), row.count_in_text, row.tokens_saved) for row in usage.missing],
+        segment_ids=segment_ids,
+        segment_labels=list(map(adapter.label, segment_ids)),
+        segment_uses=uses[adapter.is_segment],
         sample=adapter.cut(sample),
-        rare_by_chance=min(
-            int(kinds["rare"].sum()), rare_by_chance(len(uses), int(is_segment.sum()), tokens, model.rare_below)
-        ),
-        lost={kind: Ratio(size, total(columns.BYTES)) for kind, size in zip(LOSSES, usage.lost.tolist(), strict=True)},
-        special_tokens_in_text=int(uses[adapter.lengths == 0].sum()) - unknown,
-        segment_ids=(ids := np.flatnonzero(is_segment).tolist()),
-        segment_labels=list(map(adapter.label, ids)),
+        sample_pieces=adapter.readable(sample),
     )
+
+
+def _wasted_segments(adapter: Adapter, uses: Ints, rare_below: int) -> dict[str, Flags]:
+    """For each kind of waste, which ids are of that kind. The unreachable ones are also unused."""
+    is_unused = adapter.is_segment & (uses == 0)
+    is_unreachable = is_unused.copy()
+    is_unreachable[is_unused] = ~adapter.reachable(np.flatnonzero(is_unused))
+    is_rare = adapter.is_segment & (uses > 0) & (uses < rare_below)
+    return {"unreachable": is_unreachable, "unused": is_unused, "rare": is_rare}
+
+
+def _single_bytes_by_script(usage: Usage) -> dict[str, Ratio]:
+    """The scripts that occur, starting with the one that has the most text."""
+    names, _ = scripts()
+    ratios = {
+        name: Ratio(sums[columns.SINGLE_BYTES], sums[columns.BYTES])
+        for name, sums in zip(names, usage.by_script.tolist(), strict=True)
+        if sums[columns.BYTES]
+    }
+    return dict(sorted(ratios.items(), key=lambda item: -item[1].whole))
 
 
 def bytes_per_token(usage: Usage) -> float:
     """Only the text that comes back counts."""
-    return Ratio(max(0, usage.total(columns.BYTES) - int(usage.lost.sum())), int(usage.uses.sum())).value
-
-
-def unused_by_chance(entries: int, segments: int, tokens: int) -> int:
-    """How many segments so many tokens would miss if the vocabulary suited the text, by Zipf's law."""
-    return round(float(np.exp(-_zipf(entries, segments, tokens)).sum()))
-
-
-def rare_by_chance(entries: int, segments: int, tokens: int, rare_below: int) -> int:
-    """The same for those that would be used, but seldom. Words come in bursts, so a count is taken as geometric."""
-    expected = _zipf(entries, segments, tokens)
-    under = segments - ((expected / (1 + expected)) ** rare_below).sum()
-    return max(0, round(float(under)) - unused_by_chance(entries, segments, tokens))
-
-
-def _zipf(entries: int, segments: int, tokens: int) -> NDArray[np.float64]:
-    shares = 1 / np.arange(1, entries + 1)
-    uses: NDArray[np.float64] = (tokens * shares / shares.sum())[entries - segments :]
-    return uses
+    kept_bytes = max(0, usage.total(columns.BYTES) - int(usage.lost.sum()))
+    return Ratio(kept_bytes, int(usage.uses.sum())).value
 
 
 def renyi_efficiency(uses: Ints) -> float:
     """The Renyi entropy of the tokens, over that of an even use of every entry (Zouhar et al., 2023)."""
     if not uses.any() or len(uses) < 2:
         return 0.0
-    entropy = np.log(((uses / uses.sum()) ** RENYI_ORDER).sum()) / (1 - RENYI_ORDER)
+    shares = uses / uses.sum()
+    entropy = np.log((shares**RENYI_ORDER).sum()) / (1 - RENYI_ORDER)
     return abs(float(entropy / np.log(len(uses))))
 
 
 def examples(adapter: Adapter, flags: Flags) -> list[str]:
+    """The labels of some flagged tokens, spread evenly over the ids."""
     tokens = np.flatnonzero(flags)
-    return [adapter.label(token) for token in tokens[:: max(1, len(tokens) // EXAMPLES)][:EXAMPLES].tolist()]
-
-
-def sample_of(corpus: Corpus) -> bytes:
-    """A few lines from inside each of the first sources, to show in pieces. Counts and pipes give none."""
-    samples = []
-    for source in corpus.sources[:_SAMPLED_SOURCES]:
-        if any(span.file.size is None for unit in source.units for span in unit.spans):
-            continue
-        if batch := next((batch for batch in batches_of(source.units) if len(batch.starts)), None):
-            middle = len(batch.starts) // 2
-            passage = batch.data[batch.starts[middle] : batch.ends[middle]]
-            samples.append(passage[: corpus.rule.capped.find_cut(passage, 0, _SAMPLE_BYTES)].tobytes())
-    return b"\n\n".join(samples)
+    step = max(1, len(tokens) // EXAMPLES)
+    return [adapter.label(token) for token in tokens[::step][:EXAMPLES].tolist()]

@@ -1,6 +1,7 @@
 """What a mismatch costs: a tokenizer beside vocabularies fitted to the text, on passages that they never saw."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,26 +14,35 @@ from ..training.train import Trainer, TrainingOptions, training_rule
 from .adapter import Adapter, OwnAdapter
 from .curve import Curve, Point
 from .figures import bytes_per_token
-from .forecast import Reals
-from .hugging_face import HuggingFaceAdapter
+from .foreign import ForeignAdapter
+from .future_uses import Reals
 from .running_text import usage_in_texts
+from .source_samples import SourceSample, bytes_in, source_samples
 from .tally import Usage
-from .trial import Trial, bytes_in, trials
 
 # The share of tokens that fitting saves: under the first a vocabulary fits, and from the second it does not suit.
-# One that was trained on other novels of the same kind shows up to 5%, since the fitted one learns their names.
-GOOD_SAVING, POOR_SAVING = 0.06, 0.10
+# A vocabulary trained on other novels of the same kind shows up to 5%, since the fitted one learns their names.
+GOOD_SAVING = 0.06
+POOR_SAVING = 0.10
 ENOUGH_PER_SEGMENT = 100  # bytes of training text; with less, a fitted vocabulary is far from the best that could be
-_SAMPLE_PER_SEGMENT, _LEAST_SAMPLE = 1000, 1_000_000  # bytes
-_SAMPLE_SHARE_OF_MEMORY = 32
-# The distinct chunks decide how long a fit takes, so the rarest are thinned to so many bytes. `portable` is slower.
-_CHUNK_BYTES_PER_SEGMENT, _FOR_PORTABLE, _LEAST_CHUNK_BYTES = 240, 130, 1_000_000
+
+# How much text is sampled to fit to.
+_SAMPLE_BYTES_PER_SEGMENT = 1000
+_LEAST_SAMPLE_BYTES = 1_000_000
+_MEMORY_PER_SAMPLE_BYTE = 32
+
+# The distinct chunks decide how long a fit takes, so the rarest are thinned until so many bytes are left.
+_CHUNK_BYTES_PER_SEGMENT = 240
+_PORTABLE_CHUNK_BYTES_PER_SEGMENT = 130  # that method is slower
+_LEAST_CHUNK_BYTES = 1_000_000
+
+_DECIMALS = 6
 _NOTHING_KEPT = 1e-6  # in place of 0 bytes per token, for a tokenizer that loses all the text
 
 
 @dataclass(frozen=True)
 class Fit:
-    """docs/measuring.md defines each."""
+    """A tokenizer beside one that is fitted to the text. docs/measuring.md defines each figure."""
 
     tokens_saved: float
     equivalent_segments: int | None  # None if the text ran out of segments before they did as well
@@ -45,86 +55,106 @@ class Fit:
 
 def sample_size(segments: int, memory: int) -> int:
     """The bytes of text that fitting so many segments takes."""
-    return min(max(_LEAST_SAMPLE, _SAMPLE_PER_SEGMENT * segments), memory // _SAMPLE_SHARE_OF_MEMORY)
+    wanted = max(_LEAST_SAMPLE_BYTES, _SAMPLE_BYTES_PER_SEGMENT * segments)
+    return min(wanted, memory // _MEMORY_PER_SAMPLE_BYTE)
 
 
 def measure_fit(adapter: Adapter, counted: CorpusCounts, seed: int) -> Fit:
+    """A rate, here, is tokens per byte of held-out text."""
     segments = adapter.segments
     with progress.stage(f"Fitting {segments} segments, to compare"), progress.hidden():
-        parts = trials(counted, sample_size(segments, counted.budget.working), seed)
-        fitter = _Fitter(adapter, counted, parts, segments)
-        audited = np.array([_audited_rate(adapter, part, counted) for part in parts])
-        fitted_segments, fitted = fitter.rates(segments)
-        shares = np.array([float(part.share) for part in parts])
-        target, best = float(shares @ audited), float(shares @ fitted)
-        equivalent: int | None = segments if fitted_segments == segments else None
-        if best < target:
-            floor = float(shares @ [_chunks_per_byte(part) for part in parts])
-            curve = Curve(lambda size: shares @ fitter.rates(size)[1], floor)
-            equivalent = curve.size_that_reaches(target, Point(fitted_segments, best))
-    training_bytes = sum(bytes_in(part.training) for part in parts)
+        samples = source_samples(counted, sample_size(segments, counted.budget.working), seed)
+        shares = np.array([float(sample.share) for sample in samples])
+        fitter = _Fitter(adapter, counted, samples)
+        audited_rates = np.array([_audited_rate(adapter, sample, counted) for sample in samples])
+        audited_rate = float(shares @ audited_rates)
+        fitted = fitter.fit(segments)
+        fitted_rate = float(shares @ fitted.rates)
+
+        equivalent: int | None = segments if fitted.segments == segments else None
+        if fitted_rate < audited_rate:
+            floor = float(shares @ [_chunks_per_byte(sample) for sample in samples])
+            curve = Curve(lambda size: shares @ fitter.fit(size).rates, floor)
+            equivalent = curve.size_that_reaches(audited_rate, Point(fitted.segments, fitted_rate))
+
+    by_source = zip(samples, audited_rates, fitted.rates, strict=True)
+    training_bytes = sum(bytes_in(sample.training) for sample in samples)
     return Fit(
-        tokens_saved=max(0.0, _saving(target, best)),
+        tokens_saved=max(0.0, _saving(audited_rate, fitted_rate)),
         equivalent_segments=equivalent,
-        by_source={part.name: _saving(*rates) for part, *rates in zip(parts, audited, fitted, strict=True)},
-        fitted_segments=fitted_segments,
-        is_lower_bound=fitted_segments < segments or training_bytes < ENOUGH_PER_SEGMENT * segments,
+        by_source={sample.name: _saving(before, after) for sample, before, after in by_source},
+        fitted_segments=fitted.segments,
+        is_lower_bound=fitted.segments < segments or training_bytes < ENOUGH_PER_SEGMENT * segments,
         training_bytes=training_bytes,
-        heldout_bytes=sum(bytes_in(part.heldout) for part in parts),
+        heldout_bytes=sum(bytes_in(sample.heldout) for sample in samples),
     )
 
 
 def _saving(before: float, after: float) -> float:
-    return round(float(1 - after / before), 6)
+    return round(float(1 - after / before), _DECIMALS)
 
 
-def _chunks_per_byte(part: Trial) -> float:
-    return int(part.heldout.sums[:, OCCURRENCES].sum()) / bytes_in(part.heldout)
+def _chunks_per_byte(sample: SourceSample) -> float:
+    return int(sample.heldout.sums[:, OCCURRENCES].sum()) / bytes_in(sample.heldout)
 
 
-def _audited_rate(adapter: Adapter, part: Trial, counted: CorpusCounts) -> float:
+def _audited_rate(adapter: Adapter, sample: SourceSample, counted: CorpusCounts) -> float:
     """Tokens per byte of the held-out text. Text that a tokenizer loses does not count."""
     if adapter.follows_split_rule:
-        return _rate(adapter, part)
-    assert isinstance(adapter, HuggingFaceAdapter)
-    usage, groups = Usage.empty(adapter), 1 + bytes_in(part.heldout) // BATCH  # offsets take much memory
-    for first in range(min(groups, len(part.heldout_texts))):
-        usage.add(usage_in_texts(adapter, part.heldout_texts[first::groups], counted.rule))
+        return _rate_by_chunks(adapter, sample)
+    assert isinstance(adapter, ForeignAdapter)
+    texts = sample.heldout_texts
+    groups = 1 + bytes_in(sample.heldout) // BATCH  # the offsets of all at once would take much memory
+    usage = Usage.empty(adapter)
+    for first in range(min(groups, len(texts))):
+        usage.add(usage_in_texts(adapter, texts[first::groups], counted.rule))
     return 1 / max(bytes_per_token(usage), _NOTHING_KEPT)
 
 
-def _rate(adapter: Adapter, part: Trial) -> float:
-    tokens = np.diff(adapter.encode_chunks(part.heldout.chunks)[1]) @ part.heldout.sums[:, OCCURRENCES]
-    return int(tokens) / bytes_in(part.heldout)
+def _rate_by_chunks(adapter: Adapter, sample: SourceSample) -> float:
+    _, bounds = adapter.encode_chunks(sample.heldout.chunks)
+    tokens = np.diff(bounds) @ sample.heldout.sums[:, OCCURRENCES]
+    return int(tokens) / bytes_in(sample.heldout)
+
+
+class _Fitted(NamedTuple):
+    segments: int  # fewer than were asked for, if the text cannot fill them
+    rates: Reals  # tokens per held-out byte, for each source
 
 
 class _Fitter:
-    """Trains as the audited vocabulary was trained, or by default if that is not known."""
+    """Trains as the audited vocabulary was trained, or with the defaults if that is not known."""
 
-    def __init__(self, adapter: Adapter, counted: CorpusCounts, parts: list[Trial], segments: int) -> None:
-        self._parts = parts
-        training = CorpusCounts(training_rule(counted.rule, adapter.trained_with), counted.budget)
-        for part in parts:
-            if part.training.size:
-                pool = training.pool(part.name, part.share, len(parts))
-                pool.store.add(part.training)
-                own = counted.pools[part.name]
-                whole = own.extent if own.share else counted.extent  # the text that `train` would judge as one
-                size = bytes_in(part.training)
-                pool.note(part.name, TextSize(size, encoded=size * whole.encoded // whole.bytes))
+    def __init__(self, adapter: Adapter, counted: CorpusCounts, samples: list[SourceSample]) -> None:
         stored = TrainingOptions.stored(adapter.trained_with)
-        recipe = TrainingOptions(stored.method, stored.morphology)  # a least count was meant for the whole corpus
-        per_segment = _FOR_PORTABLE if recipe.method == "portable" else _CHUNK_BYTES_PER_SEGMENT
-        largest = max(_LEAST_CHUNK_BYTES, per_segment * segments)
-        self._trainer = Trainer(training, recipe, largest) if training.pools else None
+        options = TrainingOptions(stored.method, stored.morphology)  # its min_count was meant for the whole corpus
+        per_segment = _PORTABLE_CHUNK_BYTES_PER_SEGMENT if options.method == "portable" else _CHUNK_BYTES_PER_SEGMENT
+        chunk_bytes = max(_LEAST_CHUNK_BYTES, per_segment * adapter.segments)
+        training = _training_counts(adapter, counted, samples)
+        self._trainer = Trainer(training, options, chunk_bytes) if training.pools else None
+        self._samples = samples
 
-    def rates(self, segments: int) -> tuple[int, Reals]:
-        """How many of the segments the text can fill, and the tokens per held-out byte of each source with those."""
-        only_bytes = 0, np.ones(len(self._parts))
-        if not (self._trainer and segments):
-            return only_bytes
+    def fit(self, segments: int) -> _Fitted:
+        plain_bytes = _Fitted(segments=0, rates=np.ones(len(self._samples)))
+        if not self._trainer or not segments:
+            return plain_bytes
         try:
             fitted = OwnAdapter(self._trainer.train_up_to(segments))
         except SaturationError:
-            return only_bytes
-        return fitted.segments, np.array([_rate(fitted, part) for part in self._parts])
+            return plain_bytes
+        return _Fitted(fitted.segments, np.array([_rate_by_chunks(fitted, sample) for sample in self._samples]))
+
+
+def _training_counts(adapter: Adapter, counted: CorpusCounts, samples: list[SourceSample]) -> CorpusCounts:
+    """The samples' training text as a corpus, with the whole corpus's weights and share of encoded data."""
+    training = CorpusCounts(training_rule(counted.rule, adapter.trained_with), counted.budget)
+    for sample in samples:
+        if not sample.training.size:
+            continue
+        pool = training.pool(sample.name, sample.share, len(samples))
+        pool.store.add(sample.training)
+        source = counted.pools[sample.name]
+        whole = source.extent if source.share else counted.extent  # the text that `train` would judge as one
+        size = bytes_in(sample.training)
+        pool.note(sample.name, TextSize(size, encoded=size * whole.encoded // whole.bytes))
+    return training

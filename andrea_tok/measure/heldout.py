@@ -12,6 +12,8 @@ from ..reading.selection import Selection
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
 
+_HELD_OUT_ONE_IN = 10  # passages
+
 
 class SplitText(NamedTuple):
     training: Corpus
@@ -23,27 +25,30 @@ class SplitText(NamedTuple):
 def open_split(
     inputs: Inputs, heldout: Inputs | None, options: ReadOptions, cutting: Cutting, *, or_same: bool = False
 ) -> Iterator[SplitText]:
-    """With `or_same`, counts and very short texts, which cannot be split, serve as both."""
+    """Open both texts. Without `heldout`, it is split off from the inputs.
+
+    Counts and very short texts cannot be split. With `or_same` they serve as both; without it they are refused.
+    """
     if heldout is None:
         with open_corpus(inputs, options, cutting, rereads=True) as corpus:
-            halves = split_off(corpus)
-            if halves:
-                yield SplitText(*halves, f"split off from the input: one passage in ten, seed {corpus.seed}")
-            elif or_same:
-                yield SplitText(corpus, corpus, "the training text itself, which flatters large sizes: give --heldout")
-            else:
-                corpus.need_text("holding text out")
-                raise Error("a document of under 16 KiB is too little to hold some out: give more, or --heldout")
+            yield _from_one_corpus(corpus, or_same)
         return
     if heldout is inputs:
         raise Error("the held-out text is the training text: give other text, or none to split some off")
-    with (
-        open_corpus(heldout, {**options, "sample": None}, cutting, rereads=True, is_main=False) as held,
-        open_corpus(
-            inputs, options, cutting, rereads=True, held_out=[file for file in held.files if file.path]
-        ) as corpus,
-    ):
-        yield SplitText(corpus, held, "given")
+    with open_corpus(heldout, {**options, "sample": None}, cutting, rereads=True, is_main=False) as held:
+        heldout_files = [file for file in held.files if file.path]
+        with open_corpus(inputs, options, cutting, rereads=True, held_out=heldout_files) as corpus:
+            yield SplitText(corpus, held, "given")
+
+
+def _from_one_corpus(corpus: Corpus, or_same: bool) -> SplitText:
+    parts = split_off(corpus)
+    if parts:
+        return SplitText(*parts, f"split off from the input: one passage in ten, seed {corpus.seed}")
+    if or_same:
+        return SplitText(corpus, corpus, "the training text itself, which flatters large sizes: give --heldout")
+    corpus.need_text("holding text out")
+    raise Error("a document of under 16 KiB is too little to hold some out: give more, or --heldout")
 
 
 def split_off(corpus: Corpus) -> tuple[Corpus, Corpus] | None:
@@ -51,11 +56,16 @@ def split_off(corpus: Corpus) -> tuple[Corpus, Corpus] | None:
     if any(source.counted for source in corpus.sources):
         return None
     sizes = corpus.measure()
-    passages = [sum(count for count, _ in units) for units in sizes]
-    if not sum(passages):
+    passages_by_source = [sum(passages for passages, _ in units) for units in sizes]
+    all_passages = sum(passages_by_source)
+    if not all_passages:
         raise corpus.no_text()
-    counts = [own if source.share else sum(passages) for source, own in zip(corpus.sources, passages, strict=True)]
-    if min(counts) < 2:
-        return None
-    held = [Selection(Fraction(1, min(10, count)), corpus.seed) for count in counts]
-    return corpus.narrowed([~selection for selection in held], sizes), corpus.narrowed(held, sizes)
+
+    heldout = []
+    for source, own_passages in zip(corpus.sources, passages_by_source, strict=True):
+        passages = own_passages if source.share else all_passages  # each source of a mix must be on both sides
+        if passages < 2:
+            return None
+        heldout.append(Selection(Fraction(1, min(_HELD_OUT_ONE_IN, passages)), corpus.seed))
+    training = [~selection for selection in heldout]
+    return corpus.narrowed(training, sizes), corpus.narrowed(heldout, sizes)

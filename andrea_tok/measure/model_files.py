@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -10,8 +11,11 @@ from typing import Any
 
 from ..errors import Error, is_whole, require, warn
 
-CONFIG, TOKENIZER, TOKENIZER_CONFIG = "config.json", "tokenizer.json", "tokenizer_config.json"
-SPECIAL_TOKENS_MAP, TEMPLATE = "special_tokens_map.json", "chat_template.jinja"
+CONFIG = "config.json"
+TOKENIZER = "tokenizer.json"
+TOKENIZER_CONFIG = "tokenizer_config.json"
+SPECIAL_TOKENS_MAP = "special_tokens_map.json"
+TEMPLATE = "chat_template.jinja"
 # What models call the width of an embedding. The first two are for those where it is not that of the layers.
 _WIDTH_KEYS = ("word_embed_proj_dim", "embedding_size", "hidden_size", "n_embd", "n_embed", "d_model", "dim")
 _ROLE_KEY = re.compile(r"\w+_token")
@@ -29,7 +33,8 @@ class ModelFiles:
 
     def settings(self, file: str) -> dict[str, Any]:
         """One of its JSON files; empty if it has no such file."""
-        if not (path := self.path(file)):
+        path = self.path(file)
+        if not path:
             return {}
         try:
             document = json.loads(path.read_bytes())
@@ -40,7 +45,7 @@ class ModelFiles:
         return document
 
     def embeddings(self) -> tuple[int, bool] | None:
-        """Their width, and whether the output layer shares them. None if the folder holds only a tokenizer."""
+        """The embeddings' width, and whether they are tied. None if the folder holds only a tokenizer."""
         config = self.settings(CONFIG)
         if not config and self.is_local:
             return None
@@ -56,19 +61,32 @@ class ModelFiles:
     def chat_template(self) -> str | None:
         if path := self.path(TEMPLATE):
             return path.read_text("utf-8-sig", "replace")
-        template = self.settings(TOKENIZER_CONFIG).get("chat_template")
-        if isinstance(template, list):  # several, each with a name
-            named = {item.get("name"): item.get("template") for item in template if isinstance(item, dict)}
-            template = named.get("default")
-            if not template:
-                warn(f"{self.name} has several chat templates and no default, so none is used")
-        return template if isinstance(template, str) and template else None
+        return default_template(self.settings(TOKENIZER_CONFIG).get("chat_template"), self.name)
 
     def token_roles(self) -> dict[str, str]:
-        """The token that each of bos_token, eos_token and so on stands for."""
-        settings = {**self.settings(SPECIAL_TOKENS_MAP), **self.settings(TOKENIZER_CONFIG)}
-        names = {key: value.get("content") if isinstance(value, dict) else value for key, value in settings.items()}
-        return {key: name for key, name in names.items() if _ROLE_KEY.fullmatch(key) and isinstance(name, str)}
+        return roles_in({**self.settings(SPECIAL_TOKENS_MAP), **self.settings(TOKENIZER_CONFIG)})
+
+
+def default_template(templates: Any, model_name: str) -> str | None:
+    """Pick the chat template to use. A model may have one, or several by name: as a list in a file, or as a dict."""
+    if isinstance(templates, list):
+        templates = {item.get("name"): item.get("template") for item in templates if isinstance(item, dict)}
+    template = templates
+    if isinstance(templates, dict):
+        template = templates.get("default")
+        if not template:
+            warn(f"{model_name} has several chat templates and no default, so none is used")
+    return template if isinstance(template, str) and template else None
+
+
+def roles_in(settings: Mapping[str, Any]) -> dict[str, str]:
+    """The token that each of bos_token, eos_token and so on stands for."""
+    roles = {}
+    for key, value in settings.items():
+        token = value.get("content") if isinstance(value, dict) else value
+        if _ROLE_KEY.fullmatch(key) and isinstance(token, str):
+            roles[key] = token
+    return roles
 
 
 def hub_library(name: str) -> Any:
@@ -81,7 +99,7 @@ def first_line(error: Exception) -> str:
 
 def _is_not_found(error: BaseException) -> bool:
     """Whether the hub has no such file. A mirror's plain 404 is only the cause of the library's error."""
-    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    responses = [getattr(error, "response", None), getattr(error.__cause__, "response", None)]
     return any(getattr(response, "status_code", None) == HTTPStatus.NOT_FOUND for response in responses)
 
 

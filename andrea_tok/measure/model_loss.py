@@ -17,17 +17,21 @@ from ..sizes import format_size, parse_count
 from .adapter import Adapter
 from .model_text import SEPARATORS, ModelText
 
-DEFAULT_WIDTH, DEFAULT_TOKENS, DEFAULT_SEEDS = 128, 400_000, 3
+DEFAULT_WIDTH = 128
+DEFAULT_TOKENS = 400_000
+DEFAULT_SEEDS = 3
 MOST_SEEDS = 100
 MOST_TOKENS = 10**11  # a run holds the order of its windows in memory
-_HELDOUT_BYTES = 100_000, 1_000_000  # the least and the most. Between them, one for each token of training
+# A model is scored on one held-out byte for each token of its training, within these limits.
+_LEAST_HELDOUT_BYTES = 100_000
+_MOST_HELDOUT_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
 class ModelRuns:
     """The models that were trained through one tokenizer, one for each seed."""
 
-    tokens: int  # that each read
+    tokens: int  # that each model read
     passes: float  # over the training text
     curves: list[list[float]]  # held-out bits per byte, after equal shares of the run
 
@@ -66,13 +70,12 @@ class TrialOptions(NamedTuple):
                     warn(f"{flag} does not apply without --model-loss")
             return None
         name = "the number of training tokens"
-        tokens = check_whole(
-            name, parse_count(name, DEFAULT_TOKENS if tokens is None else tokens), CONTEXT, MOST_TOKENS
-        )
-        count = check_whole("the number of seeds", DEFAULT_SEEDS if seeds is None else seeds, 1, MOST_SEEDS)
+        tokens = parse_count(name, DEFAULT_TOKENS if tokens is None else tokens)
+        tokens = check_whole(name, tokens, CONTEXT, MOST_TOKENS)
+        seed_count = check_whole("the number of seeds", DEFAULT_SEEDS if seeds is None else seeds, 1, MOST_SEEDS)
         first_seed = check_whole("the seed", options.get("seed", 0), 0)
         require("torch", "model-loss", "--model-loss")
-        return TrialOptions(shape, tokens, list(range(first_seed, first_seed + count)), Budget.of(options))
+        return TrialOptions(shape, tokens, list(range(first_seed, first_seed + seed_count)), Budget.of(options))
 
 
 class Gap(NamedTuple):
@@ -87,7 +90,8 @@ class Gap(NamedTuple):
         value = statistics.mean(first) / mean - 1
         if len(first) < 2:
             return Gap(value, None)
-        return Gap(value, max(max(losses) - min(losses) for losses in (first, other)) / mean)
+        wider_range = max(max(losses) - min(losses) for losses in (first, other))
+        return Gap(value, wider_range / mean)
 
     @property
     def is_clear(self) -> bool:
@@ -103,8 +107,8 @@ def measure_model_loss(
     shape = trial.shape
     device = best_device()
     compute = trial.tokens * shape.compute_per_token(len(adapters[budget_of].pieces))
-    least, most = _HELDOUT_BYTES
-    heldout = heldout.shuffled(trial.seeds[0], min(max(trial.tokens, least), most))
+    heldout_bytes = min(max(trial.tokens, _LEAST_HELDOUT_BYTES), _MOST_HELDOUT_BYTES)
+    heldout = heldout.shuffled(trial.seeds[0], heldout_bytes)
     training = training.shuffled(trial.seeds[0])
 
     runs = []
@@ -117,7 +121,7 @@ def measure_model_loss(
             tokens[name] = windows * CONTEXT
             ids, bytes_per_token = _first_ids(training, adapter, tokens[name] + 1)
             passes[name] = tokens[name] * bytes_per_token / training.corpus_bytes
-            heldout_ids = _first_ids(heldout, adapter, math.inf)[0]
+            heldout_ids, _ = _first_ids(heldout, adapter, math.inf)
             for seed in trial.seeds:
                 runs.append(
                     Run(name, seed, shape, entries, SEPARATORS, windows, ids, heldout_ids, heldout.size, device)
@@ -141,14 +145,15 @@ def measure_model_loss(
 
 def passes_in_words(passes: list[float]) -> str:
     """For example "0.04 to 0.05 passes"."""
-    ends = [f"{count:,.1f}" if count >= 1 else f"{count:.2g}" for count in (min(passes), max(passes))]
-    return f"{' to '.join(dict.fromkeys(ends))} passes"
+    fewest, most = (f"{count:,.1f}" if count >= 1 else f"{count:.2g}" for count in (min(passes), max(passes)))
+    return f"{fewest} passes" if fewest == most else f"{fewest} to {most} passes"
 
 
 def _first_ids(text: ModelText, adapter: Adapter, enough: float) -> tuple[Ids, float]:
-    """So many ids, or all that there are; and the bytes that each stands for, on average."""
+    """The first `enough` ids of a text, or all that it has; and their bytes per token."""
     blocks = []
-    tokens = size = 0
+    tokens = 0
+    size = 0
     for ids, block_bytes in text.blocks(adapter):
         blocks.append(ids)
         tokens += len(ids)

@@ -15,9 +15,11 @@ from .adapter import Adapter, OwnAdapter
 from .distinct_words import DistinctWords
 
 # What stands before a text. Other tools' tokenizers may lack BOS, so each separator gets an id after the last entry.
-NOTHING, NEW_DOCUMENT, NEW_TURN = -1, 0, 1
-SEPARATORS = 2
-MEMORY_PER_BYTE = 16  # of text, with its words, its ids and their pairs
+NOTHING = -1
+NEW_DOCUMENT = 0
+NEW_TURN = 1
+SEPARATORS = 2  # how many such ids there are
+MEMORY_PER_BYTE = 16  # what a byte of text takes, with its words, its ids and their pairs
 _BLOCK_BYTES = 1 << 21  # encoded at a time
 
 
@@ -46,13 +48,15 @@ class ModelText:
         return len(self.texts.data)
 
     def shuffled(self, seed: int, enough_bytes: int | None = None) -> "ModelText":
-        """Each passage or conversation as a document, in a random order. It stops once it has enough."""
+        """The passages and conversations in a random order, each as a document, until there are `enough_bytes`."""
         opens = self.separators != NEW_TURN
-        documents = np.cumsum(opens) - 1
-        new_places = np.random.default_rng(seed).permutation(documents[-1] + 1)[documents]
+        document_of_text = np.cumsum(opens) - 1
+        document_count = document_of_text[-1] + 1
+        new_places = np.random.default_rng(seed).permutation(document_count)[document_of_text]
         order = np.argsort(new_places, kind="stable")
         if enough_bytes is not None and enough_bytes < self.size:
-            last_needed = order[np.searchsorted(np.cumsum(self.texts.lengths[order]), enough_bytes)]
+            bytes_so_far = np.cumsum(self.texts.lengths[order])
+            last_needed = order[np.searchsorted(bytes_so_far, enough_bytes)]
             order = order[new_places[order] <= new_places[last_needed]]
         separators = np.where(opens[order], NEW_DOCUMENT, NEW_TURN)
         return ModelText(self.texts.take(order), separators, self.corpus_bytes, self.threads)
@@ -60,27 +64,33 @@ class ModelText:
     def blocks(self, adapter: Adapter) -> Iterator[tuple[Ids, int]]:
         """The ids with their separators, a block at a time, and the bytes of text in each block."""
         for number, texts in enumerate(self._blocks):
-            yield self._separated(number, *adapter.encode(texts), adapter), len(texts.data)
+            ids, bounds = adapter.encode(texts)
+            yield self._separated(number, ids, bounds, adapter), len(texts.data)
 
     def ids(self, adapter: Adapter) -> Iterator[Ids]:
         """The ids of `blocks`, by the quickest way to have them all."""
-        spelt = None if isinstance(adapter, OwnAdapter) else self._words.spelt_by(adapter)  # ours has its own cache
+        has_own_cache = isinstance(adapter, OwnAdapter)
+        ids_of_words = None if has_own_cache else self._words.ids_of_words(adapter)
 
         def of_block(number: int) -> Ids:
-            ids, bounds = self._words.ids_of_block(number, spelt) if spelt else adapter.encode(self._blocks[number])
+            if ids_of_words:
+                ids, bounds = self._words.ids_of_block(number, ids_of_words)
+            else:
+                ids, bounds = adapter.encode(self._blocks[number])
             return self._separated(number, ids, bounds, adapter)
 
         return thread_map(of_block, range(len(self._blocks)), self.threads)
 
     def _separated(self, block: int, ids: Ids, bounds: Ints, adapter: Adapter) -> Ids:
         separators = self.separators[self._block_bounds[block] : self._block_bounds[block + 1]]
-        has_one = separators != NOTHING
-        return np.insert(ids, bounds[:-1][has_one], len(adapter.pieces) + separators[has_one])
+        has_separator = separators != NOTHING
+        separator_ids = len(adapter.pieces) + separators[has_separator]
+        return np.insert(ids, bounds[:-1][has_separator], separator_ids)
 
     @cached_property
     def _block_bounds(self) -> list[int]:
         """Block i has the texts from bound i up to bound i + 1."""
-        texts_in_each = np.unique(self.texts.bounds[:-1] // _BLOCK_BYTES, return_counts=True)[1]
+        _, texts_in_each = np.unique(self.texts.bounds[:-1] // _BLOCK_BYTES, return_counts=True)
         return list(running_total(texts_in_each))
 
     @cached_property

@@ -20,7 +20,7 @@ from .hugging_face import HuggingFaceAdapter
 
 
 class SaveFolder:
-    """With no folder, it saves nothing."""
+    """The folder of `--save`. If none was given, it saves nothing."""
 
     def __init__(self, folder: PathLike | None, overwrite: bool) -> None:
         self._folder = None if folder is None else Path(folder)
@@ -42,7 +42,7 @@ class SaveFolder:
         return paths
 
     def save(self, adapters: dict[str, Adapter]) -> None:
-        """The first is ours. A baseline gets the same chat template, and the same roles for its special tokens."""
+        """Write each tokenizer. The first is ours, and a baseline gets its chat template and special tokens' roles."""
         if self._folder is None:
             return
         self.claim(adapters)  # again, as minutes may have passed

@@ -12,11 +12,12 @@ from ..modelling.shape import Shape
 from ..training.train import Trainer, enough_chunks
 from ..vocabulary.summary import TextSummary
 from .adapter import Adapter, OwnAdapter
-from .figures import GOOD_PERCENT, POOR_PERCENT, Figures, Model, figures, sample_of
+from .figures import GOOD_PERCENT, POOR_PERCENT, Figures, Model, figures
 from .heldout import SplitText
 from .model_loss import Gap, ModelLoss, TrialOptions, measure_model_loss
 from .model_text import ModelText
 from .recipe import Recipe
+from .sample import sample_of
 from .saving import SaveFolder
 from .usage import measure_usage
 
@@ -30,6 +31,8 @@ RULE = (
 
 @dataclass(frozen=True)
 class Step(Figures):
+    """The figures of one size in a sweep."""
+
     requested: int  # `segments` is less if the corpus saturates
     compute_per_byte: float  # multiply-adds of one forward pass
     model_bits_per_byte: list[float] | None = field(default=None, kw_only=True)  # one for each seed of a trial
@@ -75,11 +78,13 @@ def measure_sweep(sizing: Sizing, text: SplitText, saved: SaveFolder) -> SweepRe
     steps: list[Step] = []
     adapters: dict[str, Adapter] = {}
     for size in sizing.sizes:
-        if not steps or steps[-1].segments == steps[-1].requested:  # past saturation nothing changes
+        is_past_saturation = bool(steps) and _is_saturated(steps[-1])
+        if not is_past_saturation:  # past it, the last vocabulary stands for every larger size
             trainer = trainer_for(enough_chunks(size))
             adapter = OwnAdapter(trainer.train_up_to(size, recipe.specials, recipe.chat))
             adapters[sizing.name(adapter.segments)] = adapter
-            found = figures(adapter, measure_usage(adapter, held_counted, text.heldout), sizing.model, sample)
+            usage = measure_usage(adapter, held_counted, text.heldout)
+            found = figures(adapter, usage, sizing.model, sample)
         compute = sizing.shape.compute_per_token(found.vocab_size) / found.bytes_per_token
         steps.append(Step(**vars(found), requested=size, compute_per_byte=compute))
     saved.save(adapters)
@@ -98,7 +103,7 @@ def measure_sweep(sizing: Sizing, text: SplitText, saved: SaveFolder) -> SweepRe
         sizes=steps,
         recommended=best.segments,
         rule=rule,
-        saturates_at=steps[-1].segments if steps[-1].segments < steps[-1].requested else None,
+        saturates_at=steps[-1].segments if _is_saturated(steps[-1]) else None,
         model=sizing.model,
         layers=sizing.shape.layers,
         training_text=counted.summary(),
@@ -106,6 +111,10 @@ def measure_sweep(sizing: Sizing, text: SplitText, saved: SaveFolder) -> SweepRe
         heldout_origin=text.origin,
         model_loss=model_loss,
     )
+
+
+def _is_saturated(step: Step) -> bool:
+    return step.segments < step.requested
 
 
 def by_cost(steps: list[Step]) -> tuple[Step, str]:

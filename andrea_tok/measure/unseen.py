@@ -10,7 +10,7 @@ import numpy as np
 
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.passages import Passages
-from ..native.arrays import Ints
+from ..native.arrays import Flags, Ints
 from .adapter import Adapter
 from .tally import Usage
 
@@ -25,33 +25,46 @@ class Unseen:
     passages: float | None  # a passage is a document, or 16 kB of a long one; None for counts, which have none
 
 
-def unseen_text(adapter: Adapter, usage: Usage, counted: CorpusCounts, can_be_needed: bool) -> Unseen:
-    """`can_be_needed` says whether any unused segment is reachable at all."""
-    uses = np.sum([own.uses for own in usage.by_source.values()], axis=0)
-    is_counted = can_be_needed & (adapter.lengths > 1)
-    sums = np.zeros(4)  # tokens that need one, all tokens, passages that need one, all passages
+def unseen_text(adapter: Adapter, usage: Usage, counted: CorpusCounts, has_reachable_unused: bool) -> Unseen:
+    """A token is lone if all the uses of its segment are in one passage."""
+    uses = usage.unweighted_uses()
+    can_be_lone = adapter.is_segment & has_reachable_unused
+    lone_tokens = 0.0
+    all_tokens = 0.0
+    passages_with_lone = 0.0
+    all_passages = 0.0
     for name, pool in counted.pools.items():
-        if pool.sample is None:
-            own = usage.by_source[name].uses
-            found, size = (own[is_counted & (uses == 1)].sum(), own.sum(), 0, 0), pool.extent.bytes
-        else:
-            passages = pool.sample.lowest(counted.part_of(UNSEEN_SAMPLE, pool))
-            lone, tokens = _lone_tokens(adapter, passages, np.where(is_counted, uses, np.iinfo(np.int64).max))
-            found, size = (lone.sum(), tokens, (lone > 0).sum(), passages.size), len(passages.texts.data)
-        sums += np.array(found) * float(counted.share(pool)) / max(1, size)
+        share = float(counted.share(pool))
+        if pool.sample is None:  # counts have no passages, so a token is lone if its segment has one use
+            source_uses = usage.by_source[name].uses
+            weight = share / max(1, pool.extent.bytes)
+            lone_tokens += weight * source_uses[can_be_lone & (uses == 1)].sum()
+            all_tokens += weight * source_uses.sum()
+            continue
+        passages = pool.sample.lowest(counted.part_of(UNSEEN_SAMPLE, pool))
+        lone_in_each, tokens = _lone_tokens(adapter, passages, uses, can_be_lone)
+        weight = share / max(1, len(passages.texts.data))
+        lone_tokens += weight * lone_in_each.sum()
+        all_tokens += weight * tokens
+        passages_with_lone += weight * (lone_in_each > 0).sum()
+        all_passages += weight * passages.size
     has_passages = all(pool.sample is not None for pool in counted.pools.values())
-    return Unseen(_share(*sums[:2]), _share(*sums[2:]) if has_passages else None)
+    return Unseen(
+        tokens=_share(lone_tokens, all_tokens),
+        passages=_share(passages_with_lone, all_passages) if has_passages else None,
+    )
 
 
 def _share(part: float, whole: float) -> float:
     return round(float(part / whole), 6) if whole else 0.0
 
 
-def _lone_tokens(adapter: Adapter, passages: Passages, uses: Ints) -> tuple[Ints, int]:
-    """For each passage, how many of its tokens have all their `uses` in it; and the number of all the tokens."""
+def _lone_tokens(adapter: Adapter, passages: Passages, uses: Ints, can_be_lone: Flags) -> tuple[Ints, int]:
+    """The number of lone tokens in each passage, and the number of all the tokens."""
     ids, bounds = adapter.encode(passages.texts)
-    owners = np.repeat(passages.owners, np.diff(bounds))
-    pairs, times = np.unique(owners * len(uses) + ids, return_counts=True)
+    passage_of_token = np.repeat(passages.owners, np.diff(bounds))
+    pairs, times = np.unique(passage_of_token * len(uses) + ids, return_counts=True)  # of a passage and an id
     passage, token = np.divmod(pairs, len(uses))
-    is_lone = times >= uses[token]
-    return np.bincount(passage[is_lone], times[is_lone], passages.size).astype(np.int64), len(ids)
+    is_lone = can_be_lone[token] & (times >= uses[token])
+    lone_in_each = np.bincount(passage[is_lone], times[is_lone], passages.size)
+    return lone_in_each.astype(np.int64), len(ids)

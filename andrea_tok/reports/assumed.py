@@ -21,5 +21,5 @@ ASSUMED_TIED = cast(bool, _Assumed(Model.tied))
 
 
 def model_width(d_model: int, has_trial: bool) -> int:
-    """A model that is really trained must be small."""
+    """The default width is smaller for a trial, whose models are really trained."""
     return DEFAULT_WIDTH if has_trial and d_model is ASSUMED_WIDTH else d_model

@@ -1,18 +1,15 @@
 """What a report shows, as data that the terminal, the page and a notebook all draw."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
 from ..measure.figures import Figures, Ratio
+from ..measure.model_files import TOKENIZER
+from ..text.terminal import Table
 
-
-class Table(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    notes: Sequence[str] = ()  # a line for each figure
+_TINY_SHARE = 0.001  # a smaller one gets more decimals, so that it does not read as nothing
 
 
 class Chart(NamedTuple):
@@ -32,21 +29,30 @@ class Drawing(NamedTuple):
 
 
 def percent(ratio: Ratio) -> str:
-    return f"{ratio.value:.1%}" if ratio.part == 0 or ratio.value >= 0.001 else f"{ratio.value:.3%}"
+    is_tiny = 0 < ratio.value < _TINY_SHARE
+    return f"{ratio.value:.3%}" if is_tiny else f"{ratio.value:.1%}"
 
 
 def quoted(labels: list[str]) -> str:
     return " ".join(f'"{label}"' for label in labels)
 
 
+def counted(count: int, noun: str) -> str:
+    """For example "1 layer" or "2 layers"."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def short_names(names: Iterable[str]) -> dict[str, str]:
     """For each tokenizer's name or path, the shortest end of it that tells it from the others."""
-    parts = {name: name.rstrip(os.sep).split(os.sep) for name in names}
+    parts_of = {name: name.rstrip(os.sep).split(os.sep) for name in names}
 
     def shortened(name: str) -> str:
-        for depth in range(1 + name.endswith("tokenizer.json"), len(parts[name])):
-            if sum(other[-depth:] == parts[name][-depth:] for other in parts.values()) == 1:
-                return os.sep.join(parts[name][-depth:])
+        parts = parts_of[name]
+        fewest_parts = 2 if name.endswith(TOKENIZER) else 1  # that file name alone says nothing
+        for depth in range(fewest_parts, len(parts)):
+            names_with_this_end = sum(other[-depth:] == parts[-depth:] for other in parts_of.values())
+            if names_with_this_end == 1:
+                return os.sep.join(parts[-depth:])
         return name
 
-    return {name: shortened(name) for name in parts}
+    return {name: shortened(name) for name in parts_of}

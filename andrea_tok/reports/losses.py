@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 from ..measure.model_loss import Gap, ModelLoss, passes_in_words
 from ..sizes import format_size
-from .drawing import Table
+from ..text.terminal import Table
+from .drawing import counted
 from .meanings import notes_on
 
 
 def what_was_trained(trial: ModelLoss, budget_of: str) -> str:
     passes = passes_in_words([runs.passes for runs in trial.runs.values()])
-    layers = "1 layer" if trial.layers == 1 else f"{trial.layers} layers"
+    layers = counted(trial.layers, "layer")
     return (
         f"The GPT has {layers} of d_model {trial.d_model}. Each run had the compute of {trial.train_tokens:,} tokens "
         f"of {budget_of}, which made {passes} over the training text, and was scored on the same "
@@ -39,14 +40,24 @@ def table(trial: ModelLoss, labels: Mapping[str, str], reference: str) -> Table:
     for name, runs in trial.runs.items():
         losses = runs.bits_per_byte
         gap = Gap.between(losses, trial.runs[reference].bits_per_byte)
-        beside = "" if name == reference else f"{gap.value:+.2%}" + ("" if gap.is_clear else ", not clear")
+        gap_text = f"{gap.value:+.2%}" if gap.is_clear else f"{gap.value:+.2%}, not clear"
         spread = f"{max(losses) - min(losses):.4f}" if len(losses) > 1 else ""
         rows.append(
-            [labels[name], f"{statistics.mean(losses):.4f}", spread, beside, f"{runs.tokens:,}", f"{runs.passes:,.3f}"]
+            [
+                labels[name],
+                f"{statistics.mean(losses):.4f}",
+                spread,
+                "" if name == reference else gap_text,
+                f"{runs.tokens:,}",
+                f"{runs.passes:,.3f}",
+            ]
         )
     header = ["", "bits per byte", "spread", "gap", "tokens read", "passes"]
-    notes = notes_on(header)
-    notes.insert(2, f"gap: to {labels[reference]}; not clear if it is within the spread of either")
+    notes = [
+        *notes_on(["bits per byte", "spread"]),
+        f"gap: to {labels[reference]}; not clear if it is within the spread of either",
+        *notes_on(["tokens read", "passes"]),
+    ]
     return Table("Models, at equal compute", header, rows, notes)
 
 

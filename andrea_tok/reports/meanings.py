@@ -1,24 +1,24 @@
-"""Each figure in one line of a terminal."""
+"""What each figure means, in one line of a terminal."""
 
 from collections.abc import Iterable
 
 _MEANINGS = {
     "fitting saves": "tokens, with a vocabulary of this size fitted to the text",
-    "equivalent segments": "so many fitted ones do as well as the audited ones",
+    "equivalent segments": "how many fitted segments would compress as well",
     "segments": "learned entries: all but single bytes and special tokens",
     "unused": "segments that the encoder never gives on this text",
     "unreachable": "unused segments that no text at all can give",
     "rare": "segments that are used, but fewer than --rare times",
     "junk": "segments from encoded data, ruled lines or a handful of documents",
     "never seen": "segments that the run is expected not to meet",
-    "seldom seen": "those that it will meet fewer than --rare times",
+    "seldom seen": "segments that the run will meet fewer than --rare times",
     "parameters": "what those segments take in the embedding matrices",
     "MB": "the size of those parameters, at 32 bits each",
     "unused MB": "the embeddings of the unused segments, at 32 bits",
     "bytes per token": "text that comes back, over tokens; more is better",
     "tokens per word": "over the words that are neither dropped nor unknown",
     "split words": "words in the text that are not one known token",
-    "split distinct words": "the same, with each word counted once",
+    "split distinct words": "split words, with each distinct word counted once",
     "single bytes": "text that falls back to tokens of one byte",
     "unused byte tokens": "kept for any text, and never counted as waste",
     "special tokens": "such as BOS; never counted as waste",

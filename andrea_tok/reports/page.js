@@ -1,6 +1,8 @@
 "use strict";
 // The table of segments: search, filter and sort. A row is [id, text, uses, note].
-const ID = 0, TEXT = 1, USES = 2, NOTE = 3, PAGE = 100;
+const [ID, TEXT, USES, NOTE] = [0, 1, 2, 3];
+const FIRST_ROWS = 100;
+const MORE_ROWS = 1000;
 const element = (id) => document.getElementById(id);
 const tokenizers = JSON.parse(element("data").textContent);
 const filters = {
@@ -10,11 +12,13 @@ const filters = {
   junk: (row) => row[NOTE].startsWith("junk"),
   single: (row) => row[NOTE].includes("only in"),
 };
-let column = ID, direction = 1, shown = PAGE;
+let column = ID; // that the rows are sorted by
+let direction = 1; // or -1 for descending
+let shown = FIRST_ROWS;
 
 function draw() {
   const wanted = element("search").value.toLowerCase();
-  const all = tokenizers[element("tokenizer").selectedIndex][1];
+  const [, all] = tokenizers[element("tokenizer").selectedIndex];
   const rows = all.filter(filters[element("filter").value]).filter((row) => row[TEXT].toLowerCase().includes(wanted));
   rows.sort((one, other) => direction * ((one[column] > other[column]) - (one[column] < other[column])));
   element("rows").replaceChildren();
@@ -29,14 +33,15 @@ function draw() {
 }
 
 function restart() {
-  shown = PAGE;
+  shown = FIRST_ROWS;
   draw();
 }
 
 const headings = [...document.querySelectorAll("#segments th")];
 headings.forEach((heading, place) =>
   heading.addEventListener("click", () => {
-    [column, direction] = [place, place === column ? -direction : 1];
+    direction = place === column ? -direction : 1;
+    column = place;
     headings.forEach((other) => other.removeAttribute("aria-sort"));
     heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
     restart();
@@ -44,7 +49,7 @@ headings.forEach((heading, place) =>
 );
 for (const id of ["search", "tokenizer", "filter"]) element(id).addEventListener("input", restart);
 element("more").addEventListener("click", () => {
-  shown += 10 * PAGE;
+  shown += MORE_ROWS;
   draw();
 });
 draw();

@@ -12,7 +12,7 @@ SMALLER = "Train a smaller one: `andrea-tok sweep INPUT` finds a size."
 
 
 def roughly(number: float) -> int:
-    """To two digits: 1,816 is 1,800."""
+    """Round to two digits: 1,816 becomes 1,800."""
     return round(float(f"{number:.2g}"))
 
 
@@ -47,4 +47,5 @@ def cures_for_mismatch(audit: AuditResult) -> list[str]:
 def cure_for_size(audit: AuditResult) -> str:
     if "trim" not in audit.cures:
         return SMALLER
-    return _TRIM.format("VOCAB" if "refit" in audit.cures else "MODEL")
+    is_ours = "refit" in audit.cures
+    return _TRIM.format("VOCAB" if is_ours else "MODEL")

@@ -1,14 +1,14 @@
-"""`sweep`, and the words, table and charts of its result."""
+"""`sweep`, and its report."""
 
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Literal, Unpack
 
 from .. import progress
 from ..errors import Error
 from ..files import PathLike
-from ..measure.figures import Figures, Model
+from ..measure.figures import Model
 from ..measure.heldout import open_split
 from ..measure.model_loss import ModelLoss, TrialOptions
 from ..measure.recipe import Recipe
@@ -20,59 +20,72 @@ from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..sizes import format_size
 from ..splitting.rules import DEFAULT_DIGITS
+from ..text.terminal import Table
 from ..training.train import TrainingOptions, check_segments
 from . import losses
 from .assumed import ASSUMED_WIDTH, model_width
-from .drawing import Chart, Drawing, Table
+from .drawing import Chart, Drawing, counted
 from .meanings import notes_on
 from .report import Report
+from .rows import Row, check_per, figures_row, model_loss_columns, segment_rows
 
 DEFAULT_SIZES = (1024, 2048, 4096, 8192, 16384, 32768)
 _ABOUT_COST = "This choice is about cost, not quality: --model-loss trains a model through each size to measure that."
 
 
-@dataclass(frozen=True)
-class Sweep(SweepResult, Report):
+@dataclass(frozen=True, repr=False)
+class Sweep(Report, SweepResult):
+    """What `sweep` returns. Print it, or let a notebook draw it. Its fields are the keys of `sweep --json`."""
+
     @property
     def verdict(self) -> str:
-        saturation = (
-            f"The corpus does not saturate up to N = {self.sizes[-1].segments:,}."
-            if self.saturates_at is None
-            else f"The corpus saturates at {self.saturates_at:,} segments."
-        )
-        layers = "1 layer" if self.layers == 1 else f"{self.layers} layers"
-        return " ".join(
-            [
-                f"N = {self.recommended} is recommended for {layers} of d_model {self.model.d_model}: {self.rule}.",
-                *(self._of_models(self.model_loss) if self.model_loss else [_ABOUT_COST]),
-                saturation,
-                f"Measured on {format_size(self.heldout_text['bytes'])} ({self.heldout_origin}).",
-            ]
-        )
+        model = f"{counted(self.layers, 'layer')} of d_model {self.model.d_model}"
+        sentences = [f"N = {self.recommended} is recommended for {model}: {self.rule}."]
+        sentences += self._of_models(self.model_loss) if self.model_loss else [_ABOUT_COST]
+        if self.saturates_at is None:
+            sentences.append(f"The corpus does not saturate up to N = {self.sizes[-1].segments:,}.")
+        else:
+            sentences.append(f"The corpus saturates at {self.saturates_at:,} segments.")
+        sentences.append(f"Measured on {format_size(self.heldout_text['bytes'])} ({self.heldout_origin}).")
+        return " ".join(sentences)
+
+    def to_rows(self, per: Literal["size", "segment"] = "size") -> list[Row]:
+        """Flat rows for `pandas.DataFrame`: one for each size, or for each of its segments."""
+        check_per(per, "size", "segment")
+        if per == "segment":
+            return segment_rows({_label(step.segments): step for step in self.sizes})
+        return [
+            {"requested": step.requested, **figures_row(step), **model_loss_columns(step.model_bits_per_byte)}
+            for step in self.sizes
+        ]
 
     def _labels(self) -> dict[str, str]:
-        """For each vocabulary of the trial. Past saturation, several sizes are one vocabulary."""
+        """The label of each vocabulary in the trial. Past saturation, several sizes are one vocabulary."""
         names = self.model_loss.runs if self.model_loss else ()
-        sizes = dict.fromkeys(step.segments for step in self.sizes)
-        return {name: f"N = {size}" for name, size in zip(names, sizes, strict=False)}
+        distinct_sizes = dict.fromkeys(step.segments for step in self.sizes)
+        return {name: _label(size) for name, size in zip(names, distinct_sizes, strict=False)}
 
     def _of_models(self, trial: ModelLoss) -> list[str]:
         """The recommended size beside the best of the others."""
         labels = self._labels()
-        found = {labels[name]: runs.bits_per_byte for name, runs in trial.runs.items()}
-        chosen = f"N = {self.recommended}"
-        others = sorted(found.keys() - {chosen}, key=lambda label: statistics.mean(found[label]))
-        lines = [losses.standing(chosen, found[chosen], other, found[other]) for other in others[:1]]
-        return [*lines, losses.what_was_trained(trial, labels[trial.budget_of])]
+        loss_of = {labels[name]: runs.bits_per_byte for name, runs in trial.runs.items()}
+        chosen = _label(self.recommended)
+        others = [label for label in loss_of if label != chosen]
+        sentences = []
+        if others:
+            best_other = min(others, key=lambda label: statistics.mean(loss_of[label]))
+            sentences.append(losses.standing(chosen, loss_of[chosen], best_other, loss_of[best_other]))
+        return [*sentences, losses.what_was_trained(trial, labels[trial.budget_of])]
 
     def _drawing(self) -> Drawing:
-        drawn: dict[str, Figures] = {f"N = {s.segments}": s for s in self.sizes if s.segments == self.recommended}
+        chosen = _label(self.recommended)
+        chosen_step = next(step for step in self.sizes if step.segments == self.recommended)
         labels = self._labels()
-        tables = self._tables()
+        tables = [self._sizes_table()]
         if self.model_loss:
-            chosen = next(name for name, label in labels.items() if label in drawn)
-            tables.insert(0, losses.table(self.model_loss, labels, chosen))
-        return Drawing("Sweep", tables, self._charts(), drawn, losses.curves(self.model_loss, labels))
+            chosen_name = next(name for name, label in labels.items() if label == chosen)
+            tables.insert(0, losses.table(self.model_loss, labels, chosen_name))
+        return Drawing("Sweep", tables, self._charts(), {chosen: chosen_step}, losses.curves(self.model_loss, labels))
 
     def _charts(self) -> list[Chart]:
         sizes = [step.segments for step in self.sizes]
@@ -86,19 +99,32 @@ class Sweep(SweepResult, Report):
             charts.insert(0, Chart("Model's bits per byte", sizes, means))
         return charts
 
-    def _tables(self) -> list[Table]:
-        least = min(step.compute_per_byte for step in self.sizes)
+    def _sizes_table(self) -> Table:
+        least_compute = min(step.compute_per_byte for step in self.sizes)
         header = ["N", "found", "bytes per token", "unused", "by chance", "parameters", "MB", "compute"]
         rows = [
             [
-                f"{step.requested}", f"{step.segments}", f"{step.bytes_per_token:.3f}", f"{step.unused_percent:.1f}%",
-                f"{step.unused_percent - step.excess_percent:.1f}%", f"{step.costs['all'].parameters:,}",
-                f"{step.costs['all'].megabytes:.1f}", f"{step.compute_per_byte / least:.3f}x",
+                f"{step.requested}",
+                f"{step.segments}",
+                f"{step.bytes_per_token:.3f}",
+                f"{step.unused_percent:.1f}%",
+                f"{step.unused_percent - step.excess_percent:.1f}%",
+                f"{step.costs['all'].parameters:,}",
+                f"{step.costs['all'].megabytes:.1f}",
+                f"{step.compute_per_byte / least_compute:.3f}x",
             ]
             for step in self.sizes
-        ]  # fmt: skip
-        notes = [*notes_on(header[:5]), "parameters, MB: of the embeddings, at 32 bits", *notes_on(header[7:])]
-        return [Table("Sizes", header, rows, notes)]
+        ]
+        notes = [
+            *notes_on(["N", "found", "bytes per token", "unused", "by chance"]),
+            "parameters, MB: of the embeddings, at 32 bits",
+            *notes_on(["compute"]),
+        ]
+        return Table("Sizes", header, rows, notes)
+
+
+def _label(segments: int) -> str:
+    return f"N = {segments}"
 
 
 @progress.reported
@@ -125,12 +151,30 @@ def sweep(
     overwrite: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Sweep:
-    """Count once, train a vocabulary of each size, and recommend one. `layers` defaults to d_model / 64.
+    """Train a vocabulary of each size, and recommend one: by cost or, with `model_loss`, by the models' losses.
 
     >>> sweep("books/", sizes=[1024, 4096], model_loss=True, d_model=64, save="tried/").recommended
 
-    The choice is by cost, unless `model_loss` trains a GPT through each size, as in `compare`.
-    `save` is a folder for the vocabularies.
+    Args:
+        inputs: the text to train on: files, folders, URLs, a mix, counts or texts.
+        heldout: the text to score on. The default is a tenth of the inputs, split off.
+        sizes: the numbers of segments to try.
+        method: how our vocabulary is built: "guided", "portable" or "classic".
+        split: the split rule: "andrea", "llama3" or "marked". The default is the method's own.
+        morphology: above 1, trade compression for cuts at morpheme boundaries; 0 ignores them.
+        min_count: ignore words that occur fewer times than this.
+        specials: names of special tokens to add.
+        chat: "chatml" or "nanochat": add that format's tokens, and read conversations in it.
+        digits: the most digits in a number token.
+        d_model: the model's width. The default is 768, or 128 with `model_loss`.
+        layers: the model's depth. The default is d_model / 64.
+        tied: whether the model's output layer shares its embeddings.
+        rare_below: a segment is rare with fewer uses than this.
+        model_loss: train a small GPT through each size. It needs PyTorch.
+        train_tokens: what the middle size's model reads, "400k" by default. The others get as much compute.
+        seeds: how many models to train through each tokenizer. The default is 3.
+        save: a folder in which to keep each tokenizer that is trained.
+        overwrite: let `save` replace files that are not our own earlier output.
     """
     recipe = Recipe.of(TrainingOptions(method, morphology, min_count), split, digits, chat, specials)
     recipe.options.warn_if_unused()
@@ -139,7 +183,8 @@ def sweep(
     wanted = sorted(set(map(check_segments, sizes)))
     if not wanted:
         raise Error("give at least one size")
-    sizing = Sizing(wanted, recipe, model, shape, TrialOptions.of(model_loss, shape, train_tokens, seeds, options))
+    trial = TrialOptions.of(model_loss, shape, train_tokens, seeds, options)
+    sizing = Sizing(wanted, recipe, model, shape, trial)
 
     saved = SaveFolder(save, overwrite)
     options = excluding(options, *saved.claim(map(sizing.name, wanted)))

@@ -10,22 +10,29 @@ from numpy.typing import NDArray
 from ..errors import Error
 
 OTHER, LETTER, NUMBER, BLANK, NEWLINE = range(5)  # the classes of the split rules
-PAGE = 256
+PAGE = 256  # code points
 
+# Each property is stored as runs: `values[i]` holds for the next `lengths[i]` code points.
 _TABLES = json.loads(Path(__file__).with_name("unicode16.json").read_bytes())
 
 
 def paged_classes(marks: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The class table with equal pages stored once: small enough to compile into a kernel."""
+    """The class table with equal pages stored once, which is small enough to compile into a kernel.
+
+    It returns the number of the stored page for each page of code points, and the stored pages end to end.
+    """
     flat = classes(marks).tobytes()
     pages: dict[bytes, int] = {}
-    page_of = [pages.setdefault(flat[at : at + PAGE], len(pages)) for at in range(0, len(flat), PAGE)]
+    page_of = []
+    for start in range(0, len(flat), PAGE):
+        page = flat[start : start + PAGE]
+        page_of.append(pages.setdefault(page, len(pages)))
     return np.array(page_of, np.uint8), np.frombuffer(b"".join(pages), np.uint8)
 
 
 @cache
 def classes(marks: int = LETTER) -> NDArray[np.uint8]:
-    """The class of every code point. `marks` is that of accents and vowel signs."""
+    """The class of every code point. `marks` is the class to give to accents and vowel signs."""
     number = {"other": OTHER, "letter": LETTER, "number": NUMBER, "blank": BLANK, "newline": NEWLINE}
     table = _TABLES["class"]
     flat = np.repeat(np.array([number[name] for name in table["values"]], np.uint8), table["lengths"])
@@ -78,4 +85,8 @@ def utf8(text: str | bytes) -> bytes:
 def visible(text: str | bytes) -> str:
     """Text that is safe to show: control characters and stray bytes become escapes."""
     decoded = text if isinstance(text, str) else text.decode("utf-8", "backslashreplace")
-    return "".join(c if is_printable(c) else c.encode("unicode_escape").decode() for c in decoded)
+    return "".join(map(_visible_character, decoded))
+
+
+def _visible_character(character: str) -> str:
+    return character if is_printable(character) else character.encode("unicode_escape").decode()
