@@ -11,38 +11,65 @@ from texts import foreign, prose, written
 from andrea_tok.cli import run
 
 ROOT = Path(__file__).parent.parent
-PAGE = (ROOT / "docs/training-models.md").read_text("utf-8")
-NANOGPT, PYTORCH, TRANSFORMERS, GROWING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+SEGMENTS = 200  # the texts here are too short for the default
+ENTRIES = 256 + SEGMENTS + 1
+WIDTH = 64  # of the embeddings in the recipes
+
+
+def commands_in(page):
+    """The arguments of each `andrea-tok` command in a page's code blocks, with or without a prompt."""
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    blocks = re.findall(r"```(?:sh|console)\n(.*?)```", text, re.DOTALL)
+    commands = re.findall(r"^(?:\$ )?andrea-tok (.*)", "".join(blocks), re.MULTILINE)
+    return [shlex.split(command) for command in commands]
+
+
+def python_blocks_in(page):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+
+
+def executed(*blocks):
+    """Run blocks of code in turn, and return the names that they define."""
+    names = {}
+    for block in blocks:
+        exec(block, names)
+    return names
+
+
+NANOGPT, PYTORCH, TRANSFORMERS, GROWING = python_blocks_in("training-models.md")
 
 
 @pytest.fixture(scope="module", autouse=True)
 def after_the_commands(tmp_path_factory):
+    """Work in a folder where the commands of training-models.md have run."""
     folder = tmp_path_factory.mktemp("recipes")
-    for name, text in (("books", prose(0, 100_000)), ("papers", prose(1, 9000).upper())):
+    texts = {"books": prose(0, 100_000), "papers": prose(1, 9000).upper()}
+    for name, text in texts.items():
         (folder / name).mkdir()
         (folder / name / "text.txt").write_bytes(text.encode())
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        for command in re.findall(r"^andrea-tok (.*)", PAGE, re.MULTILINE):
-            assert run(shlex.split(command) + ["-n", "200"] * command.startswith("train")) == 0
+        for command in commands_in("training-models.md"):
+            if command[0] == "train":
+                command += ["-n", str(SEGMENTS)]
+            assert run(command) == 0
         yield
 
 
-def executed(code):
-    names = {}
-    exec(code, names)
-    return names
-
-
 def test_nanogpt():
-    names, ids = executed(NANOGPT), nanogpt(Path("data/books"), "val")
-    assert names["encode"](names["decode"]([*ids, 50_303])) == ids
+    names = executed(NANOGPT)
+    ids = nanogpt(Path("data/books"), "val")
+    padding_id = 50_303  # the last of nanoGPT's default rows
+    text = names["decode"]([*ids, padding_id])
+    assert names["encode"](text) == ids
 
 
 def test_pytorch():
     pytest.importorskip("torch").manual_seed(0)
     names = executed(PYTORCH)
-    assert 1 < names["bits_per_byte"] < 2.2 and names["text"]
+    assert 1 < names["bits_per_byte"] < 2.2
+    assert names["text"]
 
 
 def test_transformers():
@@ -51,7 +78,8 @@ def test_transformers():
 
 
 def test_growing():
-    assert executed(GROWING)["matrix"].shape == (457 + 50 + 2 + 1, 64)
+    added = 50 + 2 + 1  # by --add, --token and --special
+    assert executed(GROWING)["new_matrix"].shape == (ENTRIES + added, WIDTH)
 
 
 def test_the_page_on_mixes(cli, tmp_path, monkeypatch, capsysbinary):
@@ -59,11 +87,10 @@ def test_the_page_on_mixes(cli, tmp_path, monkeypatch, capsysbinary):
     written(tmp_path / "novels", prose(0, 100_000))
     written(tmp_path / "chat", prose(1, 40_000))
     written(tmp_path / "mix.toml", '[[source]]\npath = "novels"\nweight = 1\n[[source]]\npath = "chat"\nweight = 1')
-    assert cli("train", "mix.toml", "-o", "vocab.json", "-n", 200)[0] == 0
-    page = (ROOT / "docs/mixed-training.md").read_text("utf-8")
-    for command in re.findall(r"^(?:\$ )?andrea-tok (.*)", page, re.MULTILINE):
-        assert cli(*shlex.split(command))[0] == 0
-    names = executed("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
+    assert cli("train", "mix.toml", "-o", "vocab.json", "-n", SEGMENTS)[0] == 0
+    for command in commands_in("mixed-training.md"):
+        assert cli(*command)[0] == 0
+    names = executed(*python_blocks_in("mixed-training.md"))
     assert names["stream"].weights == pytest.approx({"novels": 0.7, "chat": 0.3})
     assert re.search(rb"\nnovels \d\.\d+\nchat \d\.\d+\n$", capsysbinary.readouterr().out)
 
@@ -72,11 +99,14 @@ def test_the_page_on_refitting_and_the_readmes_path(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("czech").mkdir()
     Path("czech/text.txt").write_text(foreign(0, 300_000) + prose(0, 5000), "utf-8")
-    assert cli("train", written(tmp_path / "english.txt", prose(0, 100_000)), "-o", "old.json", "-n", 200)[0] == 0
-    page = (ROOT / "docs/refitting.md").read_text("utf-8")
-    for command in re.findall(r"^andrea-tok (.*)", page, re.MULTILINE):
-        assert cli(*shlex.split(command))[0] == 0
-    assert executed(*re.findall(r"```python\n(.*?)```", page, re.DOTALL))["matrix"].shape == (512, 64)
+    english = written(tmp_path / "english.txt", prose(0, 100_000))
+    assert cli("train", english, "-o", "old.json", "-n", SEGMENTS)[0] == 0
+    commands = [command for command in commands_in("refitting.md") if "old.json" in command]  # no model from the hub
+    assert [command[0] for command in commands] == ["refit", "refit", "trim", "trim"]
+    for command in commands:
+        assert cli(*command)[0] == 0
+    padded_entries = 512
+    assert executed(*python_blocks_in("refitting.md"))["new_matrix"].shape == (padded_entries, WIDTH)
 
     shown = re.findall(r"^\$ andrea-tok (.*)\n(\D*)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
     assert [command.split()[0] for command, _ in shown] == ["audit", "refit", "audit"]
