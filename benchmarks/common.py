@@ -1,156 +1,63 @@
-"""What the benchmarks share: the data folder, timing whole processes, and tables."""
+"""What the benchmarks share: the command line, timing, and printing Markdown tables."""
 
 import argparse
-import json
 import os
 import platform
-import random
-import shutil
 import statistics
 import subprocess
 import sys
-import sysconfig
-import tarfile
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 CLI = [sys.executable, "-m", "andrea_tok"]
 THREADS = 2
-LANGUAGES = ("en", "cs", "zh", "code", "wiki", "assistant")
-_NEIGHBOURS = 128  # lines of JSON Lines that stay together, since neighbours share topics
+MB = 10**6
+
+# A child's peak memory includes that of the process that forked it. So this small program starts the command.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+peak_bytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * bytes_per_unit
+print(time.perf_counter() - started, peak_bytes / 1e6)
+sys.exit(status)
+"""
 
 
-def arguments(description):
+class Usage(NamedTuple):
+    """The time and the memory that a whole process took."""
+
+    seconds: float
+    peak_mb: float
+
+
+def argument_parser(description):
+    """Return a parser with the arguments that every benchmark takes."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="holds NAME/train and NAME/heldout, or archives of them; and gold/")
-    parser.add_argument(
-        "--work", type=Path, default=Path(tempfile.gettempdir(), "andrea-tok-bench"), help="for unpacked and made text"
-    )
+    default_work = Path(tempfile.gettempdir(), "andrea-tok-bench")
+    parser.add_argument("--work", type=Path, default=default_work, help="a folder for unpacked and generated text")
     return parser
 
 
-def chosen_parts(parser, *parts):
-    """Parse the command line with an --only flag. Gives the arguments, and the parts to run."""
+def parse_with_parts(parser, *parts):
+    """Add an --only flag, whose choices are the names of the functions in `parts`, and parse the command line.
+
+    Return the arguments, and the functions to run.
+    """
     by_name = {part.__name__: part for part in parts}
     parser.add_argument("--only", choices=by_name, nargs="+", default=list(by_name))
     args = parser.parse_args()
     return args, [by_name[name] for name in args.only]
 
 
-def dataset(args, language):
-    """The folder with train/ and heldout/, or None if the data folder lacks this language."""
-    if (args.data / language).is_dir():
-        return args.data / language
-    folder, archive = args.work / language, next(args.data.glob(f"*{language}.tar.xz"), None)
-    if not folder.is_dir() and (language == "code" or archive):
-        args.work.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=args.work) as draft:
-            if language == "code":
-                _copy_standard_library(Path(draft, language))
-            else:
-                with tarfile.open(archive) as tar:
-                    tar.extractall(draft, filter="data")
-            Path(draft, language).rename(folder)
-    return folder if folder.is_dir() else None
-
-
-def tuning_set(args, language):
-    """Like `dataset`, but made of the training text alone: its heldout/ is a part of that, as large as the real one."""
-    source, folder = dataset(args, language), args.work / f"tuning-{language}"
-    if source and not folder.is_dir():
-        parts = []
-        for path in sorted((source / "train").iterdir()):
-            lines = path.read_bytes().splitlines(keepends=True)
-            step = _NEIGHBOURS if path.suffix == ".jsonl" or language == "zh" else max(1, len(lines))
-            parts += [(path.name, b"".join(lines[at : at + step])) for at in range(0, len(lines), step)]
-        random.Random(0).shuffle(parts)
-        left = sum(path.stat().st_size for path in (source / "heldout").iterdir())
-        args.work.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=args.work) as draft:
-            for name, data in parts:
-                target = Path(draft, language, "heldout" if left > len(data) // 2 else "train", name)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with target.open("ab") as file:
-                    file.write(data)
-                left -= len(data)
-            Path(draft, language).rename(folder)
-    return source and folder
-
-
-def english(args):
-    return dataset(args, "en") or sys.exit(f"{args.data} has no English text: see corpus/README.md")
-
-
-def _copy_standard_library(folder):
-    """Every tenth file is held out."""
-    root = Path(sysconfig.get_path("stdlib"))
-    for number, path in enumerate(sorted(path for path in root.rglob("*.py") if "site-packages" not in path.parts)):
-        target = folder / ("heldout" if number % 10 == 9 else "train") / f"{number:05}.py"
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(path, target)
-
-
-def documents(folder):
-    """A file is one, or with JSON Lines the text of each line."""
-    found = []
-    for path in sorted(folder.iterdir()):
-        data = path.read_bytes()
-        found += map(_text_of, data.splitlines()) if path.suffix == ".jsonl" else [data]
-    return found
-
-
-def _text_of(line):
-    record = json.loads(line)
-    return "\n".join(
-        [record["text"]] if "text" in record else (turn["content"] for turn in record["messages"])
-    ).encode()
-
-
-def all_documents(args):
-    """Those of every set in the data folder, held-out ones too, and each once."""
-    folders = filter(None, (dataset(args, name) for name in ("en", "cs", "zh", "wiki", "assistant", "dialogues")))
-    parts = [part for folder in folders for part in sorted(folder.iterdir())]
-    return list(dict.fromkeys(document for part in parts for document in documents(part)))
-
-
-def growing_text(args, megabytes):
-    """A folder of text whose number of distinct words keeps growing.
-
-    It is the English novels again and again. In each copy after the first, one word in 200 has a
-    letter changed at random, which adds about 50,000 new words for each 64 MB.
-    """
-    folder = args.work / f"growing-{megabytes}"
-    if not (folder / ".done").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        novels, left, copy = documents(english(args) / "train"), megabytes * 10**6, 0
-        while left > 0:
-            text = np.frombuffer(b"".join(novels)[:left], np.uint8).copy()
-            draw = np.random.default_rng(copy)
-            places = draw.integers(len(text), size=len(text) // 800 if copy else 0)
-            places = places[(text[places] >= ord("a")) & (text[places] <= ord("z"))]
-            text[places] = draw.integers(ord("a"), ord("z") + 1, len(places))
-            text.tofile(folder / f"{copy:03}.txt")
-            left, copy = left - len(text), copy + 1
-        (folder / ".done").touch()
-    return folder
-
-
-# A child's peak memory counts that of the process that forked it, so a small one stands between.
-_STOPWATCH = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(time.perf_counter() - started, peak / 1e6)
-sys.exit(status)
-"""
-
-
-def run(*command, **environment):
-    """The seconds and the peak megabytes of a whole process."""
+def run_process(*command, **environment):
+    """Run a command, with some more environment variables, and return its Usage."""
     done = subprocess.run(
         [sys.executable, "-c", _STOPWATCH, *map(str, command)],
         env={**os.environ, **environment},
@@ -159,34 +66,55 @@ def run(*command, **environment):
     )
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stderr}")
-    return tuple(map(float, done.stdout.split()))
+    seconds, peak_mb = done.stdout.split()
+    return Usage(float(seconds), float(peak_mb))
 
 
-def seconds(work):
-    started = time.perf_counter()
-    result = work()  # noqa: F841 (freeing it is no part of the work)
-    return time.perf_counter() - started
+def process_seconds(*command, **environment):
+    return run_process(*command, **environment).seconds
+
+
+def median_usage(usages):
+    """Return the median time and the median peak, which may come from different runs."""
+    return Usage(*np.median(usages, axis=0))
+
+
+def timer(function, *arguments, **options):
+    """Return a function that makes this call each time that it is run, and returns the seconds that the call took."""
+
+    def measure():
+        started = time.perf_counter()
+        result = function(*arguments, **options)  # noqa: F841 (kept, so that freeing it is not timed)
+        return time.perf_counter() - started
+
+    return measure
 
 
 def interleaved(rounds, *measures, summary=statistics.median):
-    """The median of each measure, taken in turns so that a noisy machine treats all alike."""
-    samples = [[measure() for measure in measures] for _ in range(rounds)]
-    return [summary(column) for column in zip(*samples, strict=True)]
+    """Call each measure `rounds` times, and return the summary of each one's results.
+
+    The measures take turns, so that a noisy machine treats them all alike.
+    """
+    results = [[] for _ in measures]
+    for _ in range(rounds):
+        for measure, own_results in zip(measures, results, strict=True):
+            own_results.append(measure())
+    return [summary(own_results) for own_results in results]
 
 
-def heading(*names):
+def print_heading(*columns):
     print(f"\n{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
-    row(*names)
-    row(*["---"] * len(names))
+    print_row(*columns)
+    print_row(*["---"] * len(columns))
 
 
-def row(*cells):
+def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def race(work, peer, ours, theirs, unit="s"):
-    """`ours` and `theirs` are times, so a speed above 1 is a win."""
-    row(work, f"{_rounded(ours)} {unit}", f"{peer} {_rounded(theirs)} {unit}", f"{theirs / ours:.2f}x")
+def print_comparison(work, peer, ours, theirs, unit="s"):
+    """Print our cost, the peer's cost, and their ratio, which is above 1 where we win."""
+    print_row(work, f"{_rounded(ours)} {unit}", f"{peer} {_rounded(theirs)} {unit}", f"{theirs / ours:.2f}x")
 
 
 def _rounded(value):

@@ -1,4 +1,4 @@
-"""The least that training with our kernels could take: `python floor.py FILE` starts up, reads and splits it once."""
+"""A lower bound on the time of training: `python floor.py FILE` starts up, reads the file and splits it, once."""
 
 import os
 import sys
@@ -12,22 +12,32 @@ from andrea_tok.native.streams import consume
 from andrea_tok.reading.corpus import open_corpus
 from andrea_tok.reading.notes import Notes
 
-THREADS = 2
+THREADS = 2  # as in common.py, whose imports would add to the time
 
 
 @kernel
 def scan(scanner, batch, bounds):
+    """Split every passage into chunks, and throw them away. Each call of the scanner fills `bounds` anew."""
     for passage in range(len(batch.starts)):
         at = batch.starts[passage]
         while at < batch.ends[passage]:
-            at = bounds[scanner.scan(batch.data, at, batch.ends[passage], bounds)]
+            chunks_found = scanner.scan(batch.data, at, batch.ends[passage], bounds)
+            at = bounds[chunks_found]
 
 
 def main(path):
     with open_corpus(path, {"separator": SEPARATOR.decode()}) as corpus:
         streams = [unit.batches(Notes()) for unit in corpus.units]
         scanner = corpus.rule.scanner
-        consume(lambda batch: scan(scanner, batch, np.empty(SCAN_ROOM, np.int64)), streams, THREADS, THREADS, int)
+
+        def split(batch):
+            scan(scanner, batch, np.empty(SCAN_ROOM, np.int64))
+
+        def between_batches():
+            pass
+
+        most_open_streams = THREADS
+        consume(split, streams, THREADS, most_open_streams, between_batches)
 
 
 if __name__ == "__main__":

@@ -1,34 +1,17 @@
-"""Checks against Hugging Face on real text: exported ids, and audits of well-known tokenizers."""
+"""Check against Hugging Face on real text: the ids of an export, and the audits of well-known tokenizers."""
 
 import sys
 import tempfile
 
 import numpy as np
 import tokenizers
-from common import LANGUAGES, arguments, chosen_parts, dataset, documents, heading, row
+from common import MB, argument_parser, parse_with_parts, print_heading, print_row
+from corpora import datasets, documents
 
 import andrea_tok
 
-
-def exported_ids(args):
-    heading("text", "size", f"ids in tokenizers {tokenizers.__version__}")
-    for language in LANGUAGES:
-        if not (folder := dataset(args, language)):
-            continue
-        base = andrea_tok.load("andrea-8449")
-        ours = andrea_tok.extend(base, folder / "heldout", add=500, specials=["<|user|>"]).tokenizer
-        with tempfile.TemporaryDirectory() as scratch:
-            theirs = tokenizers.Tokenizer.from_file(str(andrea_tok.export(ours, scratch)[0]))
-        theirs = theirs if tokenizers.__version__.startswith("0.") else theirs.compile()
-        texts = [data.decode("utf-8", "replace") for part in ("train", "heldout") for data in documents(folder / part)]
-        for first in range(0, len(texts), 4):
-            some = texts[first : first + 4]
-            for mine, other in zip(ours.encode_batch(some, bos=True), theirs.encode_batch(some), strict=True):
-                if not np.array_equal(mine, other.ids):
-                    sys.exit(f"the ids differ on {language}")
-        row(language, f"{sum(len(text.encode()) for text in texts) / 1e6:.0f} MB", "identical")
-
-
+ADDED_SEGMENTS = 500
+TEXTS_PER_BATCH = 4
 MODELS = (
     "openai-community/gpt2",
     "google-bert/bert-base-uncased",
@@ -38,9 +21,40 @@ MODELS = (
 )
 
 
+def exported_ids(args):
+    """Check that the export of an extended vocabulary gives our ids in `tokenizers`."""
+    print_heading("text", "size", f"ids in tokenizers {tokenizers.__version__}")
+    for language, folder in datasets(args).items():
+        base = andrea_tok.load("andrea-8449")
+        ours = andrea_tok.extend(base, folder / "heldout", add=ADDED_SEGMENTS, specials=["<|user|>"]).tokenizer
+        all_parts = documents(folder / "train") + documents(folder / "heldout")
+        texts = [document.decode("utf-8", "replace") for document in all_parts]
+        if not give_same_ids(ours, exported(ours), texts):
+            sys.exit(f"the ids differ on {language}")
+        size = sum(len(text.encode()) for text in texts)
+        print_row(language, f"{size / MB:.0f} MB", "identical")
+
+
+def exported(tokenizer):
+    """Export one of our tokenizers, and return it as `tokenizers` loads it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        tokenizer_json, *_ = andrea_tok.export(tokenizer, scratch)
+        loaded = tokenizers.Tokenizer.from_file(str(tokenizer_json))
+    return loaded if tokenizers.__version__.startswith("0.") else loaded.compile()
+
+
+def give_same_ids(ours, theirs, texts):
+    for first in range(0, len(texts), TEXTS_PER_BATCH):
+        batch = texts[first : first + TEXTS_PER_BATCH]
+        for our_ids, encoding in zip(ours.encode_batch(batch, bos=True), theirs.encode_batch(batch), strict=True):
+            if not np.array_equal(our_ids, encoding.ids):
+                return False
+    return True
+
+
 def audits(args):
-    """Each audit is checked against counts made with the tokenizer itself."""
-    heading(
+    """Audit well-known tokenizers, and print beside each audit the counts that the tokenizer itself gives."""
+    print_heading(
         "tokenizer",
         "text",
         "segments",
@@ -52,27 +66,34 @@ def audits(args):
         "counted directly",
         "unused, directly",
     )
-    for name in MODELS:
-        direct = tokenizers.Tokenizer.from_pretrained(name)
-        for language in ("wiki", "zh"):
-            if not (folder := dataset(args, language)):
-                continue
-            report = andrea_tok.audit(name, folder / "heldout", fit=False)
-            texts = [text.decode() for text in documents(folder / "heldout")]
-            ids = np.concatenate([each.ids for each in direct.encode_batch_fast(texts, add_special_tokens=False)])
-            unused = len(np.setdiff1d(report.segment_ids, ids))
-            counts = report.segments, report.unused_segments, report.unreachable_segments
-            rates = f"{report.lost_text.value:.1%}", f"{report.bytes_per_token:.3f}"
-            row(
-                name.split("/")[1],
+    for model in MODELS:
+        _owner, short_name = model.split("/")
+        tokenizer = tokenizers.Tokenizer.from_pretrained(model)
+        for language, folder in datasets(args, ("wiki", "zh")).items():
+            report = andrea_tok.audit(model, folder / "heldout", fit=False)
+            texts = [document.decode() for document in documents(folder / "heldout")]
+            encodings = tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+            direct_ids = np.concatenate([encoding.ids for encoding in encodings])
+            directly_unused = np.setdiff1d(report.segment_ids, direct_ids)
+            print_row(
+                short_name,
                 language,
-                *(f"{n:,}" for n in counts),
-                *rates,
-                *(f"{n:,}" for n in (report.tokens, len(ids), unused)),
+                f"{report.segments:,}",
+                f"{report.unused_segments:,}",
+                f"{report.unreachable_segments:,}",
+                f"{report.lost_text.value:.1%}",
+                f"{report.bytes_per_token:.3f}",
+                f"{report.tokens:,}",
+                f"{len(direct_ids):,}",
+                f"{len(directly_unused):,}",
             )
 
 
-if __name__ == "__main__":
-    options, parts = chosen_parts(arguments(__doc__), exported_ids, audits)
+def main():
+    args, parts = parse_with_parts(argument_parser(__doc__), exported_ids, audits)
     for part in parts:
-        part(options)
+        part(args)
+
+
+if __name__ == "__main__":
+    main()

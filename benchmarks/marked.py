@@ -1,78 +1,85 @@
-"""What `--split marked` costs in compression and in speed, beside the default rule on the same text."""
+"""Measure what `--split marked` costs in compression and in speed, beside the default rule on the same text."""
 
 import pickle
 import tempfile
-from functools import partial
 
-from common import LANGUAGES, THREADS, arguments, chosen_parts, dataset, heading, interleaved, row, seconds
-from encode_speed import texts_of
+from common import THREADS, argument_parser, interleaved, parse_with_parts, print_heading, print_row, timer
+from corpora import GOLD_LANGUAGE, LANGUAGES, datasets, gold_file, training_texts
 
 import andrea_tok
 from andrea_tok.measure.adapter import OwnAdapter
 from andrea_tok.measure.gold import read_gold, score_tokenizer
 
-SPLITS = ("andrea", "marked")
 SEGMENTS = 4096
-GOLD = {"en": "en", "wiki": "en", "assistant": "en", "cs": "cs"}
-EXPORT_BYTES = 300_000  # Hugging Face is slow
+EXPORT_BYTES = 300_000  # Hugging Face is slow, so it encodes only this much
 
 
 def quality(args):
-    heading("text", "bytes per token", "marked", "unused", "marked", "F1", "marked")
-    for language in filter(partial(dataset, args), LANGUAGES):
-        folder = dataset(args, language)
-        tokenizers = [andrea_tok.train(folder / "train", SEGMENTS, split=split) for split in SPLITS]
-        reports = [andrea_tok.audit(tok, folder / "heldout", fit=False) for tok in tokenizers]
-        scores = ["", ""]
-        if language in GOLD:
-            gold = read_gold(args.data / "gold" / f"{GOLD[language]}.tsv")
-            scores = [f"{score_tokenizer(OwnAdapter(tok), gold).f1:.1f}" for tok in tokenizers]
+    print_heading("text", "bytes per token", "marked", "unused", "marked", "F1", "marked")
+    for language, folder in datasets(args).items():
+        tokenizers = [andrea_tok.train(folder / "train", SEGMENTS, split=split) for split in ("andrea", "marked")]
+        reports = [andrea_tok.audit(tokenizer, folder / "heldout", fit=False) for tokenizer in tokenizers]
         compression = [f"{report.bytes_per_token:.3f}" for report in reports]
-        row(language, *compression, *(f"{report.unused_percent:.1f}%" for report in reports), *scores)
+        unused = [f"{report.unused_percent:.1f}%" for report in reports]
+        f1 = ["", ""]
+        if language in GOLD_LANGUAGE:
+            gold = read_gold(gold_file(args, GOLD_LANGUAGE[language]))
+            f1 = [f"{score_tokenizer(OwnAdapter(tokenizer), gold).f1:.1f}" for tokenizer in tokenizers]
+        print_row(language, *compression, *unused, *f1)
 
 
 def speed(args):
-    heading("text", "encode, warm", "first pass", "train", "decode", "`hf` export")
+    print_heading("text", "encode, warm", "first pass", "train", "decode", "`hf` export")
     for language in (*LANGUAGES, "cyrillic"):
-        if texts := [text.encode() for text in texts_of(args, language)]:
-            plain, marked = (timers(texts, split) for split in SPLITS)
-            ratios = []
-            for pair in zip(plain, marked, strict=True):
-                interleaved(1, *pair)  # loads the kernels, and fills the caches
-                plain_seconds, marked_seconds = interleaved(args.rounds, *pair)
-                ratios.append(f"{plain_seconds / marked_seconds:.2f}x")
-            row(language, *ratios)
+        texts = [text.encode() for text in training_texts(args, language)]
+        if not texts:
+            continue
+        plain_timers = column_timers(texts, "andrea")
+        marked_timers = column_timers(texts, "marked")
+        cells = []
+        for time_plain, time_marked in zip(plain_timers, marked_timers, strict=True):
+            interleaved(1, time_plain, time_marked)  # loads the kernels, and fills the caches
+            plain_seconds, marked_seconds = interleaved(args.rounds, time_plain, time_marked)
+            cells.append(f"{plain_seconds / marked_seconds:.2f}x")
+        print_row(language, *cells)
 
 
-def timers(texts, split):
-    """One for each column."""
+def column_timers(texts, split):
+    """Return a timer for each column of the table of speeds, with this split rule."""
     from tokenizers import Tokenizer
 
-    train = partial(andrea_tok.train_from_iterator, texts, SEGMENTS, split=split, threads=THREADS)
-    tok = train()
-    ids = tok.encode_batch(texts)
+    def train():
+        return andrea_tok.train_from_iterator(texts, SEGMENTS, split=split, threads=THREADS)
+
+    tokenizer = train()
+    encoded = tokenizer.encode_batch(texts)
     with tempfile.TemporaryDirectory() as folder:
-        exported = Tokenizer.from_file(str(andrea_tok.export(tok, folder)[0]))
-    lines = b"\n".join(texts)[:EXPORT_BYTES].decode(errors="ignore").splitlines()
+        tokenizer_json, *_ = andrea_tok.export(tokenizer, folder)
+        exported = Tokenizer.from_file(str(tokenizer_json))
+    first_bytes = b"\n".join(texts)[:EXPORT_BYTES]
+    lines = first_bytes.decode(errors="ignore").splitlines()
 
-    def first_pass():
-        fresh = pickle.loads(pickle.dumps(tok))
-        fresh.encode_batch([b""])
-        return seconds(partial(fresh.encode_batch, texts, threads=THREADS))
+    def time_first_pass():
+        fresh = pickle.loads(pickle.dumps(tokenizer))  # a copy has empty caches
+        fresh.encode_batch([b""])  # setting up is not timed
+        return timer(fresh.encode_batch, texts, threads=THREADS)()
 
-    return (
-        partial(seconds, partial(tok.encode_batch, texts, threads=THREADS)),
-        first_pass,
-        partial(seconds, train),
-        partial(seconds, lambda: [tok.decode_bytes(some) for some in ids]),
-        partial(seconds, partial(exported.encode_batch, lines)),
-    )
+    def decode():
+        return [tokenizer.decode_bytes(ids) for ids in encoded]
+
+    return [
+        timer(tokenizer.encode_batch, texts, threads=THREADS),
+        time_first_pass,
+        timer(train),
+        timer(decode),
+        timer(exported.encode_batch, lines),
+    ]
 
 
 def main():
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    args, parts = chosen_parts(parser, quality, speed)
+    args, parts = parse_with_parts(parser, quality, speed)
     for part in parts:
         part(args)
 

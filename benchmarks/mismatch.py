@@ -1,112 +1,166 @@
-"""What `audit` says that a mismatch costs, beside the truth; and how much of it `refit` and `trim` win back."""
+"""Compare what `audit` says that a mismatch costs with the truth, and measure what `refit` and `trim` win back."""
 
-import itertools
-import json
 import statistics
 import warnings
+from functools import partial
 
 import numpy as np
-from common import CLI, LANGUAGES, THREADS, arguments, chosen_parts, dataset, documents, heading, interleaved, row, run
+from common import (
+    CLI,
+    THREADS,
+    argument_parser,
+    interleaved,
+    parse_with_parts,
+    print_heading,
+    print_row,
+    process_seconds,
+    run_process,
+)
+from corpora import LANGUAGES, datasets, documents, records, text_of
 
 import andrea_tok
 
+BYTES = 256
 SEEDS = range(3)
-SOME_SEGMENTS = 1024
-TRIMMED_SIZE = 2048
+REPLACE_LIMIT = 1024  # segments, in the partial refit
+TRIMMED_SIZE = 2048  # entries
+ALL_TO_AUDITED_RATIOS = (20, 2)  # a twentieth of the documents is audited, and then a half
 
 
-def folders(args, languages=LANGUAGES):
-    return {language: folder for language in languages if (folder := dataset(args, language))}
+def segments_in(tokenizer):
+    return tokenizer.bos_id - BYTES
 
 
-def tokens(tokenizer, texts):
+def count_tokens(tokenizer, texts):
     return sum(map(len, tokenizer.encode_batch(texts)))
 
 
-def span(values, layout):
-    return f"{min(values):{layout}} to {max(values):{layout}}"
+def saving(tokenizer, baseline, texts):
+    """Return the share of the baseline's tokens that the tokenizer saves."""
+    return 1 - count_tokens(tokenizer, texts) / count_tokens(baseline, texts)
+
+
+def range_cell(values, number_format):
+    return f"{min(values):{number_format}} to {max(values):{number_format}}"
 
 
 def prices(args):
-    """The truth is a vocabulary from all the training text, on the held-out documents."""
+    """Compare the audit's saving with the true one: that of a vocabulary of all the training text, on held-out text."""
     shipped = andrea_tok.load("andrea-8449-v2")
-    heading("text", "audit: saving", "true saving", "audit: equivalent", "its true saving", "own vocabulary: saving")
-    for language, folder in folders(args).items():
-        heldout, own = documents(folder / "heldout"), andrea_tok.train(folder / "train", shipped.bos_id - 256)
+    print_heading(
+        "text", "audit: saving", "true saving", "audit: equivalent", "its true saving", "own vocabulary: saving"
+    )
+    for language, folder in datasets(args).items():
+        heldout = documents(folder / "heldout")
+        own = andrea_tok.train(folder / "train", segments_in(shipped))
         fits = [andrea_tok.audit(shipped, folder / "train", seed=seed).fit for seed in SEEDS]
-        sizes = [fit.equivalent_segments for fit in fits]
-        equivalent = andrea_tok.train(folder / "train", max(1, statistics.median(sizes)))
-        true_savings = [1 - tokens(other, heldout) / tokens(shipped, heldout) for other in (own, equivalent)]
-        alarms = [andrea_tok.audit(own, folder / "heldout", seed=seed).fit.tokens_saved for seed in SEEDS]
-        saving = span([fit.tokens_saved for fit in fits], ".1%")
-        row(
-            language, saving, f"{true_savings[0]:.1%}", span(sizes, ","), f"{true_savings[1]:+.1%}", span(alarms, ".1%")
+        equivalent_sizes = [fit.equivalent_segments for fit in fits]
+        equivalent = andrea_tok.train(folder / "train", max(1, statistics.median(equivalent_sizes)))
+        own_saving = saving(own, shipped, heldout)
+        equivalent_saving = saving(equivalent, shipped, heldout)
+        own_fits = [andrea_tok.audit(own, folder / "heldout", seed=seed).fit for seed in SEEDS]
+        print_row(
+            language,
+            range_cell([fit.tokens_saved for fit in fits], ".1%"),
+            f"{own_saving:.1%}",
+            range_cell(equivalent_sizes, ","),
+            f"{equivalent_saving:+.1%}",
+            range_cell([fit.tokens_saved for fit in own_fits], ".1%"),
         )
 
 
 def unseen(args):
-    """Some short documents are audited, and the others show how many really need an unused segment."""
-    heading("text", "audited", "passages: estimate", "true", "tokens: estimate", "true")
+    """Audit some short documents, and count how many of the others really need a segment that was unused."""
+    print_heading("text", "audited", "passages: estimate", "true", "tokens: estimate", "true")
     tokenizer = andrea_tok.load("andrea-8449-v2")
-    for language, folder in folders(args, ["assistant", "dialogues"]).items():
-        records = [json.loads(line) for path in sorted((folder / "train").iterdir()) for line in path.open("rb")]
-        texts = [record.get("text") or "\n".join(turn["content"] for turn in record["messages"]) for record in records]
-        shuffled = [texts[place] for place in np.random.default_rng(0).permutation(len(texts))]
-        for order, ordered in (("at random", shuffled), ("the first", texts)):
-            for size in (len(texts) // 20, len(texts) // 2):
-                report = andrea_tok.audit(tokenizer, andrea_tok.Texts(ordered[:size]), fit=False)
-                is_unused = np.isin(np.arange(len(tokenizer)), report.unused_ids)
-                needs = [is_unused[ids] for ids in tokenizer.encode_batch(ordered[size:])]
-                passages = f"{report.unseen.passages:.1%}", f"{np.mean([need.any() for need in needs]):.1%}"
-                shares = f"{report.unseen.tokens:.3%}", f"{np.concatenate(needs).mean():.3%}"
-                row(language, f"{size:,}, {order}", *passages, *shares)
+    for language, folder in datasets(args, ["assistant", "dialogues"]).items():
+        in_order = [text_of(record) for record in records(folder / "train")]
+        shuffled = [in_order[place] for place in np.random.default_rng(0).permutation(len(in_order))]
+        for order, texts in (("at random", shuffled), ("the first", in_order)):
+            for ratio in ALL_TO_AUDITED_RATIOS:
+                audited = len(texts) // ratio
+                cells = unseen_cells(tokenizer, texts[:audited], texts[audited:])
+                print_row(language, f"{audited:,}, {order}", *cells)
+
+
+def unseen_cells(tokenizer, audited_texts, other_texts):
+    """Return the estimated and the true share of passages that need an unused segment, and then those of tokens."""
+    report = andrea_tok.audit(tokenizer, andrea_tok.Texts(audited_texts), fit=False)
+    is_unused = np.isin(np.arange(len(tokenizer)), report.unused_ids)
+    flags_by_text = [is_unused[ids] for ids in tokenizer.encode_batch(other_texts)]
+    true_passages = np.mean([flags.any() for flags in flags_by_text])
+    true_tokens = np.concatenate(flags_by_text).mean()
+    return [
+        f"{report.unseen.passages:.1%}",
+        f"{true_passages:.1%}",
+        f"{report.unseen.tokens:.3%}",
+        f"{true_tokens:.3%}",
+    ]
 
 
 def refits(args):
-    """The share of a fresh vocabulary's saving that refitting gets, on held-out text."""
-    heading("vocabulary", "text", "a fresh one saves", "refit gets", "swapped", f"with `--replace {SOME_SEGMENTS}`")
-    methods = {"andrea-4353-v2": "guided", "andrea-chat-8192": "portable"}
-    for (name, method), (language, folder) in itertools.product(
-        methods.items(), folders(args, ["cs", "zh", "code"]).items()
-    ):
-        old, heldout = andrea_tok.load(name), documents(folder / "heldout")
-        before = tokens(old, heldout)
-        saved = before - tokens(andrea_tok.train(folder / "train", old.bos_id - 256, method), heldout)
-        whole, some = (andrea_tok.refit(old, folder / "train", replace=most) for most in (None, SOME_SEGMENTS))
-        shares = [f"{(before - tokens(result.tokenizer, heldout)) / saved:.1%}" for result in (whole, some)]
-        row(f"`{name}`", language, f"{saved / before:.1%}", shares[0], f"{len(whole.added):,}", shares[1])
+    """Measure the share of a fresh vocabulary's saving that refitting gets, on held-out text."""
+    print_heading(
+        "vocabulary", "text", "a fresh one saves", "refit gets", "swapped", f"with `--replace {REPLACE_LIMIT}`"
+    )
+    for name, method in (("andrea-4353-v2", "guided"), ("andrea-chat-8192", "portable")):
+        for language, folder in datasets(args, ["cs", "zh", "code"]).items():
+            old = andrea_tok.load(name)
+            heldout = documents(folder / "heldout")
+            old_tokens = count_tokens(old, heldout)
+            fresh = andrea_tok.train(folder / "train", segments_in(old), method)
+            saved_by_fresh = old_tokens - count_tokens(fresh, heldout)
+            full = andrea_tok.refit(old, folder / "train")
+            limited = andrea_tok.refit(old, folder / "train", replace=REPLACE_LIMIT)
+            saved_by_full = old_tokens - count_tokens(full.tokenizer, heldout)
+            saved_by_limited = old_tokens - count_tokens(limited.tokenizer, heldout)
+            print_row(
+                f"`{name}`",
+                language,
+                f"{saved_by_fresh / old_tokens:.1%}",
+                f"{saved_by_full / saved_by_fresh:.1%}",
+                f"{len(full.added):,}",
+                f"{saved_by_limited / saved_by_fresh:.1%}",
+            )
 
 
 def trims(args):
-    """Held-out tokens after trimming to a size, beside those of a vocabulary that was trained at that size."""
-    heading("vocabulary", "text", f"tokens at {TRIMMED_SIZE:,} entries, to a fresh one's")
-    for method, (language, folder) in itertools.product(("guided", "portable"), folders(args, ["wiki"]).items()):
-        text, heldout = folder / "train", documents(folder / "heldout")
-        trimmed = andrea_tok.trim(andrea_tok.train(text, method=method), text, vocab_size=TRIMMED_SIZE).tokenizer
-        fresh = andrea_tok.train(text, method=method, vocab_size=TRIMMED_SIZE)
-        row(f"`{method}`, N = 8192", language, f"{tokens(trimmed, heldout) / tokens(fresh, heldout):.3f}x")
+    """Compare the held-out tokens of a trimmed vocabulary with those of one that was trained at the smaller size."""
+    print_heading("vocabulary", "text", f"tokens at {TRIMMED_SIZE:,} entries, to a fresh one's")
+    for method in ("guided", "portable"):
+        for language, folder in datasets(args, ["wiki"]).items():
+            text = folder / "train"
+            heldout = documents(folder / "heldout")
+            large = andrea_tok.train(text, method=method)
+            trimmed = andrea_tok.trim(large, text, vocab_size=TRIMMED_SIZE).tokenizer
+            fresh = andrea_tok.train(text, method=method, vocab_size=TRIMMED_SIZE)
+            ratio = count_tokens(trimmed, heldout) / count_tokens(fresh, heldout)
+            print_row(f"`{method}`, N = 8192", language, f"{ratio:.3f}x")
 
 
 def fitting_time(args):
-    """The seconds that fitting adds to the whole command."""
-    names = "andrea-8449-v2", "andrea-chat-8192"
-    heading("text", *(f"`{name}`: {flag}" for name in names for flag in ("`--no-fit`", "fitting adds")))
-    for language, folder in folders(args, [*LANGUAGES, "dialogues"]).items():
+    """Measure the seconds that fitting adds to a whole `audit` command."""
+    names = ("andrea-8449-v2", "andrea-chat-8192")
+    columns = []
+    for name in names:
+        columns += [f"`{name}`: `--no-fit`", f"`{name}`: fitting adds"]
+    print_heading("text", *columns)
+    for language, folder in datasets(args, [*LANGUAGES, "dialogues"]).items():
         cells = []
         for name in names:
             audit = [*CLI, "audit", name, folder / "train", "--threads", THREADS]
-            run(*audit)  # any kernels are compiled
-            without, whole = interleaved(
-                args.rounds, lambda a=audit: run(*a, "--no-fit")[0], lambda a=audit: run(*a)[0]
-            )
-            cells += f"{without:.1f} s", f"{whole - without:.1f} s"
-        row(language, *cells)
+            run_process(*audit)  # compiles the kernels, if need be
+            time_without_fit = partial(process_seconds, *audit, "--no-fit")
+            time_with_fit = partial(process_seconds, *audit)
+            without_fit, with_fit = interleaved(args.rounds, time_without_fit, time_with_fit)
+            cells += [f"{without_fit:.1f} s", f"{with_fit - without_fit:.1f} s"]
+        print_row(language, *cells)
 
 
 def main():
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    args, parts = chosen_parts(parser, prices, unseen, refits, trims, fitting_time)
+    args, parts = parse_with_parts(parser, prices, unseen, refits, trims, fitting_time)
     warnings.simplefilter("ignore", andrea_tok.InputWarning)  # the standard library has tests of bad encodings
     for part in parts:
         part(args)

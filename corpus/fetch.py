@@ -16,41 +16,85 @@ import urllib.request
 from pathlib import Path, PurePosixPath
 
 HERE = Path(__file__).parent
+TIMEOUT_SECONDS = 60
 
+# A Debian package is an `ar` archive: a signature, and then members, each after a header that starts with its name.
+AR_SIGNATURE = b"!<arch>\n"
+AR_HEADER_BYTES = 60
+AR_SIZE_FIELD = slice(48, 58)  # of a header: the member's size, in decimal
 
-def obtain(name, source, folders, downloads):
-    """A local copy if there is one, else a download: through apt where it has this very version."""
-    patterns = [*source.get("local", [f"{source.get('package')}_*.deb"]), f"{name}.download"]
+# The layout of WordNet in dictd's form.
+WRAPPED_LINE = re.compile(rb"\n {6,}(?!\d+: )")
+CROSS_REFERENCES = re.compile(rb" ?\[(?:syn|ant|also):[^\]]*\]")
+SENSE_NUMBER = re.compile(rb"\n +(?:[a-z]+ )?\d+: ")  # as in "n 1: " and "2: "
 
-    def local():
-        copies = (path for folder in (*folders, downloads) for pattern in patterns for path in folder.glob(pattern))
-        return next((path for path in copies if source.get("sha256") in (None, sha256(path.read_bytes()))), None)
-
-    downloads.mkdir(parents=True, exist_ok=True)
-    if not local() and "package" in source and shutil.which("apt-get"):
-        wanted = f"{source['package']}={source['version']}"
-        subprocess.run(["apt-get", "download", wanted], cwd=downloads, capture_output=True, check=False)
-    if not local():
-        try:
-            with urllib.request.urlopen(source["url"], timeout=60) as response:
-                (downloads / f"{name}.download").write_bytes(response.read())
-        except OSError as error:
-            sys.exit(f"{name}: cannot download {source['url']} ({error}). Give the folder of a copy with --local")
-    return local() or sys.exit(f"{name}: the download does not have the SHA-256 in sources.toml")
+RULED_LINE = re.compile(rb"(?m)^[-=~^*+#\" ]*[-=~^*#\"]{4}[-=~^*+#\" ]*\n")  # in reStructuredText
+OVERSTRUCK_CHARACTER = re.compile(rb".\x08")  # a character and a backspace, which underline the next one
+FORTUNE_SEPARATOR = b"\n%\n"
 
 
 def sha256(data):
     return hashlib.sha256(data).hexdigest()
 
 
+def obtain(name, source, local_folders, downloads):
+    """Return the path of a source's archive: a local copy if there is one, or else a download.
+
+    `source` is its table in sources.toml. A Debian package comes through apt, if apt has this very version.
+    """
+    downloads.mkdir(parents=True, exist_ok=True)
+    folders = [*local_folders, downloads]
+    archive = find_copy(name, source, folders)
+    if archive is None and "package" in source and shutil.which("apt-get"):
+        wanted = f"{source['package']}={source['version']}"
+        subprocess.run(["apt-get", "download", wanted], cwd=downloads, capture_output=True, check=False)
+        archive = find_copy(name, source, folders)
+    if archive is None:
+        download(name, source["url"], downloads)
+        archive = find_copy(name, source, folders)
+    if archive is None:
+        sys.exit(f"{name}: the download does not have the SHA-256 in sources.toml")
+    return archive
+
+
+def find_copy(name, source, folders):
+    """Return the first file in the folders that has one of the source's names and its hash, if it has one, or None."""
+    package_pattern = f"{source.get('package')}_*.deb"
+    patterns = [*source.get("local", [package_pattern]), f"{name}.download"]
+    for folder in folders:
+        for pattern in patterns:
+            for path in folder.glob(pattern):
+                if "sha256" not in source or sha256(path.read_bytes()) == source["sha256"]:
+                    return path
+    return None
+
+
+def download(name, url, downloads):
+    try:
+        with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response:
+            (downloads / f"{name}.download").write_bytes(response.read())
+    except OSError as error:
+        sys.exit(f"{name}: cannot download {url} ({error}). Give the folder of a copy with --local")
+
+
+def tar_inside(package):
+    """Return the bytes of the tar archive that holds a Debian package's files."""
+    header_start = len(AR_SIGNATURE)
+    while True:
+        member_start = header_start + AR_HEADER_BYTES
+        header = package[header_start:member_start]
+        size = int(header[AR_SIZE_FIELD])
+        if header.startswith(b"data.tar"):
+            return package[member_start : member_start + size]
+        padding = size % 2  # every header starts at an even offset
+        header_start = member_start + size + padding
+
+
 def members(archive):
-    """The path and bytes of each file in a tar archive, or in the one inside a Debian package."""
+    """Yield the path and the bytes of each file in a tar archive or a Debian package."""
     data = archive.read_bytes()
-    if data.startswith(b"!<arch>\n"):
-        at = 8
-        while not data.startswith(b"data.tar", at):  # a 60-byte header gives each member's size
-            at += 60 + (int(data[at + 48 : at + 58]) + 1) // 2 * 2
-        data = data[at + 60 : at + 60 + int(data[at + 48 : at + 58])]
+    if data.startswith(AR_SIGNATURE):
+        data = tar_inside(data)
     with tarfile.open(fileobj=io.BytesIO(data)) as tar:
         for member in tar:
             if member.isfile():
@@ -58,39 +102,59 @@ def members(archive):
 
 
 def novels(archive):
-    """The English benchmark text, as train/ and heldout/: no BOM, LF line ends, and one LF last."""
-    wanted = dict(line.split() for line in (HERE / "novels.sha256").read_text().splitlines())
-    for _, data in members(archive):
+    """Yield the English benchmark text, as train/ and heldout/, with no BOM, LF line ends, and one LF last."""
+    name_by_hash = dict(line.split() for line in (HERE / "novels.sha256").read_text().splitlines())
+    for _path, data in members(archive):
         text = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").strip() + b"\n"
-        if name := wanted.pop(sha256(text), None):
+        name = name_by_hash.pop(sha256(text), None)
+        if name:
             yield name, text
-    if wanted:
-        sys.exit(f"novels: {archive} has no file with the hash of {min(wanted.values())}")
+    if name_by_hash:
+        sys.exit(f"novels: {archive} has no file with the hash of {min(name_by_hash.values())}")
 
 
 def dictionary(archive):
-    """Headwords and definitions, without the layout and the lists of cross-references."""
-    (packed,) = (data for path, data in members(archive) if path.name == "wn.dict.dz")
-    text = re.sub(rb"\n {6,}(?!\d+: )", b" ", gzip.decompress(packed))
-    text = re.sub(rb" ?\[(?:syn|ant|also):[^\]]*\]", b"", text)
-    yield "wordnet.txt", re.sub(rb"\n +(?:[a-z]+ )?\d+: ", b"\n", text)
+    """Yield WordNet's headwords and definitions, without the layout and the lists of cross-references."""
+    (compressed,) = (data for path, data in members(archive) if path.name == "wn.dict.dz")
+    text = gzip.decompress(compressed)
+    text = WRAPPED_LINE.sub(b" ", text)
+    text = CROSS_REFERENCES.sub(b"", text)
+    text = SENSE_NUMBER.sub(b"\n", text)
+    yield "wordnet.txt", text
 
 
 def technical(archive):
-    """The documentation's source, without the rules under headings and in tables."""
+    """Yield the source of Python's documentation, without the rules under headings and in tables."""
     for path, data in members(archive):
         if "_sources" in path.parts:
-            name = "-".join(path.parts[path.parts.index("_sources") + 1 :])
-            yield name, re.sub(rb"(?m)^[-=~^*+#\" ]*[-=~^*#\"]{4}[-=~^*+#\" ]*\n", b"", data)
+            parts_inside = path.parts[path.parts.index("_sources") + 1 :]
+            yield "-".join(parts_inside), RULED_LINE.sub(b"", data)
 
 
 def modern(archive):
+    """Yield the fortune files that hold prose, with a blank line between fortunes."""
     for path, data in members(archive):
-        if path.parent.parts[-2:] == ("games", "fortunes") and not path.suffix and path.name != "ascii-art":
-            yield f"{path.name}.txt", re.sub(rb".\x08", b"", data).replace(b"\n%\n", b"\n\n")
+        is_fortune_file = path.parent.parts[-2:] == ("games", "fortunes") and not path.suffix
+        if is_fortune_file and path.name != "ascii-art":
+            text = OVERSTRUCK_CHARACTER.sub(b"", data)
+            yield f"{path.name}.txt", text.replace(FORTUNE_SEPARATOR, b"\n\n")
 
 
-PREPARERS = {prepare.__name__: prepare for prepare in (novels, dictionary, technical, modern)}
+# For each source, the function that yields the name and the text of each prepared file.
+PREPARERS = {"novels": novels, "dictionary": dictionary, "technical": technical, "modern": modern}
+
+
+def replace_folder(target, files):
+    """Write (name, text) pairs as the folder `target`. An old folder stays until the new one is complete."""
+    target.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        draft = Path(scratch, "new")
+        for name, text in files:
+            path = draft / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text)
+        shutil.rmtree(target, ignore_errors=True)
+        draft.rename(target)
 
 
 def main():
@@ -102,14 +166,8 @@ def main():
     for name in args.only:
         archive = obtain(name, sources[name], args.local, HERE / "downloads")
         target = HERE / "text" / ("en" if name == "novels" else name)
-        target.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent) as draft:
-            for file, text in PREPARERS[name](archive):
-                path = Path(draft, "new", file)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(text)
-            shutil.rmtree(target, ignore_errors=True)
-            Path(draft, "new").rename(target)
+        prepare = PREPARERS[name]
+        replace_folder(target, prepare(archive))
         print(f"{name}: ready in {target}")
 
 

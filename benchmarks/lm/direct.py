@@ -3,6 +3,7 @@
 import hashlib
 import math
 
+import numpy as np
 import torch
 
 from andrea_tok.modelling.gpt import GPT
@@ -11,23 +12,33 @@ from andrea_tok.modelling.training import best_device, losses, training_steps
 from andrea_tok.reading.corpus import open_corpus
 
 SHAPE = Shape(width=128, layers=2)
-BATCH = 16
+WINDOWS_PER_BATCH = 16
+DIGEST_CHARACTERS = 16  # in the name of a cached loss
 torch.set_flush_denormal(True)
 
 
-def sample(folder, size):
-    """Every tokenizer gets the same text."""
+def sample_texts(folder, size):
+    """Return a sample of a folder's passages. It is the same in every call, so every tokenizer gets the same text."""
     with open_corpus(folder, {"sample": size}) as corpus:
         return [text for batch in corpus.batches() for text in batch.texts()]
 
 
-def remembered(args, work, *facts):
-    """Each result is kept in the work folder, so a run can be stopped, or shared among processes."""
-    digest = hashlib.sha256(b"".join(fact if isinstance(fact, bytes) else repr(fact).encode() for fact in facts))
-    file = args.work / f"loss-{digest.hexdigest()[:16]}"
+def joined_ids(tokenizer, texts):
+    return np.concatenate(tokenizer.encode_batch(texts)).astype(np.int64)
+
+
+def cached_loss(args, compute_loss, *key):
+    """Return the loss that the work folder has under this key, after computing it if it is not there.
+
+    So a benchmark can be stopped and started again, or shared among processes.
+    """
+    digest = hashlib.sha256()
+    for part in key:
+        digest.update(part if isinstance(part, bytes) else repr(part).encode())
+    file = args.work / f"loss-{digest.hexdigest()[:DIGEST_CHARACTERS]}"
     if not file.exists():
         args.work.mkdir(parents=True, exist_ok=True)
-        file.write_text(repr(work()))
+        file.write_text(repr(compute_loss()))
     return float(file.read_text())
 
 
@@ -36,18 +47,23 @@ def new_model(entries):
 
 
 def train(model, steps, epochs):
-    """`epochs` gives the ids of each pass."""
+    """Train a model for some steps. `epochs` gives the ids of each pass over the text."""
     for _ in training_steps(model, steps, _batches(epochs)):
         pass
 
 
 def _batches(epochs):
+    """Yield full batches of windows, in a new random order in each epoch. A window has one more id, as a target."""
     for ids in epochs:
-        windows = torch.as_tensor(ids).long().unfold(0, CONTEXT + 1, CONTEXT)
+        windows = torch.as_tensor(ids).long().unfold(dimension=0, size=CONTEXT + 1, step=CONTEXT)
         order = torch.randperm(len(windows))
-        yield from (windows[chosen] for chosen in order.split(BATCH) if len(chosen) == BATCH)
+        for chosen in order.split(WINDOWS_PER_BATCH):
+            if len(chosen) == WINDOWS_PER_BATCH:
+                yield windows[chosen]
 
 
-def bits_per_byte(model, heldout, lengths):
-    nats = sum(float(some.sum()) for _, some in losses(model, heldout))
-    return nats / math.log(2) / int(lengths[heldout[1:]].sum())
+def bits_per_byte(model, ids, token_lengths):
+    """Return a model's loss on every id but the first, which has nothing to be predicted from."""
+    nats = sum(float(batch_losses.sum()) for _targets, batch_losses in losses(model, ids))
+    predicted_bytes = int(token_lengths[ids[1:]].sum())
+    return nats / math.log(2) / predicted_bytes

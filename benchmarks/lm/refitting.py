@@ -1,101 +1,125 @@
-"""Whether refitting a trained model's vocabulary pays, beside going on with the old one and starting afresh.
+"""Measure whether refitting a trained model's vocabulary pays, beside keeping the old one and starting afresh.
 
 The GPT learns Wikipedia through a vocabulary that was made from Python code. Each row then goes on in its own way.
 """
 
 import copy
-import functools
 import statistics
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
-from direct import SHAPE, bits_per_byte, new_model, remembered, sample, train
+from direct import SHAPE, bits_per_byte, cached_loss, joined_ids, new_model, sample_texts, train
 
 sys.path.append(str(Path(__file__).parent.parent))
-from common import arguments, dataset, heading, row
+from common import argument_parser, print_heading, print_row
+from corpora import dataset, required_dataset
 
 import andrea_tok
 
-SEGMENTS, TEXT = 4096, "19MB"
-FIRST_STEPS, MORE_STEPS, FEW_STEPS = 1000, 500, 100
-SOME_SEGMENTS = 1024
+SEGMENTS = 4096
+REPLACE_LIMIT = 1024  # segments, in the partial refit
+TRAINING_TEXT = "19MB"
+HELDOUT_TEXT = "1MB"
+FIRST_STEPS = 1000
+MORE_STEPS = 500
+FEW_STEPS = 100
+
+# What a row's model starts from.
+NOTHING = "nothing"
+TRAINED = "trained"
+TRAINED_WITH_RANDOM_ROWS = "trained, random new rows"
+
 # For each row: what the model starts from, its vocabulary, and the steps that it then takes.
 ROWS = {
-    "nothing more": ("trained", "old", 0),
-    "refitted, no training": ("trained", "refitted", 0),
-    f"{FEW_STEPS} more steps, old vocabulary": ("trained", "old", FEW_STEPS),
-    f"{FEW_STEPS} more steps, refitted": ("trained", "refitted", FEW_STEPS),
-    f"{MORE_STEPS} more steps, old vocabulary": ("trained", "old", MORE_STEPS),
-    f"{MORE_STEPS} more steps, refitted": ("trained", "refitted", MORE_STEPS),
-    f"the same with `--replace {SOME_SEGMENTS}`": ("trained", "partly refitted", MORE_STEPS),
-    "the same with all swaps, and random new rows": ("trained, random new rows", "refitted", MORE_STEPS),
-    f"{MORE_STEPS} steps afresh, fresh vocabulary": ("nothing", "fresh", MORE_STEPS),
-    f"{FIRST_STEPS + MORE_STEPS:,} steps afresh, fresh vocabulary": ("nothing", "fresh", FIRST_STEPS + MORE_STEPS),
+    "nothing more": (TRAINED, "old", 0),
+    "refitted, no training": (TRAINED, "refitted", 0),
+    f"{FEW_STEPS} more steps, old vocabulary": (TRAINED, "old", FEW_STEPS),
+    f"{FEW_STEPS} more steps, refitted": (TRAINED, "refitted", FEW_STEPS),
+    f"{MORE_STEPS} more steps, old vocabulary": (TRAINED, "old", MORE_STEPS),
+    f"{MORE_STEPS} more steps, refitted": (TRAINED, "refitted", MORE_STEPS),
+    f"the same with `--replace {REPLACE_LIMIT}`": (TRAINED, "partly refitted", MORE_STEPS),
+    "the same with all swaps, and random new rows": (TRAINED_WITH_RANDOM_ROWS, "refitted", MORE_STEPS),
+    f"{MORE_STEPS} steps afresh, fresh vocabulary": (NOTHING, "fresh", MORE_STEPS),
+    f"{FIRST_STEPS + MORE_STEPS:,} steps afresh, fresh vocabulary": (NOTHING, "fresh", FIRST_STEPS + MORE_STEPS),
 }
 
 
 class Experiment:
+    """The vocabularies, the texts and the first models, which all the rows share."""
+
     def __init__(self, wiki, code):
-        old = andrea_tok.train(code / "train", SEGMENTS)
+        self.old = andrea_tok.train(code / "train", SEGMENTS)
         self.vocabularies = {
-            "old": old,
-            "refitted": andrea_tok.refit(old, wiki / "train").tokenizer,
-            "partly refitted": andrea_tok.refit(old, wiki / "train", replace=SOME_SEGMENTS).tokenizer,
+            "old": self.old,
+            "refitted": andrea_tok.refit(self.old, wiki / "train").tokenizer,
+            "partly refitted": andrea_tok.refit(self.old, wiki / "train", replace=REPLACE_LIMIT).tokenizer,
             "fresh": andrea_tok.train(wiki / "train", SEGMENTS),
         }
-        texts = sample(wiki / "train", TEXT)
         # No run reads any text twice: the first steps have one half, and the later steps the other.
-        self.texts = {"first": texts[::2], "later": texts[1::2], "all": texts}
-        self.texts["heldout"] = sample(wiki / "heldout", "1MB")
-        self.trained = functools.cache(self._trained)
+        self.all_texts = sample_texts(wiki / "train", TRAINING_TEXT)
+        self.first_texts = self.all_texts[::2]
+        self.later_texts = self.all_texts[1::2]
+        self.heldout_texts = sample_texts(wiki / "heldout", HELDOUT_TEXT)
+        self._trained_by_seed = {}
 
-    def ids(self, vocabulary, text):
-        return np.concatenate(self.vocabularies[vocabulary].encode_batch(self.texts[text])).astype(np.int64)
+    def trained_model(self, seed):
+        """Return a copy of the model that has taken FIRST_STEPS with the old vocabulary."""
+        if seed not in self._trained_by_seed:
+            torch.manual_seed(seed)
+            model = new_model(self.old.vocab_size)
+            train(model, FIRST_STEPS, [joined_ids(self.old, self.first_texts)])
+            self._trained_by_seed[seed] = model
+        return copy.deepcopy(self._trained_by_seed[seed])
 
-    def _trained(self, seed):
-        torch.manual_seed(seed)
-        model = new_model(self.vocabularies["old"].vocab_size)
-        train(model, FIRST_STEPS, [self.ids("old", "first")])
-        return model
+    def move_embeddings(self, model, new, *, randomise_swapped):
+        """Give a model of the old vocabulary the embeddings for a refitted one."""
+        rows = andrea_tok.move_embeddings(model.tokens, self.old, new, rows=len(model.tokens))
+        if randomise_swapped:
+            ids = range(new.vocab_size)
+            swapped = [token for token in ids if new.token_bytes(token) != self.old.token_bytes(token)]
+            rows[swapped] = torch.randn_like(rows[swapped]) * rows.std()
+        model.tokens.data = rows
 
-    def bits_per_byte(self, start, vocabulary, steps, seed):
-        old, new = self.vocabularies["old"], self.vocabularies[vocabulary]
-        model = None if start == "nothing" else copy.deepcopy(self.trained(seed))
-        torch.manual_seed(seed)
-        if model is None:
-            model = new_model(new.vocab_size)
-        elif new is not old:
-            rows = andrea_tok.move_embeddings(model.tokens, old, new, rows=len(model.tokens))
-            if start == "trained, random new rows":
-                swapped = [i for i in range(new.vocab_size) if new.token_bytes(i) != old.token_bytes(i)]
-                rows[swapped] = torch.randn_like(rows[swapped]) * rows.std()
-            model.tokens.data = rows
+    def loss(self, start, tokenizer, steps, seed):
+        """Run one row with one seed, and return the held-out bits per byte."""
+        if start == NOTHING:
+            torch.manual_seed(seed)
+            model = new_model(tokenizer.vocab_size)
+            texts = self.all_texts
+        else:
+            model = self.trained_model(seed)
+            torch.manual_seed(seed)  # after the line above, which draws numbers only the first time
+            if tokenizer is not self.old:
+                self.move_embeddings(model, tokenizer, randomise_swapped=start == TRAINED_WITH_RANDOM_ROWS)
+            texts = self.later_texts
         if steps:
-            train(model, steps, [self.ids(vocabulary, "all" if start == "nothing" else "later")])
-        return bits_per_byte(model, self.ids(vocabulary, "heldout"), new.token_lengths)
+            train(model, steps, [joined_ids(tokenizer, texts)])
+        return bits_per_byte(model, joined_ids(tokenizer, self.heldout_texts), tokenizer.token_lengths)
 
 
 def main():
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     args = parser.parse_args()
     warnings.simplefilter("ignore", andrea_tok.InputWarning)  # the standard library has tests of bad encodings
-    wiki = dataset(args, "wiki") or sys.exit(f"{args.data} has no wiki text")
-    experiment = Experiment(wiki, dataset(args, "code"))
-    heading("then", "bytes per token", "bits per byte, by seed", "mean")
-    for name, (start, vocabulary, steps) in ROWS.items():
+    experiment = Experiment(required_dataset(args, "wiki"), dataset(args, "code"))
+    print_heading("then", "bytes per token", "bits per byte, by seed", "mean")
+    for label, (start, vocabulary, steps) in ROWS.items():
         tokenizer = experiment.vocabularies[vocabulary]
-        facts = SHAPE, start, steps, experiment.vocabularies["old"].fingerprint, tokenizer.fingerprint
-        scores = [
-            remembered(args, functools.partial(experiment.bits_per_byte, start, vocabulary, steps, seed), *facts, seed)
-            for seed in args.seeds
-        ]
-        bytes_per_token = tokenizer.token_lengths[experiment.ids(vocabulary, "heldout")].mean()
-        each = ", ".join(f"{value:.3f}" for value in scores)
-        row(name, f"{bytes_per_token:.3f}", each, f"{statistics.mean(scores):.3f}")
+        losses = []
+        for seed in args.seeds:
+            key = (SHAPE, start, steps, experiment.old.fingerprint, tokenizer.fingerprint, seed)
+            losses.append(cached_loss(args, partial(experiment.loss, start, tokenizer, steps, seed), *key))
+        heldout_ids = joined_ids(tokenizer, experiment.heldout_texts)
+        print_row(
+            label,
+            f"{tokenizer.token_lengths[heldout_ids].mean():.3f}",
+            ", ".join(f"{loss:.3f}" for loss in losses),
+            f"{statistics.mean(losses):.3f}",
+        )
 
 
 if __name__ == "__main__":

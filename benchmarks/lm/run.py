@@ -1,6 +1,7 @@
-"""Which vocabulary gives the better GPT, and how well the quick measures foretell it.
+"""Measure which vocabulary gives the better GPT, and how well the quick measures predict that.
 
-It calls `compare --model-loss` and `sweep --model-loss`, which keep their finished runs: stop it and start it at will.
+This calls `compare --model-loss` and `sweep --model-loss`. They keep their finished runs, so the script can be stopped
+and started again.
 """
 
 import itertools
@@ -11,107 +12,158 @@ import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent))
-from common import CLI, arguments, chosen_parts, dataset, heading, row
+from common import CLI, argument_parser, parse_with_parts, print_heading, print_row
+from corpora import required_dataset
 
+DEFAULT_SEEDS = 3  # as in the commands
+
+# For the bigram beside the GPT.
 SEGMENTS = 4096
-MODEL = "--d-model", 128, "--layers", 2
-TOKENS = {"wiki": "5M", "cs": "2M"}
-VARIANTS = ("--morphology 0", "--morphology 3", "--morphology 20", "--digits 1", "--sample 1MB")  # of `guided`
+MODEL_FLAGS = ("--d-model", 128, "--layers", 2)
+TRAIN_TOKENS = {"wiki": "5M", "cs": "2M"}
+GUIDED_VARIANTS = ("--morphology 0", "--morphology 3", "--morphology 20", "--digits 1", "--sample 1MB")
 BIGRAM_GAPS = (0, 0.005, 0.01, 0.02, 1)  # the bounds of the bands in which pairs of tokenizers are counted
+
+# For the size of the vocabulary.
 SIZES = "256,1024,4096,16384"
 SHAPES = ((48, 1, "3M"), (128, 2, "2M"), (192, 3, "1.2M"))  # width, layers and tokens
 
 
-def command(*words):
-    return subprocess.run([*CLI, *map(str, words)], stdout=subprocess.PIPE, check=True).stdout
+def output_of(*arguments):
+    """Run andrea-tok, and return what it prints."""
+    return subprocess.run([*CLI, *map(str, arguments)], stdout=subprocess.PIPE, check=True).stdout
 
 
-def texts(args, name):
-    """The arguments that name a corpus."""
-    folder = dataset(args, name) or sys.exit(f"{args.data} has no {name} text")
+def json_of(*arguments):
+    return json.loads(output_of(*arguments, "--json"))
+
+
+def training_folder(args, name):
+    return required_dataset(args, name) / "train"
+
+
+def text_arguments(args, name):
+    """Return the arguments that give a data set to `compare` or `sweep`."""
+    folder = required_dataset(args, name)
     if name == "dialogues":
-        return folder / "train", "--chat", "chatml"
-    return folder / "train", "--heldout", folder / "heldout"
+        return [folder / "train", "--chat", "chatml"]
+    return [folder / "train", "--heldout", folder / "heldout"]
+
+
+def mean_loss(score):
+    return statistics.mean(score["model_bits_per_byte"])
 
 
 def defaults(args):
-    """The trials that a user gets with no other flag."""
-    trial = "--model-loss", "--seeds", args.seeds or 3, "--json"
-    scores = json.loads(command("compare", texts(args, "wiki")[0], *trial))["tokenizers"]
-    table_of_losses("wiki", scores)
-    steps = json.loads(command("sweep", texts(args, "cs")[0], *trial))["sizes"]
-    table_of_losses("cs", {f"N = {step['segments']}": step for step in steps})
+    """Run the trials that a user gets with no other flag."""
+    trial_flags = ["--model-loss", "--seeds", args.seeds or DEFAULT_SEEDS]
+    comparison = json_of("compare", training_folder(args, "wiki"), *trial_flags)
+    print_losses("wiki", comparison["tokenizers"])
+    sweep = json_of("sweep", training_folder(args, "cs"), *trial_flags)
+    print_losses("cs", {f"N = {score['segments']}": score for score in sweep["sizes"]})
 
 
-def table_of_losses(title, scores):
-    heading(title, "bytes per token", "bits per byte, by seed", "mean", "to the best")
-    means = {name: statistics.mean(score["model_bits_per_byte"]) for name, score in scores.items()}
-    for name, score in scores.items():
-        each = ", ".join(f"{value:.4f}" for value in score["model_bits_per_byte"])
-        to_best = means[name] / min(means.values()) - 1
-        row(name, f"{score['bytes_per_token']:.3f}", each, f"{means[name]:.4f}", f"{to_best:+.2%}")
-
-
-def compared(args, name, against):
-    trial = "--model-loss", *MODEL, "--train-tokens", TOKENS[name], "--seeds", args.seeds or 1
-    options = "-n", SEGMENTS, "--split", "andrea", "--against", ",".join(against)
-    return json.loads(command("compare", *texts(args, name), *options, *trial, "--json"))["tokenizers"]
+def print_losses(title, scores):
+    print_heading(title, "bytes per token", "bits per byte, by seed", "mean", "to the best")
+    best = min(map(mean_loss, scores.values()))
+    for label, score in scores.items():
+        print_row(
+            label,
+            f"{score['bytes_per_token']:.3f}",
+            ", ".join(f"{loss:.4f}" for loss in score["model_bits_per_byte"]),
+            f"{mean_loss(score):.4f}",
+            f"{mean_loss(score) / best - 1:+.2%}",
+        )
 
 
 def bigram(args):
+    """Measure how well the bigram, and the number of tokens, predict the GPT's ranking of ten tokenizers."""
     args.work.mkdir(parents=True, exist_ok=True)
     pairs = []
-    for name in TOKENS:
-        files = {str(args.work / f"{name}{flags.replace(' ', '-')}.json"): flags for flags in VARIANTS}
-        for file, flags in files.items():
-            command("train", texts(args, name)[0], "-n", SEGMENTS, *flags.split(), "-o", file, "-q")
-        scores = compared(args, name, ["portable", "unigram", *files])
-        gpt = {key: statistics.mean(score["model_bits_per_byte"]) for key, score in scores.items()}
-        quick = {
-            "bigram": {key: score["bigram_bits_per_byte"] for key, score in scores.items()},
-            "tokens": {key: score["tokens"] for key, score in scores.items()},
-        }
-        heading(name, "tokens, to BPE", "bigram", "to BPE", "GPT", "to BPE")
-        for key in sorted(gpt, key=gpt.get):
-            tokens, by_bigram, by_gpt = (
-                f"{of[key] / of['bpe'] - 1:+.2%}" for of in (quick["tokens"], quick["bigram"], gpt)
-            )
-            label = f"guided, `{files[key]}`" if key in files else key
-            row(label, tokens, f"{quick['bigram'][key]:.4f}", by_bigram, f"{gpt[key]:.4f}", by_gpt)
-        for measure, values in quick.items():
-            print(f"Spearman's rank correlation of the GPT with {measure}: {spearman(values, gpt):.2f}")
-        for better, worse in itertools.combinations(sorted(gpt, key=quick["bigram"].get), 2):
-            pairs.append((quick["bigram"][worse] / quick["bigram"][better] - 1, gpt[better] < gpt[worse]))
+    for name in TRAIN_TOKENS:
+        scores = compare_ten_tokenizers(args, name)
+        print_ranking(name, scores)
+        pairs += pairs_by_bigram(scores)
 
-    heading("the bigram's gap", "pairs", "the GPT agrees")
+    print_heading("the bigram's gap", "pairs", "the GPT agrees")
     for low, high in itertools.pairwise(BIGRAM_GAPS):
-        agreed = [agrees for gap, agrees in pairs if low <= gap < high]
-        row(f"{low:.1%} to {high:.1%}", len(agreed), sum(agreed))
+        agreements = [gpt_agrees for gap, gpt_agrees in pairs if low <= gap < high]
+        print_row(f"{low:.1%} to {high:.1%}", len(agreements), sum(agreements))
 
 
-def spearman(first, second):
-    ranks = [[sorted(values.values()).index(values[key]) for key in first] for values in (first, second)]
-    return statistics.correlation(*ranks)
+def compare_ten_tokenizers(args, name):
+    """Return the scores, by label, of the three tokenizers that `compare` always trains and of seven more."""
+    label_by_file = {}
+    for flags in GUIDED_VARIANTS:
+        file = str(args.work / f"{name}{flags.replace(' ', '-')}.json")
+        output_of("train", training_folder(args, name), "-n", SEGMENTS, *flags.split(), "-o", file, "-q")
+        label_by_file[file] = f"guided, `{flags}`"
+    against = ",".join(["portable", "unigram", *label_by_file])
+    tokenizer_flags = ["-n", SEGMENTS, "--split", "andrea", "--against", against]
+    trial_flags = ["--model-loss", *MODEL_FLAGS, "--train-tokens", TRAIN_TOKENS[name], "--seeds", args.seeds or 1]
+    comparison = json_of("compare", *text_arguments(args, name), *tokenizer_flags, *trial_flags)
+    return {label_by_file.get(key, key): score for key, score in comparison["tokenizers"].items()}
+
+
+def print_ranking(name, scores):
+    """Print the tokenizers in the order of the GPT's loss, and how well each quick measure gives that order."""
+    token_counts = {label: score["tokens"] for label, score in scores.items()}
+    bigram_losses = {label: score["bigram_bits_per_byte"] for label, score in scores.items()}
+    gpt_losses = {label: mean_loss(score) for label, score in scores.items()}
+    print_heading(name, "tokens, to BPE", "bigram", "to BPE", "GPT", "to BPE")
+    for label in sorted(scores, key=gpt_losses.get):
+        print_row(
+            label,
+            gap_to_bpe(token_counts, label),
+            f"{bigram_losses[label]:.4f}",
+            gap_to_bpe(bigram_losses, label),
+            f"{gpt_losses[label]:.4f}",
+            gap_to_bpe(gpt_losses, label),
+        )
+    for measure, values in (("bigram", bigram_losses), ("tokens", token_counts)):
+        correlation = statistics.correlation(ranks(values.values()), ranks(gpt_losses.values()))
+        print(f"Spearman's rank correlation of the GPT with {measure}: {correlation:.2f}")
+
+
+def gap_to_bpe(values, label):
+    return f"{values[label] / values['bpe'] - 1:+.2%}"
+
+
+def ranks(values):
+    """Return each value's place in sorted order. Equal values share their first place."""
+    ordered = sorted(values)
+    return [ordered.index(value) for value in values]
+
+
+def pairs_by_bigram(scores):
+    """Yield, for each pair of tokenizers, the gap that the bigram sees and whether the GPT prefers the same one."""
+    best_first = sorted(scores.values(), key=lambda score: score["bigram_bits_per_byte"])
+    for better, worse in itertools.combinations(best_first, 2):
+        gap = worse["bigram_bits_per_byte"] / better["bigram_bits_per_byte"] - 1
+        yield gap, mean_loss(better) < mean_loss(worse)
 
 
 def sizes(args):
-    each_size = [f"N = {size}" for size in SIZES.split(",")]
-    heading("text", "width x layers", "tokens", *each_size, "least compute", "`sweep` chooses")
-    for (width, layers, tokens), name in itertools.product(SHAPES, ("dialogues", "wiki")):
-        sweep = "sweep", *texts(args, name), "--sizes", SIZES, "--d-model", width, "--layers", layers, "--json"
-        by_cost = json.loads(command(*sweep))["recommended"]
-        trial = "--model-loss", "--train-tokens", tokens, "--seeds", args.seeds or 1
-        steps = json.loads(command(*sweep, *trial))["sizes"]
-        cheapest = min(steps, key=lambda step: step["compute_per_byte"])["segments"]
-        means = {step["segments"]: statistics.mean(step["model_bits_per_byte"]) for step in steps}
-        choices = [f"{size}: {means[size] / min(means.values()) - 1:+.1%}" for size in (cheapest, by_cost)]
-        row(name, f"{width} x {layers}", tokens, *(f"{mean:.4f}" for mean in means.values()), *choices)
+    """Compare the size that `sweep` recommends without a trial with the size that does best in one."""
+    size_columns = [f"N = {size}" for size in SIZES.split(",")]
+    print_heading("text", "width x layers", "tokens", *size_columns, "least compute", "`sweep` chooses")
+    for width, layers, tokens in SHAPES:
+        for name in ("dialogues", "wiki"):
+            sweep = ["sweep", *text_arguments(args, name), "--sizes", SIZES, "--d-model", width, "--layers", layers]
+            recommended = json_of(*sweep)["recommended"]
+            scores = json_of(*sweep, "--model-loss", "--train-tokens", tokens, "--seeds", args.seeds or 1)["sizes"]
+            cheapest = min(scores, key=lambda score: score["compute_per_byte"])["segments"]
+            loss_by_size = {score["segments"]: mean_loss(score) for score in scores}
+            best = min(loss_by_size.values())
+            loss_cells = [f"{loss:.4f}" for loss in loss_by_size.values()]
+            choice_cells = [f"{size}: {loss_by_size[size] / best - 1:+.1%}" for size in (cheapest, recommended)]
+            print_row(name, f"{width} x {layers}", tokens, *loss_cells, *choice_cells)
 
 
 def main():
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--seeds", type=int, help="default: 3 for defaults, and 1 for the others")
-    args, parts = chosen_parts(parser, defaults, bigram, sizes)
+    args, parts = parse_with_parts(parser, defaults, bigram, sizes)
     for part in parts:
         part(args)
 
