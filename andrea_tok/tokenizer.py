@@ -226,7 +226,7 @@ class Tokenizer:
         """The tokens of a text, one for each id of `encode`, and written as in `get_vocab`.
 
         >>> tok.tokenize("The disagreements")
-        ['The', ' dis', 'agree', 'ments']
+        ['The', ' disagree', 'ments']
         """
         ids = self.encode(text, bos, allowed_special=allowed_special)
         return [self._vocabulary.entries[token].label for token in ids]

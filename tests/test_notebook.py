@@ -20,7 +20,7 @@ BYTES_ONLY = by_hand(" the")
 
 
 class Html(HTMLParser):
-    """The tags of some HTML, and the text of each coloured span without its count."""
+    """The tags of some HTML, and the text of each coloured span."""
 
     def __init__(self, html):
         super().__init__()
@@ -68,10 +68,10 @@ def test_show_joins_the_tokens_that_split_a_character():
     ]
     html = Html(view._repr_html_())
     assert html.spans == ["p", "ř", " the", " ", "中", r"\n", r"\xff"]
-    assert html.text.startswith("př2 the 中2")
+    assert ["dotted" in span["style"] for span in html.all("span")] == [False, True, False, False, True, False, False]
     first, second, *_ = html.all("span")
     assert second["title"] == "197 153"
-    assert first["style"] != second["style"]
+    assert first["style"] not in second["style"]  # another colour
 
 
 @given(any_bytes)

@@ -31,8 +31,8 @@ def flat_row(record: Any, prefix: str = "") -> Row:
 
 def figures_row(figures: Figures) -> Row:
     """One tokenizer's figures, with what its unused segments cost. Columns for what was not measured are left out."""
-    row = flat_row(figures)
-    row["unused_percent"] = figures.unused_percent
+    row = {"bytes_per_token": figures.bytes_per_token, "unused_percent": figures.unused_percent}  # the headline first
+    row |= flat_row(figures)
     row["lost_text"] = figures.lost_text.value
     row |= flat_row(figures.costs["unused"], "unused_")
     return {column: value for column, value in row.items() if value is not None}

@@ -13,10 +13,10 @@ _BACKGROUNDS = ("#fde3b8", "#d3eed0", "#ecd7f2", "#cfe3f7")  # pale, and taken i
 _TEXT_STYLE = (  # the colour is set, since a dark theme's light text would not show on those backgrounds
     "font: 13px/1.8 ui-monospace, monospace; color: #1f2933; white-space: pre-wrap; overflow-wrap: anywhere"
 )
-_COUNT_STYLE = "font-size: 9px; line-height: 0; user-select: none"
+_JOINED_STYLE = "; border-bottom: 2px dotted #52606d"
 _LINE_BREAK = "\\n"  # as `visible` writes it
 _MOST_JOINED_NAMED = 3
-JOINED_LEGEND = "Tokens that split a character are shown together, with their number"
+JOINED_LEGEND = "Dots underline tokens that split a character, which are shown together. Point at a piece for its ids"
 
 
 class Piece(NamedTuple):
@@ -62,8 +62,10 @@ def pieces_html(pieces: Sequence[Piece]) -> str:
     spans = []
     for piece, background in zip(pieces, itertools.cycle(_BACKGROUNDS)):
         ids = " ".join(map(str, piece.ids))
-        count = f'<sub style="{_COUNT_STYLE}">{len(piece.ids)}</sub>' if piece.is_joined else ""
-        spans.append(f'<span style="background: {background}" title="{ids}">{html.escape(piece.text)}{count}</span>')
+        style = f"background: {background}"
+        if piece.is_joined:
+            style += _JOINED_STYLE
+        spans.append(f'<span style="{style}" title="{ids}">{html.escape(piece.text)}</span>')
         if piece.text.endswith(_LINE_BREAK):
             spans.append("<br>")
     return f'<div class="tokens" style="{_TEXT_STYLE}">{"".join(spans)}</div>'
@@ -91,8 +93,8 @@ class TokenView:
             self._summary,
         ]
         if self._joined:
-            counts = {piece.text: len(piece.ids) for piece in self._joined[:_MOST_JOINED_NAMED]}
-            examples = ", ".join(f'"{text}" is {count}' for text, count in counts.items())
+            counts = dict.fromkeys(f'"{piece.text}" is {len(piece.ids)}' for piece in self._joined)
+            examples = ", ".join(itertools.islice(counts, _MOST_JOINED_NAMED))
             lines.append(f"Tokens that split a character are shown together: {examples}")
         if self._legend:
             lines.append(self._legend)
