@@ -17,6 +17,7 @@ class InputWarning(UserWarning):
 
 
 def warn(message: str) -> None:
+    """Issue an `InputWarning`."""
     warnings.warn(message, InputWarning, stacklevel=2)
 
 
@@ -32,7 +33,7 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
 
 
 def is_whole(value: Any) -> bool:
-    """Whether a value is an integer of any library."""
+    """Return whether a value is an integer, of Python or of a library such as numpy. A bool is not."""
     try:
         operator.index(value)
     except TypeError:
@@ -41,7 +42,7 @@ def is_whole(value: Any) -> bool:
 
 
 def check_whole(name: str, value: Any, least: int, most: int | None = None) -> int:
-    """An option as an int, if it is a whole number in its range."""
+    """Return the option `name` as an int, or raise an Error unless it is a whole number from `least` to `most`."""
     if not is_whole(value) or value < least or (most is not None and value > most):
         span = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise Error(f"{name} must be a whole number {span}, not {value!r}")
@@ -49,6 +50,7 @@ def check_whole(name: str, value: Any, least: int, most: int | None = None) -> i
 
 
 def check_share(name: str, value: Any) -> float:
+    """Return the option `name` as a float, or raise an Error unless it is a number from 0 to 1."""
     if not isinstance(value, numbers.Real) or isinstance(value, bool) or not 0 <= float(value) <= 1:
         raise Error(f"{name} must be a number from 0 to 1, not {value!r}")
     return float(value)

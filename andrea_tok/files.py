@@ -13,14 +13,18 @@ from typing import BinaryIO, TypeAlias
 from .errors import Error
 
 PathLike: TypeAlias = str | os.PathLike[str]
-_USUAL_MODE, _PRIVATE_MODE = 0o666, 0o600  # as `open` makes a file, before the umask; for its owner alone
+_USUAL_MODE = 0o666  # as `open` makes a file, before the umask
+_PRIVATE_MODE = 0o600  # for its owner alone, until a draft gets the mode of the file that it replaces
+_NAME_IN_DRAFT = 60  # characters of a file's name that its draft's name repeats, since names have a limit
+_UNCHANGED = -1  # for `os.chown`, in place of an owner or a group
 
 
 def check_writable(path: PathLike) -> None:
     """Refuse, before any long work, a file that could not be written afterwards."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
-        raise Error(f"cannot write {path}: it is {'a folder' if target.is_dir() else 'not a regular file'}")
+        kind = "a folder" if target.is_dir() else "not a regular file"
+        raise Error(f"cannot write {path}: it is {kind}")
     if target.exists() and not os.access(target, os.W_OK):
         raise Error(f"cannot write {path}: it is read-only")
     try:
@@ -30,7 +34,7 @@ def check_writable(path: PathLike) -> None:
 
 
 def check_replaceable(path: PathLike, kind: str, is_ours: Callable[[Path], bool], overwrite: bool) -> None:
-    """The one rule for writing: only our own earlier output of this kind is replaced, unless the user says so."""
+    """Refuse to replace a file, unless it is empty, or our own earlier output of this kind, or the user says so."""
     check_writable(path)
     target = Path(path)
     if not overwrite and target.exists() and target.stat().st_size and not is_ours(target):
@@ -40,11 +44,13 @@ def check_replaceable(path: PathLike, kind: str, is_ours: Callable[[Path], bool]
 
 
 def head_of(path: PathLike, size: int = 4096) -> bytes:
+    """Return the first bytes of a file."""
     with open(path, "rb") as file:
         return file.read(size)
 
 
 def sha256_of(path: PathLike) -> str:
+    """Return the SHA-256 of a file, in hexadecimal."""
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -61,10 +67,10 @@ def make_folder(path: PathLike) -> Path:
 
 @contextmanager
 def atomic(path: PathLike) -> Iterator[BinaryIO]:
-    """A file that takes the name `path` only once it is whole and on disk. It keeps the mode of the one it replaces."""
+    """Open a file that takes the name `path` only once it is whole and on disk. It keeps the old file's mode."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:60]}.{secrets.token_hex(4)}.partial")
+    draft = target.with_name(f".{target.name[:_NAME_IN_DRAFT]}.{secrets.token_hex(4)}.partial")
     mode = _PRIVATE_MODE if target.exists() else _USUAL_MODE
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -81,6 +87,7 @@ def atomic(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def write_atomic(path: PathLike, data: bytes) -> None:
+    """Write a whole file through `atomic`."""
     with atomic(path) as file:
         file.write(data)
 
@@ -88,8 +95,8 @@ def write_atomic(path: PathLike, data: bytes) -> None:
 def swap_files(stage: Path, old: list[Path], new: Mapping[Path, Path]) -> None:
     """Move the `old` files into `stage`, then each draft in `new` to its place. A failure, or Ctrl-C, undoes all.
 
-    Only a kill stops it halfway, and even then old and new files never stand together. So that nothing takes the part
-    that is left for a whole, give the file that readers look for first in `old`, and last in `new`.
+    Only a kill stops it halfway, and even then old and new files never stand together. Put the file that readers look
+    for, such as a manifest, first in `old` and last in `new`. Then it is there only while its whole set is.
     """
     for draft, target in new.items():
         _keep_access(target, draft)
@@ -115,7 +122,7 @@ def despite_ctrl_c(step: Callable[[], object]) -> None:
 
 
 def _undo(moves: list[tuple[Path, Path]]) -> None:
-    """It stops at a move that cannot be undone, since going on would put old files beside a new one."""
+    """Take back the moves, last first. Stop at a failure, since going on would put old files beside a new one."""
     with suppress(OSError):
         for source, target in reversed(moves):
             if not os.path.lexists(source) and os.path.lexists(target):
@@ -129,7 +136,7 @@ def _keep_access(old: Path, draft: Path) -> None:
     status = old.stat()
     if hasattr(os, "chown"):
         with suppress(OSError):
-            os.chown(draft, -1, status.st_gid)
-            os.chown(draft, status.st_uid, -1)
-    with suppress(PermissionError):  # the file system has no modes, or the draft is a cluster's worker's
+            os.chown(draft, _UNCHANGED, status.st_gid)
+            os.chown(draft, status.st_uid, _UNCHANGED)
+    with suppress(PermissionError):  # the file system has no modes, or a cluster's worker owns the draft
         draft.chmod(stat.S_IMODE(status.st_mode))

@@ -11,35 +11,51 @@ from .errors import Error
 
 
 class Progress(NamedTuple):
-    """What a `progress` callback gets when a stage starts, and each time that it moves on."""
+    """What a `progress` callback gets when a stage starts, and each time that it moves on.
+
+    >>> tok = train("books/", progress=lambda step: print(step.stage, step.done, step.total))
+
+    Args:
+        stage: The title of the stage, such as "Counting".
+        done: How many units are done.
+        total: How many units the stage has, or None if that is not known.
+        unit: What is counted: "B" for bytes, or a word such as "round". It is empty if nothing is.
+    """
 
     stage: str
     done: int
-    total: int | None  # None if it is not known
-    unit: str  # "B" for bytes
+    total: int | None
+    unit: str
 
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _callback: ContextVar[Callable[[Progress], object] | None] = ContextVar("callback", default=None)
-compiling_seconds = 0.0  # that this process has waited for kernels
-_shown = False
-_quiet = False  # of stages, but not of what `say` says
+compiling_seconds = 0.0  # how long this process has waited for kernels to compile
+_is_shown = False
+_are_stages_hidden = False  # the lines of `say` are shown even then
 
 
 def show_progress(shown: bool = True) -> None:
-    """Report long stages on stderr: bars on a terminal, one plain line a stage elsewhere."""
-    global _shown
-    _shown = shown
+    """Report long stages on stderr: bars on a terminal, one plain line a stage elsewhere.
+
+    >>> show_progress()
+
+    Args:
+        shown: False makes the library silent again.
+    """
+    global _is_shown
+    _is_shown = shown
 
 
 def say(line: str) -> None:
-    if _shown:
+    """Write a line on stderr, if progress is shown."""
+    if _is_shown:
         write(line)
 
 
 def write(line: str) -> None:
-    """A line on stderr, above any bar. A file's name in it cannot drive the terminal."""
+    """Write a line on stderr, above any bar. Control characters, as in a file's name, are made harmless."""
     from tqdm import tqdm
 
     from .text.unicode import visible
@@ -67,7 +83,8 @@ def reported(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _R
 @contextmanager
 def stage(title: str, total: int | None = None, unit: str = "") -> Iterator[Callable[[int], object]]:
     """Announce a stage, and give the function that moves it on. With no unit there is only the title."""
-    callback, done = None if _quiet else _callback.get(), 0
+    callback = None if _are_stages_hidden else _callback.get()
+    done = 0
     with _shown_stage(title, total, unit) as move_bar:
 
         def advance(step: int) -> None:
@@ -83,14 +100,15 @@ def stage(title: str, total: int | None = None, unit: str = "") -> Iterator[Call
 
 @contextmanager
 def _shown_stage(title: str, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
-    if _shown and not _quiet and sys.stderr.isatty():
+    """Show a stage on stderr, and give the function that moves its bar, if it has one."""
+    if _is_shown and not _are_stages_hidden and sys.stderr.isatty():
         from tqdm import tqdm
 
         layout = None if unit else "{desc}..."
         with tqdm(desc=title, total=total, unit=unit, unit_scale=unit == "B", bar_format=layout, leave=False) as bar:
             yield bar.update
     else:
-        if not _quiet:
+        if not _are_stages_hidden:
             say(title)
         yield lambda _: None
 
@@ -98,9 +116,10 @@ def _shown_stage(title: str, total: int | None, unit: str) -> Iterator[Callable[
 @contextmanager
 def hidden() -> Iterator[None]:
     """Announce no stages for a while: they are details of a larger one."""
-    global _quiet
-    before, _quiet = _quiet, True
+    global _are_stages_hidden
+    were_hidden = _are_stages_hidden
+    _are_stages_hidden = True
     try:
         yield
     finally:
-        _quiet = before
+        _are_stages_hidden = were_hidden

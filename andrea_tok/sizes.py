@@ -5,40 +5,65 @@ from fractions import Fraction
 
 from .errors import Error, check_whole
 
+_SIZE = re.compile(r"\s*(?P<number>\d+(?:\.\d+)?)\s*(?:(?P<prefix>[kmgt])(?P<binary>i?))?b?\s*")
+_COUNT = re.compile(
+    r"""
+    \s*
+    (?P<number>
+        (?: \d{1,3} (?:[,_]\d{3})+ | \d+ )  # 5,000,000 or 5000000
+        (?: \.\d+ )?
+        (?: e\+?\d\d? )?
+    )
+    \s* (?P<prefix>[kmbgt]?) \s*
+    """,
+    re.VERBOSE,
+)
+_POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "b": 3, "t": 4}  # of 1000 or 1024. In a count, "b" is a billion
+_LARGEST_COUNT = 10**18  # fits in 64 bits
+_SIZE_UNITS = {"TB": 10**12, "GB": 10**9, "MB": 10**6, "kB": 10**3}
+_ROUNDS_TO_A_THOUSAND = 999.5  # from here on, three significant digits would be printed as 1e+03
+_TIME_UNITS = {"days": 24 * 3600, "hours": 3600, "minutes": 60}
+_LEAST_PLURAL = 2  # a duration is given as two or more of its unit, so the unit is always plural
+
 
 def parse_size(name: str, size: int | str) -> int:
-    """Bytes from a number or a text such as "1.5GB" or "512MiB"."""
+    """Return the option `name` in bytes. It is a number, or a text such as "1.5GB" or "512MiB"."""
     if isinstance(size, str):
-        match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", size.lower())
+        match = _SIZE.fullmatch(size.lower())
         if not match:
             raise Error(f"{name} must be a size such as 500MB or 1.5GB, not {size!r}")
-        power = "kmgt".index(match[2]) + 1 if match[2] else 0
-        size = int(Fraction(match[1]) * (1024 if match[3] else 1000) ** power)
-    return check_whole(name, size, 1)
+        base = 1024 if match["binary"] else 1000
+        power = _POWERS[match["prefix"] or ""]
+        size = int(Fraction(match["number"]) * base**power)
+    return check_whole(name, size, least=1)
 
 
 def format_size(size: int) -> str:
-    for unit, scale in (("TB", 10**12), ("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+    """Return a number of bytes as a text such as "1.54 GB"."""
+    for unit, scale in _SIZE_UNITS.items():
+        if size >= _ROUNDS_TO_A_THOUSAND * scale:
+            return f"{size / scale:,.0f} {unit}"
         if size >= scale:
-            return f"{size / scale:.3g} {unit}" if size < 999.5 * scale else f"{size / scale:,.0f} {unit}"
+            return f"{size / scale:.3g} {unit}"
     return f"{size} bytes"
 
 
 def parse_count(name: str, count: float | str) -> int:
-    """A number, or a text such as "300M", "2.5B", "1e9" or "5,000,000"."""
+    """Return the option `name` as an int. It is a number, or a text such as "300M", "2.5B", "1e9" or "5,000,000"."""
     if isinstance(count, str):
-        match = re.fullmatch(
-            r"\s*((?:\d{1,3}(?:[,_]\d{3})+|\d+)(?:\.\d+)?(?:e\+?\d\d?)?)\s*([kmbgt]?)\s*", count.lower()
-        )
+        match = _COUNT.fullmatch(count.lower())
         if not match:
             raise Error(f"{name} must be a number such as 300M or 2.5B, not {count!r}")
-        power = " kmbt".index(match[2].replace("g", "b") or " ")
-        count = int(Fraction(re.sub("[,_]", "", match[1])) * 1000**power)
-    return check_whole(name, int(count) if isinstance(count, float) and count.is_integer() else count, 1, 10**18)
+        number = Fraction(re.sub("[,_]", "", match["number"]))
+        count = int(number * 1000 ** _POWERS[match["prefix"]])
+    elif isinstance(count, float) and count.is_integer():
+        count = int(count)
+    return check_whole(name, count, least=1, most=_LARGEST_COUNT)
 
 
 def format_duration(seconds: float) -> str:
-    for unit, scale in (("days", 24 * 3600), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * scale:
+    """Return a duration as a rough text such as "90 minutes"."""
+    for unit, scale in _TIME_UNITS.items():
+        if seconds >= _LEAST_PLURAL * scale:
             return f"{seconds / scale:,.0f} {unit}"
-    return f"{max(2, seconds):.0f} seconds"
+    return f"{max(_LEAST_PLURAL, seconds):.0f} seconds"

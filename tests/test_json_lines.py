@@ -12,9 +12,9 @@ import andrea_tok
 from andrea_tok.native.arrays import as_text
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading import streams
-from andrea_tok.reading.batches import one_by_one
 from andrea_tok.reading.forms import json_lines
 from andrea_tok.reading.forms.json_lines import scan_lines
+from andrea_tok.reading.fragments import one_by_one
 
 NAMES = ["text", "n", "é", ""]
 KEYS = Strings.of([name.encode() for name in NAMES])
@@ -60,7 +60,7 @@ def parsed(line):
 def test_it_takes_every_plain_line(some):
     assert scanned(some) == list(map(parsed, some))
     counts = [sum(json.loads(line).get(name) not in EMPTY for line in some) for name in NAMES[1:]]
-    held = scan_lines(as_text(b"\n".join([*some, b'{"n": 1}', b""])), KEYS).held
+    held = scan_lines(as_text(b"\n".join([*some, b'{"n": 1}', b""])), KEYS).key_masks
     assert [sum(held >> bit & 1) for bit in range(1, len(NAMES))] == counts
 
 

@@ -5,10 +5,9 @@ that size, where the text can be split apart. A stretch is 16 passages. Both dep
 alone, never on buffers or threads, and so does all that is counted, sampled or held out by them.
 """
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -18,55 +17,21 @@ from ..native.keys import hash_spans
 from ..splitting.rules import LONGEST_COUNTED, SplitRule
 from ..splitting.scanner import Scanner
 from ..vocabulary.chat import Conversation
+from .fragments import PAUSE, Documents, Fragment, Sequel
+from .fragments import one_by_one as one_by_one
 
-PASSAGE = 1 << 14
+PASSAGE = 1 << 14  # bytes, like the next four
 STRETCH = 16 * PASSAGE
 BATCH = 1 << 20
 LOOK_AHEAD = 3 * LONGEST_COUNTED  # a cut is less than two chunks past its mark, and must see what follows
-NAME_BYTES = 256  # a stretch or a document is known by the end of its first passage; many files start alike
+NAME_BYTES = 256  # a stretch or a document is hashed by the end of its first passage, since many files start alike
 _MOST_DOCUMENTS = 1 << 14  # in a batch
-Fragment: TypeAlias = tuple["bytes | bytearray", bool]  # part of a document, and whether it is the last part
-_COLUMNS = "starts", "ends", "opens", "stretches", "chats", "names", "sequels"  # a batch's values for each passage
-_PAUSE = b"", False  # after a long document: it lets the batch go before the next document is read
-
-
-class Sequel(bytes):
-    """A text that is split by itself, but belongs to the document before it."""
-
-
-class Documents(bytearray):
-    """Many whole documents end to end, which pass as one fragment."""
-
-    ends: Ints
-
-    def ending_at(self, ends: Ints) -> "Documents":
-        """Those that a kernel has written into this space."""
-        self.ends = ends
-        try:
-            del self[ends[-1] if len(ends) else 0 :]
-        except BufferError:  # a profiler, as on every Dask worker, can keep the kernel's view of it alive
-            return self.between(0, len(ends)) if len(ends) else self
-        return self
-
-    def between(self, first: int, stop: int) -> "Documents":
-        """Documents first to stop - 1."""
-        start = self.ends[first - 1] if first else 0
-        some = Documents(memoryview(self)[start : self.ends[stop - 1]])
-        some.ends = self.ends[first:stop] - start
-        return some
-
-
-def one_by_one(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
-    for data, is_last in fragments:
-        if isinstance(data, Documents):
-            text = bytes(data)
-            yield from ((text[start:end], True) for start, end in itertools.pairwise([0, *data.ends.tolist()]))
-        else:
-            yield data, is_last
+_SPARE_PASSAGES = 3  # room for the partial passages at a batch's two ends
+_COLUMNS = ("starts", "ends", "opens", "stretches", "chats", "names", "sequels")  # a batch's values for each passage
 
 
 class Batch(NamedTuple):
-    """Passage i is data[starts[i] : ends[i]]. No stretch is shared between two batches."""
+    """Some passages of text. Passage i is data[starts[i] : ends[i]]. No stretch is shared between two batches."""
 
     data: Bytes
     starts: Ints
@@ -74,12 +39,13 @@ class Batch(NamedTuple):
     opens: Flags  # whether it is the first of its document
     stretches: Ints  # a number that the passages of one stretch share
     chats: Flags  # whether it is a whole rendered conversation
-    names: Ints  # a hash that chooses its bit of the spread; 0 leaves that to its stretch's text
+    names: Ints  # the hash that the counter knows its document by; with 0, the counter hashes its stretch
     sequels: Flags  # whether it starts a `Sequel`
     source: int = 0  # which of the corpus's sources all the passages are from
 
     @property
     def size(self) -> int:
+        """The bytes in all the passages."""
         return int((self.ends - self.starts).sum())
 
     @property
@@ -88,85 +54,88 @@ class Batch(NamedTuple):
         return cast(bytes, self.data.base)
 
     def select(self, chosen: Flags) -> "Batch":
+        """Return a batch of only the chosen passages."""
         columns: dict[str, Any] = {name: getattr(self, name)[chosen] for name in _COLUMNS}
         return self._replace(**columns)
 
     def texts(self) -> list[bytes]:
-        """The passages, with neighbours from one text joined again."""
-        apart = np.flatnonzero(self.opens[1:] | self.sequels[1:] | (self.starts[1:] != self.ends[:-1]))
-        starts, ends = (np.append(self.starts[:1], self.starts[apart + 1]), np.append(self.ends[apart], self.ends[-1:]))
+        """Return the passages, with neighbours from one text joined again."""
+        follows_gap = self.starts[1:] != self.ends[:-1]
+        lasts = np.flatnonzero(self.opens[1:] | self.sequels[1:] | follows_gap)  # of each text but the final one
+        starts = np.append(self.starts[:1], self.starts[lasts + 1])
+        ends = np.append(self.ends[lasts], self.ends[-1:])
         return [self.data[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
-class _Layout(NamedTuple):
-    """Where things stand in the text of a batch."""
+class _Layout:
+    """Where things stand in the text that is gathered for a batch."""
 
-    ends: list[int]  # of the texts that are complete
-    sequels: list[int]  # the start of each
-    chats: list[tuple[int, int]]  # the span of each
+    def __init__(self, offset: int) -> None:
+        self.offset = offset  # how far into its document the text starts
+        self.ends: list[int] = []  # of the documents and sequels that are complete
+        self.sequel_starts: list[int] = []
+        self.chat_spans: list[tuple[int, int]] = []
+
+    def after(self, used: int) -> "_Layout":
+        """Return the layout of what is left once a batch has taken `used` bytes: part of an unfinished document."""
+        document_start = self.ends[-1] if self.ends else -self.offset
+        return _Layout(offset=used - document_start)
 
 
 def batches(
     fragments: Iterable[Fragment], rule: SplitRule, offset: int = 0, markers: re.Pattern[bytes] | None = None
 ) -> Iterator[Batch]:
-    """Batches of all the text. `offset` is how far into its document the first fragment starts.
+    """Yield all the text in batches. `offset` is how far into its document the first fragment starts.
 
     `markers` will become special tokens, so no passage ends inside one, nor inside a conversation.
     """
     parts: list[bytes | bytearray] = []
-    ends, sequels, chats = layout = _Layout([], [], [])
-    size, enough = 0, BATCH
-    for data, is_last in _limited(fragments):
-        if type(data) is Sequel:
-            sequels.append(size)
-        elif size >= enough or len(ends) >= _MOST_DOCUMENTS:
+    layout = _Layout(offset)
+    size = 0  # of the parts
+    full_size = BATCH
+    for data, is_last in _no_longer_than_a_batch(fragments):
+        if type(data) is Sequel:  # it stays in the batch of its document
+            layout.sequel_starts.append(size)
+        elif size >= full_size or len(layout.ends) >= _MOST_DOCUMENTS:
             text = b"".join(parts)
             if type(parts[-1]) is Conversation:
                 parts[-1].clear()  # its reader still holds it, and it may be long
             return_buffers(size)
-            batch, used = _cut(text, layout, offset, rule, markers)
-            offset = used - ends[-1] if ends else offset + used
-            parts, size = [text[used:]], size - used
-            enough = max(BATCH, 2 * size)  # so that a chunk of many batches is scanned only a few times
-            ends, sequels, chats = layout = _Layout([], [], [])
+            batch, used = _cut_batch(text, layout, rule, markers)
+            parts = [text[used:]]
+            layout = layout.after(used)
+            size -= used
+            full_size = max(BATCH, 2 * size)  # so that a chunk of many batches is scanned only a few times
             yield batch
             del batch, text
         if type(data) is Conversation:
-            chats.append((size, size + len(data)))
+            layout.chat_spans.append((size, size + len(data)))
         parts.append(data)
         if isinstance(data, Documents):
-            ends += (size + data.ends).tolist()
+            layout.ends += (size + data.ends).tolist()
         elif is_last:
-            ends.append(size + len(data))
+            layout.ends.append(size + len(data))
         size += len(data)
     if size:
-        yield _cut(b"".join(parts), layout, offset, rule, markers)[0]
+        batch, _ = _cut_batch(b"".join(parts), layout, rule, markers)
+        yield batch
 
 
-def named_by_document(stream: Iterable[Batch]) -> Iterator[Batch]:
-    """Give the passages of each document one name, so that a spread counts documents."""
-    name = 0
+def with_document_hashes(stream: Iterable[Batch]) -> Iterator[Batch]:
+    """Set each passage's `names` to a hash of its document, so that the counter tells documents apart."""
+    open_hash = 0  # of the document that the last batch ended in
     for batch in stream:
-        firsts = np.flatnonzero(batch.opens)
-        ends = batch.ends[firsts]
-        names = np.append(name, hash_spans(batch.data, np.maximum(batch.starts[firsts], ends - NAME_BYTES), ends))
-        name = names[-1]
-        yield batch._replace(names=names[np.cumsum(batch.opens)] | 1)
+        first_passages = np.flatnonzero(batch.opens)
+        ends = batch.ends[first_passages]
+        starts = np.maximum(batch.starts[first_passages], ends - NAME_BYTES)
+        hashes = np.append(open_hash, hash_spans(batch.data, starts, ends))
+        open_hash = hashes[-1]
+        documents = np.cumsum(batch.opens)
+        yield batch._replace(names=hashes[documents] | 1)  # never 0, which stands for no hash
 
 
-def texts_only(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
-    """Each conversation as the texts between its special tokens."""
-    for data, is_last in fragments:
-        if isinstance(data, Conversation):
-            yield from ((Sequel(text) if number else text, True) for number, text in enumerate(data.texts()))
-            del data
-            yield _PAUSE
-        else:
-            yield data, is_last
-
-
-def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
-    """The same text in fragments no longer than a batch, but for those of conversations."""
+def _no_longer_than_a_batch(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
+    """Yield the same text, with long fragments of plain bytes cut up. A long conversation stays whole."""
     for data, is_last in fragments:
         if len(data) > BATCH and type(data) is bytes:
             for at in range(0, len(data), BATCH):
@@ -174,52 +143,66 @@ def _limited(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
         else:
             yield data, is_last
         if len(data) > BATCH and type(data) is Conversation:
-            yield _PAUSE
+            yield PAUSE
 
 
-def _cut(
-    text: bytes, layout: _Layout, offset: int, rule: SplitRule, markers: re.Pattern[bytes] | None
-) -> tuple[Batch, int]:
-    """The complete documents, and the whole stretches of the open one; and how many bytes that is."""
-    room = len(layout.ends) + len(text) // PASSAGE + 3
-    bounds, places = np.zeros(room + 1, np.int64), np.empty(room, np.int64)
-    data, spans = as_text(text), [match.span() for match in markers.finditer(text)] if markers else []
-    uncut = np.array(sorted(spans + layout.chats), np.int64).reshape(-1, 2)
-    found = _cut_passages(rule.scanner, data, np.array(layout.ends, np.int64), uncut, offset, bounds, places)
-    starts, places = bounds[:found], places[:found]
-    is_new = ~np.isin(starts, layout.sequels)
-    stretches = np.cumsum(is_new & (places % STRETCH < PASSAGE), dtype=np.int64)
-    chats = np.isin(starts, [start for start, _ in layout.chats])
-    ends, opens = bounds[1 : found + 1], is_new & (places == 0)
-    no_names = np.zeros(found, np.int64)
-    return Batch(data, starts, ends, opens, stretches, chats, no_names, ~is_new), int(bounds[found])
+def _cut_batch(text: bytes, layout: _Layout, rule: SplitRule, markers: re.Pattern[bytes] | None) -> tuple[Batch, int]:
+    """Return a batch of the complete documents and the whole stretches of the last one, and the bytes that it takes."""
+    data = as_text(text)
+    marker_spans = [match.span() for match in markers.finditer(text)] if markers else []
+    uncut = np.array(sorted(marker_spans + layout.chat_spans), np.int64).reshape(-1, 2)
+    most_passages = len(layout.ends) + len(text) // PASSAGE + _SPARE_PASSAGES
+    bounds = np.zeros(most_passages + 1, np.int64)
+    offsets = np.empty(most_passages, np.int64)
+    count = _cut_passages(rule.scanner, data, np.array(layout.ends, np.int64), uncut, layout.offset, bounds, offsets)
+
+    starts = bounds[:count]
+    offsets = offsets[:count]
+    is_sequel = np.isin(starts, layout.sequel_starts)
+    opens_stretch = ~is_sequel & (offsets % STRETCH < PASSAGE)
+    batch = Batch(
+        data=data,
+        starts=starts,
+        ends=bounds[1 : count + 1],
+        opens=~is_sequel & (offsets == 0),
+        stretches=np.cumsum(opens_stretch, dtype=np.int64),
+        chats=np.isin(starts, [start for start, _ in layout.chat_spans]),
+        names=np.zeros(count, np.int64),
+        sequels=is_sequel,
+    )
+    return batch, int(bounds[count])
 
 
 @kernel
 def _cut_passages(
-    scanner: Scanner, data: Bytes, ends: Ints, uncut: Ints, offset: int, bounds: Ints, places: Ints
+    scanner: Scanner, data: Bytes, ends: Ints, uncut: Ints, first_offset: int, bounds: Ints, offsets: Ints
 ) -> int:
-    """Fill in the bounds of each passage and its place in its document, and return how many there are.
+    """Fill in the bounds of each passage and its offset in its document, and return how many there are.
 
-    No passage ends within one of the spans `uncut`.
+    `ends` are those of the complete documents. No passage ends within a row (start, end) of `uncut`.
     """
-    found, at, span = 0, 0, 0
+    count = 0
+    at = 0
+    span = 0  # the next row of `uncut`
     for document in range(len(ends) + 1):
-        origin = at - offset if document == 0 else at
+        origin = at - first_offset if document == 0 else at
         if document < len(ends):
-            end = stop = ends[document]
-        else:
+            end = ends[document]
+            stop = end
+        else:  # the unfinished document gives only whole stretches
             end = len(data)
             stop = origin + (end - LOOK_AHEAD - origin) // STRETCH * STRETCH
         while at < stop:
-            places[found] = at - origin
+            offsets[count] = at - origin
             target = origin + ((at - origin) // PASSAGE + 1) * PASSAGE
-            while span < len(uncut) and uncut[span, 0] < min(max(at, target), end):  # the text starts anew after each
-                at, span = max(at, min(uncut[span, 1], end)), span + 1
+            while span < len(uncut) and uncut[span, 0] < min(max(at, target), end):
+                at = max(at, min(uncut[span, 1], end))  # splitting starts anew after the span
+                span += 1
             if at < target:
-                at = scanner.cut_after(data, at, target, min(uncut[span, 0], end) if span < len(uncut) else end)
+                text_end = min(uncut[span, 0], end) if span < len(uncut) else end
+                at = scanner.cut_after(data, at, target, text_end)
             if document == len(ends) and not scanner.is_settled(data, at):
                 break
-            found += 1
-            bounds[found] = at
-    return found
+            count += 1
+            bounds[count] = at
+    return count

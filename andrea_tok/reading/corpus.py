@@ -23,12 +23,16 @@ from .listing import ASKED_FOR, HELD_OUT, Listing
 from .notes import Notes, some_of
 from .options import Budget, ReadOptions, check_options
 from .selection import Selection
-from .sources import Inputs, find_groups, note_unmatched, skipped_lines, told_apart
-from .units import Cutting, Unit, batches_of, plan
+from .sources import Group, Inputs, find_groups, note_unmatched, skipped_lines, with_distinct_names
+from .units import Cutting, TextSize, Unit, batches_of, plan
+
+_SHORT_RATE = Fraction(21, 20)  # a source is too short if its share of a sample is over 5% more than all its text
 
 
 @dataclass(frozen=True)
 class Source:
+    """One input, or one source of a mix."""
+
     name: str
     share: Fraction | None  # its weight, in a mix
     units: tuple[Unit, ...]
@@ -37,12 +41,14 @@ class Source:
 
 @dataclass(frozen=True)
 class Corpus:
+    """The sources of a job, and its settings for reading them."""
+
     sources: tuple[Source, ...]
     rule: SplitRule
     budget: Budget
     seed: int
     cluster: Cluster | None
-    skipped: dict[str, list[str]]
+    skipped: dict[str, list[str]]  # the names of the files that are passed over, by reason
     is_sampled: bool = False
     short: tuple[str, ...] = ()  # the sources of a mix that have less than their share of the sample
     is_traced: bool = False  # as in `Cutting`
@@ -53,8 +59,10 @@ class Corpus:
 
     @property
     def files(self) -> list[InputFile]:
+        """The files of text, and then those of counts. One that is cut into ranges is listed once."""
+        texts = [span.file for unit in self.units for span in unit.spans if span.start == 0]
         counted = [file for source in self.sources for file in source.counted]
-        return [*(span.file for unit in self.units for span in unit.spans if not span.start), *counted]
+        return texts + counted
 
     @property
     def units(self) -> list[Unit]:
@@ -71,48 +79,55 @@ class Corpus:
         return batches_of(self.units, notes)
 
     def need_text(self, purpose: str) -> None:
+        """Raise an Error if some input holds only counts."""
         for source in self.sources:
-            for file in source.counted:
-                raise Error(f"{purpose} needs text, and {file.name} holds only counts")
+            if source.counted:
+                raise Error(f"{purpose} needs text, and {source.counted[0].name} holds only counts")
 
     def no_text(self, where: str = "the input") -> Error:
-        what = f"text in {where}" + (", apart from what is held out" if HELD_OUT in self.skipped else "")
-        return Error(". ".join([f"there is no {what}", *skipped_lines(self.skipped)]))
+        """Return the Error for an empty corpus, which says what was skipped."""
+        problem = f"there is no text in {where}"
+        if HELD_OUT in self.skipped:
+            problem += ", apart from what is held out"
+        return Error(". ".join([problem, *skipped_lines(self.skipped)]))
 
-    def measure(self) -> list[list[tuple[int, int]]]:
-        """For each unit of each source, its passages and their bytes. It takes a reading of the text."""
+    def measure(self) -> list[list[TextSize]]:
+        """Read all the text, and return the size of each unit of each source."""
         units = self.units
+        sizes = []
         with progress.stage("Measuring the text", len(units), "unit") as advance:
-            sizes = []
-            for size in self.cluster.map(Unit.measure, units) if self.cluster else map(Unit.measure, units):
+            measured = self.cluster.map(Unit.measure, units) if self.cluster else map(Unit.measure, units)
+            for size in measured:
                 sizes.append(size)
                 advance(1)
-        each = iter(sizes)
-        return [list(itertools.islice(each, len(source.units))) for source in self.sources]
+        remaining = iter(sizes)
+        return [list(itertools.islice(remaining, len(source.units))) for source in self.sources]
 
-    def narrowed(self, selections: Iterable[Selection], sizes: list[list[tuple[int, int]]]) -> "Corpus":
-        """Only the passages that each source's selection takes. `sizes` comes from `measure`."""
-        sources, first = [], 0
+    def narrowed(self, selections: Iterable[Selection], sizes: list[list[TextSize]]) -> "Corpus":
+        """Return a corpus of the passages that each source's selection takes. `sizes` comes from `measure`."""
+        sources = []
+        first_passage = 0
         for source, selection, unit_sizes in zip(self.sources, selections, sizes, strict=False):
-            first = 0 if source.share else first  # the sources of a mix have a rate each
+            if source.share:
+                first_passage = 0  # each source of a mix has its own rate, and so its own numbering
             units = []
-            for unit, (passages, _) in zip(source.units, unit_sizes, strict=True):
-                units.append(dataclasses.replace(unit, selections=(*unit.selections, (selection, first))))
-                first += passages
+            for unit, size in zip(source.units, unit_sizes, strict=True):
+                units.append(dataclasses.replace(unit, selections=(*unit.selections, (selection, first_passage))))
+                first_passage += size.passages
             sources.append(dataclasses.replace(source, units=tuple(units)))
         return dataclasses.replace(self, sources=tuple(sources))
 
     def for_training(self, rule: SplitRule) -> "Corpus":
-        """The same text with no tracing, to be counted with this rule."""
+        """Return the corpus with no tracing, to be counted with this rule."""
 
-        def plain(unit: Unit) -> Unit:
+        def untraced(unit: Unit) -> Unit:
             return dataclasses.replace(unit, cutting=dataclasses.replace(unit.cutting, is_traced=False))
 
-        sources = tuple(dataclasses.replace(source, units=tuple(map(plain, source.units))) for source in self.sources)
-        return dataclasses.replace(self, sources=sources, rule=rule, is_traced=False)
+        sources = [dataclasses.replace(source, units=tuple(map(untraced, source.units))) for source in self.sources]
+        return dataclasses.replace(self, sources=tuple(sources), rule=rule, is_traced=False)
 
     def unweighted(self, purpose: str) -> "Corpus":
-        """The same text, for a job that can follow a mix's weights only by sampling."""
+        """Return the corpus with no weights, for a job that can follow them only by sampling. Warn if it does not."""
         if self.is_mix and not self.is_sampled:
             warn(f"{purpose} takes all of each source, whatever its weight; add --sample SIZE to follow the weights")
         if self.short:
@@ -121,18 +136,28 @@ class Corpus:
         return dataclasses.replace(self, sources=sources)
 
     def sampled(self, size: int) -> "Corpus":
-        """About `size` bytes, spread over all the text; in a mix, each source's share of them."""
+        """Return a corpus of about `size` bytes, spread over all the text. In a mix, each source gives its share."""
         self.need_text("--sample")
-        sizes = self.measure()
-        totals = [[sum(unit[i] for unit in units) for i in (0, 1)] for units in sizes]
-        pooled = [sum(total[i] for total in totals) for i in (0, 1)]
-        selections, short = [], []
-        for source, total in zip(self.sources, totals, strict=True):
-            passages, available = total if source.share else pooled
-            rate = max(size * (source.share or Fraction(1)) / max(1, available), Fraction(1, max(1, passages)))
-            short += [source.name] if source.share and rate > Fraction(21, 20) else []
+        unit_sizes = self.measure()
+        source_sizes = [TextSize.total(sizes) for sizes in unit_sizes]
+        corpus_size = TextSize.total(source_sizes)
+        selections = []
+        short = []
+        for source, source_size in zip(self.sources, source_sizes, strict=True):
+            if source.share:
+                rate = _sampling_rate(size * source.share, source_size)
+                if rate > _SHORT_RATE:
+                    short.append(source.name)
+            else:
+                rate = _sampling_rate(Fraction(size), corpus_size)
             selections.append(Selection(min(rate, Fraction(1)), self.seed))
-        return dataclasses.replace(self.narrowed(selections, sizes), is_sampled=True, short=tuple(short))
+        return dataclasses.replace(self.narrowed(selections, unit_sizes), is_sampled=True, short=tuple(short))
+
+
+def _sampling_rate(wanted_bytes: Fraction, available: TextSize) -> Fraction:
+    """Return the share of the passages that gives so many bytes, but at least one passage. It can be above 1."""
+    one_passage = Fraction(1, max(1, available.passages))
+    return max(wanted_bytes / max(1, available.bytes), one_passage)
 
 
 @contextmanager
@@ -151,45 +176,72 @@ def open_corpus(
     """
     check_options(options)
     cutting = cutting or Cutting()
-    budget, seed = Budget.of(options), check_whole("the seed", options.get("seed", 0), 0)
-    sample = None if options.get("sample") is None else parse_size("the sample", options["sample"] or 0)
+    budget = Budget.of(options)
+    seed = check_whole("the seed", options.get("seed", 0), least=0)
+    sample = options.get("sample")
+    sample_size = None if sample is None else parse_size("the sample", sample or 0)
+
     listing = Listing(options, held_out)
     groups = find_groups(inputs, options, listing)
     if is_main:
         note_unmatched(listing, groups)
     listing.notes.warn()
+    if cutting.is_traced or cutting.is_for_encoding:  # an audit and a manifest name each source
+        groups = list(with_distinct_names(groups))
+
     with ExitStack() as stack:
-        cluster = None if options.get("scheduler") is None else stack.enter_context(connect(options["scheduler"]))
-        if cluster:
-            cluster.check(dict(_shared(file) for group in groups for file in group.files if not is_url(file.path)))
-        sources: list[Source] = []
-        needs_names = cutting.is_traced or cutting.is_for_encoding  # an audit and a manifest name each source
-        for name, share, files, _ in told_apart(groups) if needs_names else groups:
-            if rereads or sample:
-                files = [_spooled(file, cutting, stack) for file in files]
-            texts = [file for file in files if file.form not in COUNTED]
-            planned = plan(texts, cutting, budget.longest_record, cluster.map if cluster else map)
-            units = tuple(dataclasses.replace(unit, source=len(sources)) for unit in planned)
-            sources.append(Source(name, share, units, tuple(file for file in files if file.form in COUNTED)))
+        cluster = None
+        if options.get("scheduler") is not None:
+            cluster = stack.enter_context(connect(options["scheduler"]))
+            cluster.check(_sizes_on_shared_disk(groups))
+        sources = []
+        for number, group in enumerate(groups):
+            if rereads or sample_size:
+                group = group._replace(files=[_rereadable(file, cutting, stack) for file in group.files])
+            sources.append(_planned_source(group, number, cutting, budget, cluster))
         corpus = Corpus(
             tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped, is_traced=cutting.is_traced
         )
-        if corpus.files:
-            for reason, line in zip(listing.skipped, skipped_lines(listing.skipped), strict=True):
-                (progress.say if reason in ASKED_FOR else warn)(line)
-        yield corpus.sampled(sample) if sample else corpus
+        if corpus.files:  # otherwise the Error of `no_text` says it
+            _report_skipped(listing.skipped)
+        yield corpus.sampled(sample_size) if sample_size else corpus
 
 
-def _shared(file: InputFile) -> tuple[str, int]:
-    if file.size is None or file.items is not None:
-        raise Error(f"workers cannot read {file.name}: save it to a file that they can see")
-    return file.path, file.size
+def _planned_source(group: Group, number: int, cutting: Cutting, budget: Budget, cluster: Cluster | None) -> Source:
+    texts = [file for file in group.files if file.form not in COUNTED]
+    counted = [file for file in group.files if file.form in COUNTED]
+    planned = plan(texts, cutting, budget.longest_record, cluster.map if cluster else map)
+    units = [dataclasses.replace(unit, source=number) for unit in planned]
+    return Source(group.name, group.share, tuple(units), tuple(counted))
 
 
-def _spooled(file: InputFile, cutting: Cutting, stack: ExitStack) -> InputFile:
+def _report_skipped(skipped: dict[str, list[str]]) -> None:
+    for reason, line in zip(skipped, skipped_lines(skipped), strict=True):
+        if reason in ASKED_FOR:
+            progress.say(line)
+        else:
+            warn(line)
+
+
+def _sizes_on_shared_disk(groups: list[Group]) -> dict[str, int]:
+    """Return the size of each file that a cluster's workers must find at the same path."""
+    sizes = {}
+    for group in groups:
+        for file in group.files:
+            if is_url(file.path):
+                continue
+            if file.size is None or file.items is not None:
+                raise Error(f"workers cannot read {file.name}: save it to a file that they can see")
+            sizes[file.path] = file.size
+    return sizes
+
+
+def _rereadable(file: InputFile, cutting: Cutting, stack: ExitStack) -> InputFile:
+    """Return an input that can be read twice. A pipe or a generator is copied to a file that lasts as `stack` does."""
     if file.size is not None or isinstance(file.items, Mapping):
         return file
-    copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(prefix="andrea-tok-")), "input")
+    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="andrea-tok-"))
+    copy = os.path.join(folder, "input")
     if file.items is not None:
         return dataclasses.replace(file, items=Replay.of(file, copy, cutting.chat), size=0)
     with open(copy, "wb") as target, open_binary(file.path) as source:

@@ -13,13 +13,15 @@ from .forms.memory import Texts
 from .options import PARSING_KEYS, Parsing
 
 MOST_SOURCES = 256
-_HEAVIEST = 1e300
+_LARGEST_WEIGHT = 1e300
 _KEYS = ("path", "weight", "name", *PARSING_KEYS)
 _STRING_KEYS = ("name", "input_format", "separator", "encoding")
 _EXAMPLE = 'a [[source]] table for each source, with path = "books/" and weight = 0.6'
 
 
 class MixSource(NamedTuple):
+    """One source of a mix, checked."""
+
     name: str
     paths: list[str]  # from the mix file's folder, or else the working one
     texts: Texts | None  # in place of paths
@@ -28,11 +30,14 @@ class MixSource(NamedTuple):
 
 
 class Mix:
-    """A mix built in Python. It is taken wherever a mix file is, and each source has the keys of that file.
-
-    In place of a `path`, a source can have `texts` in memory, and a `name`.
+    """Sources and their weights, built in Python. It is taken wherever a mix file is.
 
     >>> mix = Mix([{"path": "books/", "weight": 0.7}, {"name": "chat", "texts": conversations, "weight": 0.3}])
+
+    Args:
+        sources: A mapping for each source, with the keys of a mix file: `path`, `weight`, and optionally `name`,
+            `input_format`, `field`, `separator`, `encoding` and `skip_bad_records`. In place of a `path`, a source
+            with a `name` can have `texts` in memory.
     """
 
     def __init__(self, sources: Iterable[Mapping[str, Any]]) -> None:
@@ -51,12 +56,12 @@ class Mix:
 
 
 def sources_of(mix: Mix, parsing: Parsing) -> list[MixSource]:
-    """`parsing` holds for the sources that set none of their own."""
+    """Return the sources of a Mix. `parsing` has the options for those that set none of their own."""
     return _sources("the mix", mix._tables, parsing, (*_KEYS, "texts"))  # noqa: SLF001
 
 
 def read_mix(path: str, parsing: Parsing) -> list[MixSource]:
-    """The sources of a mix file. `parsing` holds for those that set none of their own."""
+    """Return the sources of a mix file. `parsing` has the options for those that set none of their own."""
     try:
         document = tomllib.loads(Path(path).read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -77,8 +82,9 @@ def read_mix(path: str, parsing: Parsing) -> list[MixSource]:
 
 
 def _sources(mix_name: str, tables: list[Any], parsing: Parsing, keys: tuple[str, ...]) -> list[MixSource]:
+    """Check a mix's tables, which may have only these `keys`, and scale their weights to add up to 1."""
     sources: list[MixSource] = []
-    for number, table in enumerate(tables, 1):
+    for number, table in enumerate(tables, start=1):
         try:
             _check_keys(table, keys)
             source = _source(table, parsing)
@@ -113,15 +119,19 @@ def _source(table: dict[str, Any], parsing: Parsing) -> MixSource:
         paths = _paths(table.get("path"))
         texts = None
     weight = table.get("weight")
-    if not isinstance(weight, numbers.Real) or isinstance(weight, bool) or not _is_in_range(weight):
-        raise Error(f"weight must be a number above 0, and at most {_HEAVIEST:g}")
+    if not _is_weight(weight):
+        raise Error(f"weight must be a number above 0, and at most {_LARGEST_WEIGHT:g}")
     name = table.get("name") or Path(paths[0]).name or paths[0]
-    return MixSource(name, paths, texts, Fraction(str(weight)), parsing.updated(table))
+    share = Fraction(str(weight))  # by way of its text, so that 0.1 is exactly a tenth
+    return MixSource(name, paths, texts, share, parsing.updated(table))
 
 
-def _is_in_range(weight: Any) -> bool:
-    """A numpy float of few bits cannot be compared with the limit, nor can a huge integer become a float."""
-    return bool(0 < (weight if isinstance(weight, int) else float(weight)) <= _HEAVIEST)
+def _is_weight(value: Any) -> bool:
+    if not isinstance(value, numbers.Real) or isinstance(value, bool):
+        return False
+    # A numpy float of few bits cannot be compared with the limit, nor can a huge integer become a float.
+    number = value if isinstance(value, int) else float(value)
+    return 0 < number <= _LARGEST_WEIGHT
 
 
 def _paths(given: Any) -> list[str]:

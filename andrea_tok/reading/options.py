@@ -18,23 +18,26 @@ DEFAULT_MEMORY = "2GB"
 LEAST_MEMORY = 256_000_000
 RUNTIME_MEMORY = 200_000_000  # Python, numpy, numba and the loaded kernels
 THREAD_MEMORY = 48_000_000  # a thread's batches in flight and its smallest useful table
+_LONGEST_SEPARATOR = 1024  # bytes
+_MEMORY_PER_RECORD_BYTE = 16  # parsing a record can take ten times its size
 
 
 class ReadOptions(TypedDict, total=False):
     """Keyword arguments that say how to read the inputs. docs/inputs.md explains each."""
 
+    # The form of the inputs, whatever their names and first bytes say.
     input_format: Literal["text", "jsonl", "json", "csv", "parquet", "arrow", "table"] | None
-    field: str | Sequence[str] | None
-    separator: str | bytes | None
-    encoding: str | None
-    skip_bad_records: bool
-    exclude: PathLike | Iterable[PathLike]
-    sample: int | str | None
-    seed: int
-    max_memory: int | str
-    threads: int | None
-    scheduler: Any
-    progress: Callable[[Progress], object] | None
+    field: str | Sequence[str] | None  # the field or fields of a record that hold its text
+    separator: str | bytes | None  # what ends a document, in plain text or within a field
+    encoding: str | None  # a Python codec, for files that are not UTF-8
+    skip_bad_records: bool  # pass over records that cannot be read, and count them
+    exclude: PathLike | Iterable[PathLike]  # files, folders or globs to leave out
+    sample: int | str | None  # read only about this much, such as "200MB", spread over all the text
+    seed: int  # for the sample and the job's other random choices
+    max_memory: int | str  # the memory limit, in bytes or as in "2GB"
+    threads: int | None  # the most threads to use
+    scheduler: Any  # a Dask scheduler's address, or a client, to do the work on its cluster
+    progress: Callable[[Progress], object] | None  # called when a stage starts, and each time that it moves on
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,12 @@ class Parsing:
     skip_bad_records: bool = False
 
     def updated(self, options: Mapping[str, Any]) -> "Parsing":
-        """With those of its options that a caller, or a source of a mix, has set."""
+        """Return a copy with the options that a caller, or a source of a mix, has set."""
         own = {key: options[key] for key in PARSING_KEYS if options.get(key) is not None}
         if "separator" in own:
             own["separator"] = utf8(own["separator"])
         if "field" in own:
-            names = own.pop("field")
-            own["fields"] = tuple(names) if isinstance(names, list | tuple) else (names,) if names != "" else ()
+            own["fields"] = _field_names(own.pop("field"))
         return dataclasses.replace(self, **own)
 
     def __post_init__(self) -> None:
@@ -62,23 +64,31 @@ class Parsing:
             raise Error(f"the input format must be one of {', '.join(INPUT_FORMATS)}, not {self.input_format!r}")
         if not all(isinstance(name, str) for name in self.fields):
             raise Error("field must be a string or a list of strings")
-        if self.separator is not None and not 1 <= len(self.separator) <= 1024:
-            raise Error("the separator must have 1 to 1024 bytes")
+        if self.separator is not None and not 1 <= len(self.separator) <= _LONGEST_SEPARATOR:
+            raise Error(f"the separator must have 1 to {_LONGEST_SEPARATOR} bytes")
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError) as error:
             raise Error(f"{self.encoding!r} is not a text encoding that Python knows") from error
 
 
+def _field_names(given: Any) -> tuple[Any, ...]:
+    """Return the option `field` as a tuple. An empty string names no field."""
+    if isinstance(given, list | tuple):
+        return tuple(given)
+    return () if given == "" else (given,)
+
+
 @dataclass(frozen=True)
 class Budget:
     """The memory and threads that a job may use."""
 
-    memory: int
+    memory: int  # bytes
     threads: int
 
     @staticmethod
     def of(options: ReadOptions) -> "Budget":
+        """Return the budget that the options ask for, with no more threads than the memory allows."""
         memory = parse_size("the memory limit", options.get("max_memory", DEFAULT_MEMORY))
         if memory < LEAST_MEMORY:
             raise Error(f"the memory limit (--max-memory) must be at least {format_size(LEAST_MEMORY)}")
@@ -87,15 +97,17 @@ class Budget:
 
     @property
     def working(self) -> int:
-        """What is left for data."""
+        """The bytes that are left for data."""
         return self.memory - RUNTIME_MEMORY
 
     @property
     def longest_record(self) -> int:
-        """Parsing a record can take ten times its size."""
-        return self.memory // 16
+        """The most bytes that one record of JSON or CSV may have."""
+        return self.memory // _MEMORY_PER_RECORD_BYTE
 
 
 def check_options(options: Mapping[str, Any]) -> None:
-    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+    """Refuse a keyword argument that is not in `ReadOptions`, as Python would."""
+    unknown = options.keys() - ReadOptions.__annotations__.keys()
+    if unknown:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")

@@ -14,24 +14,26 @@ _CALL_IN_TEXT = "<tool_call>"  # as chatml writes one
 
 
 class Dialogue(NamedTuple):
+    """A conversation that was checked, and is ready for a chat format."""
+
     messages: list[Message]
-    tools: list[str]  # the JSON of each that the assistant may call
+    tools: list[str]  # the JSON of each tool that the assistant may call
 
     @staticmethod
     def of(messages: list[Message], tools: list[str], losses: list[Loss]) -> "Dialogue":
-        """What would teach a model something false is an error."""
-        weighed = [message if message.weight is None else _weighed(message, losses) for message in messages]
+        """Check some messages, and add to `losses`. What would teach a model something false is an Error."""
+        checked = [message if message.weight is None else _with_mask_weight(message, losses) for message in messages]
         if any(message.calls or message.role == "tool" for message in messages):
-            weighed = list(_in_order_of_calls(weighed, losses))
-        return Dialogue(weighed, tools)
+            checked = list(_in_order_of_calls(checked, losses))
+        return Dialogue(checked, tools)
 
     @property
     def has_reply(self) -> bool:
         return any(message.is_trained for message in reversed(self.messages))
 
 
-def _weighed(message: Message, losses: list[Loss]) -> Message:
-    """A mask holds only 0 and 1."""
+def _with_mask_weight(message: Message, losses: list[Loss]) -> Message:
+    """Return the message with the weight 0 or None (trained in full), since a loss mask holds nothing between."""
     try:
         weight = float(message.weight) if holds(message.weight) else None
     except (ValueError, TypeError, OverflowError):
@@ -48,13 +50,16 @@ def _weighed(message: Message, losses: list[Loss]) -> Message:
 
 
 def _in_order_of_calls(messages: list[Message], losses: list[Loss]) -> Iterator[Message]:
-    """A chat format writes no ids, so only its place tells a model which call a result answers."""
-    waiting: list[Call] = []
-    previous = Message("", None)
+    """Yield the messages, with tools' results in the order of their calls.
+
+    A chat format writes no ids, so only its place tells a model which call a result answers.
+    """
+    waiting: list[Call] = []  # the calls that have no result yet
+    previous = Message(role="", content=None)
     for role, group in itertools.groupby(messages, lambda message: message.role):
         run = list(group)
         if role == "tool" and waiting:
-            run = _paired(run, waiting)
+            run = _results_in_order(run, waiting)
             del waiting[: len(run)]
         elif role == "tool":
             _check_call_in_text(run, previous, losses)
@@ -66,14 +71,14 @@ def _in_order_of_calls(messages: list[Message], losses: list[Loss]) -> Iterator[
         yield from run
 
 
-def _paired(results: list[Message], calls: list[Call]) -> list[Message]:
-    """The results in the order of their calls. Only the last calls may lack one."""
+def _results_in_order(results: list[Message], calls: list[Call]) -> list[Message]:
+    """Return the results in the order of their calls. Only the last calls may lack one."""
     answers: dict[int, Message] = {}
     unanswered = dict(enumerate(calls))
     for result in results:
         place = next((place for place, call in unanswered.items() if _answers(result, call)), None)
         if place is None:
-            raise _for_no_call(result)
+            raise _answers_no_call(result)
         answers[place] = result
         del unanswered[place]
     if unanswered and min(unanswered) < len(results):
@@ -83,22 +88,25 @@ def _paired(results: list[Message], calls: list[Call]) -> list[Message]:
 
 
 def _answers(result: Message, call: Call) -> bool:
+    """Return whether a result may belong to a call: by id if both have one, or else by the tool's name."""
     if result.call_id and call.id:
         return bool(result.call_id == call.id)
     return not result.tool_name or result.tool_name == call.name
 
 
 def _check_call_in_text(results: list[Message], previous: Message, losses: list[Loss]) -> None:
-    """Some data sets write each call in the text of a reply, in a form of their own."""
+    """Refuse results with no call, unless the reply before them may be one: some data sets write calls as text."""
     text = previous.content if previous.role == "assistant" else None
     if text and _CALL_IN_TEXT in text:
         return
     if not text or any(result.call_id for result in results):
-        raise _for_no_call(results[0])
+        raise _answers_no_call(results[0])
     action = "kept {subject} with no call, unless the text of the reply before it is one"
     losses.append(Loss("a tool's result", Gravity.DETAIL, action))
 
 
-def _for_no_call(result: Message) -> Error:
+def _answers_no_call(result: Message) -> Error:
     name = result.call_id or result.tool_name
-    return Error(f"a tool's result{f' for {quoted(name)}' if name else ''} answers no call")
+    if name:
+        return Error(f"a tool's result for {quoted(name)} answers no call")
+    return Error("a tool's result answers no call")

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 # The last word of a key such as id, tool_call_id or createdAt. A table's row numbers may have no name at all.
 _ID_OR_TIME = re.compile(
-    r"(.*(\b|_|(?-i:(?=[A-Z][a-z]))))?"
+    r"(.*(\b|_|(?-i:(?=[A-Z][a-z]))))?"  # any words before the last
     r"(ids?|uid|uuid|guid|idx|index|hash|md5|sha\d*|date|time|datetime|timestamp|ts|created|updated|modified|at|utc)"
-    r"|__index_level_\d+__|unnamed: \d+|",
+    r"|__index_level_\d+__|unnamed: \d+|",  # what pandas calls its row numbers
     re.IGNORECASE,
 )
 _LONGEST_NAME = 80  # characters of a user's key or value in a message to the user
-CACHED_KEYS = 256  # a file has the same few in each record
+CACHED_KEYS = 256  # the size of the caches by key: a file has the same few keys in each record
+_LEFT_OUT = "left out {subject}"
 FROM_MESSAGE = "left out {subject} from chat messages"
 _CONTAINERS = (str, bytes, list, tuple, dict)
 
@@ -24,7 +25,7 @@ class Gravity(enum.IntEnum):
 
     LABEL = 0  # an id or a timestamp
     DETAIL = 1  # the user should know
-    KEY_OF_MESSAGE = 2  # the same, but `encode_chat` refuses it
+    KEY_OF_MESSAGE = 2  # the user should know, and `encode_chat` refuses it
     CONTENT = 3  # without it, a conversation would teach something false
 
 
@@ -33,12 +34,13 @@ class Loss(NamedTuple):
 
     subject: str  # as in "the key 'title'"
     gravity: Gravity
-    action: str = "left out {subject}"
-    key: Any = None  # where the subject is one of the record's own
+    action: str = _LEFT_OUT  # what was done about it, for a warning
+    key: Any = None  # the key itself, if it is at the top of the record
 
     @staticmethod
     @lru_cache(CACHED_KEYS)
-    def of_key(key: Any, gravity: Gravity, action: str = "left out {subject}") -> "Loss":
+    def of_key(key: Any, gravity: Gravity, action: str = _LEFT_OUT) -> "Loss":
+        """Return the loss of a key. One that is named like an id or a time is only a label, whatever `gravity` says."""
         is_label = _ID_OR_TIME.fullmatch(str(key)[-_LONGEST_NAME:])
         return Loss(f"the key {quoted(key)}", Gravity.LABEL if is_label else gravity, action)
 
@@ -51,14 +53,15 @@ def quoted(value: Any) -> str:
 
 
 def holds(value: Any) -> bool:
-    """False for null, for what is empty, and for the NaN of pandas. A zero holds something."""
+    """Return whether a value holds something. Null, what is empty and the NaN of pandas do not, but a zero does."""
     if isinstance(value, _CONTAINERS):
         return bool(value)
-    return value is not None and not (isinstance(value, float) and value != value)
+    is_nan = isinstance(value, float) and value != value
+    return value is not None and not is_nan
 
 
 class Keys:
-    """A message, a part of one, or a tool call.
+    """Reads a message, a part of one or a tool call, and keeps track of the keys that were not taken.
 
     >>> keys = Keys({"value": "Hi", "mood": "glad", "name": None})
     >>> keys.take("content", "value")
@@ -72,7 +75,7 @@ class Keys:
         self.unread = {key: value for key, value in mapping.items() if holds(value)}
 
     def take(self, *names: str) -> Any:
-        """The value under the first of some synonyms that has one. Another that differs stays unread."""
+        """Return the value under the first of some synonyms that has one. Another that differs stays unread."""
         present = [name for name in names if name in self.unread]
         if not present:
             return "" if any(self._mapping.get(name) == "" for name in names) else None
@@ -83,4 +86,5 @@ class Keys:
         return value
 
     def losses(self, gravity: Gravity = Gravity.DETAIL) -> Iterator[Loss]:
+        """Give a loss for each key that holds something and was not taken."""
         return (Loss.of_key(key, gravity, FROM_MESSAGE) for key in self.unread)

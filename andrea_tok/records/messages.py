@@ -9,20 +9,35 @@ from .keys import FROM_MESSAGE, Gravity, Keys, Loss, holds, quoted
 from .tools import Call, listed, read_call, to_json
 
 ROLE_ALIASES = {
-    "human": "user", "prompter": "user", "gpt": "assistant", "chatgpt": "assistant", "bot": "assistant",
-    "model": "assistant", "bing": "assistant", "bard": "assistant", "developer": "system",
-    "function": "tool", "observation": "tool", "function_response": "tool", "ipython": "tool",
-}  # fmt: skip
+    "human": "user",
+    "prompter": "user",
+    "gpt": "assistant",
+    "chatgpt": "assistant",
+    "bot": "assistant",
+    "model": "assistant",
+    "bing": "assistant",
+    "bard": "assistant",
+    "developer": "system",
+    "function": "tool",
+    "observation": "tool",
+    "function_response": "tool",
+    "ipython": "tool",
+}
 _USUAL_ROLES = {role: ROLE_ALIASES.get(role, role) for role in ("user", "assistant", "system", "human", "gpt")}
+# The keys under which a message may have its text, its reasoning, and what is no text at all.
 _CONTENT = ("content", "value", "text", "refusal")
 _REASONING = ("reasoning_content", "reasoning", "thinking")
 _MEDIA = ("audio", "image", "images", "video", "files", "attachments")
+# The types of the parts that a content may be made of.
 _TEXT_PARTS = (None, "text", "input_text", "output_text", "refusal")
 _CALL_PARTS = ("tool_use", "tool_call", "function_call")
-_A_CALL = "a tool call"
+_PYTHON_PARTS = ("python", "python_output")  # nanochat's
+_ROLE_AND_TEXT = 2  # the keys of nearly every message
 
 
 class Message(NamedTuple):
+    """One turn of a conversation, whatever form it came in."""
+
     role: str  # "" if it has none
     content: str | None
     reasoning: str = ""
@@ -38,6 +53,7 @@ class Message(NamedTuple):
 
     @property
     def texts(self) -> list[str]:
+        """The reasoning, the content and each tool call, as far as the message has them."""
         reasoning = [self.reasoning] if self.reasoning else []
         content = [] if self.content is None else [self.content]
         return [*reasoning, *content, *(call.json for call in self.calls)]
@@ -52,10 +68,10 @@ def is_conversation(value: Any) -> bool:
 
 
 def read_messages(items: Iterable[Any], losses: list[Loss]) -> list[Message]:
-    """OpenAI-style messages, ShareGPT turns, or bare strings and parts, which have no role."""
+    """Read OpenAI-style messages, ShareGPT turns, or bare strings and parts, which have no role."""
     messages = []
     for item in items:
-        if type(item) is dict and len(item) == 2:  # nearly every message is just a role and a text
+        if type(item) is dict and len(item) == _ROLE_AND_TEXT:  # the usual case, quickly
             role = item.get("role", item.get("from"))
             text = item.get("content", item.get("value"))
             if type(role) is str and role in _USUAL_ROLES and type(text) is str:
@@ -66,19 +82,21 @@ def read_messages(items: Iterable[Any], losses: list[Loss]) -> list[Message]:
 
 
 def flat_text(items: Sequence[Any], losses: list[Loss]) -> str:
-    """The reasoning, contents and tool calls of some messages, a line each."""
+    """Return the reasoning, contents and tool calls of some messages, a line each."""
     with suppress(KeyError, TypeError):  # the usual case, quickly
-        if sum(map(len, items)) == 2 * len(items) and all(item["role"] in _USUAL_ROLES for item in items):
+        has_no_other_keys = sum(map(len, items)) == _ROLE_AND_TEXT * len(items)
+        if has_no_other_keys and all(item["role"] in _USUAL_ROLES for item in items):
             return "\n".join([item["content"] for item in items])
     return "\n".join(text for message in read_messages(items, losses) for text in message.texts)
 
 
 def _read_message(item: Mapping[str, Any], losses: list[Loss]) -> list[Message]:
-    """One message, after one for each tool result among its parts."""
-    keys, body = Keys(item), _Body(losses)
-    keys.take("type")
-    given = _string(keys.take("role", "from") or "", "role").lower()
-    role = ROLE_ALIASES.get(given, given)
+    """Read one message. Each tool result among its parts becomes a message of its own, and comes first."""
+    keys = Keys(item)
+    keys.take("type")  # only so that it is not reported as unread
+    given_role = _string(keys.take("role", "from") or "", "role").lower()
+    role = ROLE_ALIASES.get(given_role, given_role)
+    body = _Body(losses)
     body.add_reasoning(keys.take(*_REASONING))
     body.add_calls(keys.take("tool_calls"))
     body.add_calls(keys.take("function_call"))
@@ -96,11 +114,13 @@ def _read_message(item: Mapping[str, Any], losses: list[Loss]) -> list[Message]:
     for key in keys.unread:
         gravity = Gravity.CONTENT if key in _MEDIA else Gravity.KEY_OF_MESSAGE
         losses.append(Loss.of_key(key, gravity, FROM_MESSAGE))
-    return body.results if body.results and not message.texts else [*body.results, message]
+    if body.results and not message.texts:  # it only carried the results
+        return body.results
+    return [*body.results, message]
 
 
 def _result_text(content: Any) -> Any:
-    """A tool may answer with any data, which is then written as JSON."""
+    """Return the content of a tool's result. A tool may answer with any data, which is then written as JSON."""
     if content is None or isinstance(content, str):
         return content
     are_parts = isinstance(content, list) and all(isinstance(part, Mapping) and "type" in part for part in content)
@@ -131,7 +151,7 @@ class _Body:
             self._reasoning.append(_string(text, "reasoning"))
 
     def add_calls(self, calls: Any) -> None:
-        self._calls += (read_call(call, self._losses) for call in listed(calls, _A_CALL))
+        self._calls += (read_call(call, self._losses) for call in listed(calls, "a tool call"))
 
     def _add_part(self, part: Mapping[str, Any]) -> None:
         keys = Keys(part)
@@ -140,28 +160,31 @@ class _Body:
             if kind is None and part.keys().isdisjoint(_CONTENT):
                 raise Error(f"a message has no 'content'; its fields are {list(part)}")
             self.add(keys.take(*_CONTENT))
-        elif kind in ("python", "python_output"):
+        elif kind in _PYTHON_PARTS:
             self._parts.append((kind, _string(keys.take("text"), kind)))
         elif kind in _REASONING:
             self.add_reasoning(keys.take(*_REASONING, *_CONTENT))
         elif kind in _CALL_PARTS and holds(part.get("value")):  # as LLaMA-Factory has it
             self.add_calls(keys.take("value"))
         elif kind in _CALL_PARTS:
-            return self.add_calls(part)
+            self.add_calls(part)
+            return  # `read_call` has named its unread keys
         elif kind == "tool_result":
             keys.take("content")
             call_id = keys.take("tool_use_id", "tool_call_id")
             result = {"role": "tool", "content": part.get("content"), "tool_call_id": call_id}
             self.results += _read_message(result, self._losses)
         else:
-            return self._losses.append(Loss(f"a part of type {quoted(kind)}", Gravity.CONTENT, FROM_MESSAGE))
+            self._losses.append(Loss(f"a part of type {quoted(kind)}", Gravity.CONTENT, FROM_MESSAGE))
+            return  # its keys need no mention of their own
         self._losses += keys.losses()
 
     def message(self, role: str) -> Message:
         content = "\n".join(text for _, text in self._parts) if self._parts else None
         has_python = any(kind != "text" for kind, _ in self._parts)
         parts = tuple(self._parts) if has_python else ()
-        return Message(role, content, "\n".join(self._reasoning), tuple(self._calls), parts)
+        reasoning = "\n".join(self._reasoning)
+        return Message(role, content, reasoning, tuple(self._calls), parts)
 
 
 def _string(value: Any, key: str) -> str:

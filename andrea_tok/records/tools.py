@@ -7,10 +7,12 @@ from typing import Any, NamedTuple, NoReturn
 from ..errors import Error
 from .keys import Gravity, Keys, Loss, holds, quoted
 
-_ARGUMENTS = ("arguments", "input", "parameters", "args")
+_ARGUMENTS = ("arguments", "input", "parameters", "args")  # the keys under which a call may have them
 
 
 class Call(NamedTuple):
+    """The assistant's call to a tool."""
+
     name: str
     arguments: str  # JSON text. What came as text stays as it is
     id: Any = None
@@ -20,6 +22,7 @@ class Call(NamedTuple):
         return f'{{"name": {to_json(self.name)}, "arguments": {self.arguments}}}'
 
     def check(self) -> None:
+        """Raise an Error unless the arguments are valid JSON."""
         try:
             _STRICT.decode(self.arguments)
         except (ValueError, RecursionError) as error:
@@ -31,33 +34,36 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"JSON has no {name}")
 
 
-_STRICT = json.JSONDecoder(parse_constant=_refuse_constant)
+_STRICT = json.JSONDecoder(parse_constant=_refuse_constant)  # Python's default takes NaN and Infinity
 
 
 def read_call(call: Any, losses: list[Loss]) -> Call:
-    """A call as OpenAI nests it, under `function`, or a flat one."""
+    """Read a call: a flat one, or one that is nested under `function`, as OpenAI has it."""
     if not isinstance(call, Mapping):
         raise Error("a tool call has no name")
-    outer = inner = Keys(call)
-    outer.take("type")
-    call_id = outer.take("id", "call_id")
+    keys = Keys(call)
+    keys.take("type")  # only so that it is not reported as unread
+    call_id = keys.take("id", "call_id")
     if isinstance(call.get("function"), Mapping) and call["function"]:
-        call = outer.take("function")
-        inner = Keys(call)
-        losses += outer.losses()
-    name = inner.take("name")
+        call = keys.take("function")
+        losses += keys.losses()
+        keys = Keys(call)
+    name = keys.take("name")
     if not isinstance(name, str):
         raise Error("a tool call has no name")
-    arguments = inner.take(*_ARGUMENTS)
+    arguments = keys.take(*_ARGUMENTS)
     if not holds(arguments):
         arguments = {}
     # Where none of the usual keys is there, another most likely holds the arguments.
-    losses += inner.losses(Gravity.CONTENT if call.keys().isdisjoint(_ARGUMENTS) else Gravity.DETAIL)
-    return Call(name, arguments if isinstance(arguments, str) else to_json(arguments), call_id)
+    gravity = Gravity.CONTENT if call.keys().isdisjoint(_ARGUMENTS) else Gravity.DETAIL
+    losses += keys.losses(gravity)
+    if not isinstance(arguments, str):
+        arguments = to_json(arguments)
+    return Call(name, arguments, call_id)
 
 
 def listed(value: Any, what: str) -> Iterator[Any]:
-    """Each tool or call in one, in a list of them, or in the JSON text of either."""
+    """Yield each tool or call in `value`: a single one, a list, or the JSON text of either. `what` is for errors."""
     if isinstance(value, str) and value:
         value = from_json(value, what)
     if isinstance(value, list | tuple):
@@ -75,7 +81,7 @@ def from_json(text: str, what: str) -> Any:
 
 
 def to_json(value: Any) -> str:
-    """As a chat template's `tojson` spells it."""
+    """Return a value as JSON text, spelt as a chat template's `tojson` spells it."""
     try:
         return json.dumps(value, ensure_ascii=False)
     except TypeError as error:

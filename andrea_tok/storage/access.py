@@ -11,15 +11,19 @@ from typing import Any, BinaryIO
 from ..errors import Error
 
 STDIN = "-"
-_REMOTE_BLOCK = 1 << 21
+_REMOTE_BLOCK = 1 << 21  # bytes that fsspec fetches at a time
+_SCHEME = re.compile(r"[a-z][a-z0-9+]+://")  # two letters or more, so that a drive such as c: is none
+_WEB_ADDRESS = re.compile(r"https?://\S*[^\s']")  # within an error's message
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 
 
 def is_url(name: str) -> bool:
-    return "://" in name and bool(re.match(r"[a-z][a-z0-9+]+://", name))
+    return "://" in name and bool(_SCHEME.match(name))
 
 
 @contextmanager
 def file_system(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
+    """Give a URL's file system and its path there. Any failure within becomes an Error: "cannot `verb` the URL"."""
     import fsspec
 
     try:
@@ -32,12 +36,20 @@ def file_system(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
     except Error:
         raise
     except ImportError as error:
-        raise Error(f"{verb.removesuffix('e')}ing {shown(url)} needs the extra andrea-tok[url]: {error}") from error
+        doing = verb.removesuffix("e") + "ing"
+        raise Error(f"{doing} {shown(url)} needs the extra andrea-tok[url]: {error}") from error
     except Exception as error:  # each file system has errors of its own
-        cause = error.__cause__ or error
-        reason = "nothing is there" if isinstance(cause, FileNotFoundError) else str(cause) or type(cause).__name__
-        reason = re.sub(r"https?://\S*[^\s']", lambda found: shown(found[0]), reason.replace(url, shown(url)))
-        raise Error(f"cannot {verb} {shown(url)}: {reason}") from error
+        raise Error(f"cannot {verb} {shown(url)}: {_reason_of(error, url)}") from error
+
+
+def _reason_of(error: Exception, url: str) -> str:
+    """Return what went wrong, with no password or query of any address."""
+    cause = error.__cause__ or error
+    if isinstance(cause, FileNotFoundError):
+        return "nothing is there"
+    reason = str(cause) or type(cause).__name__
+    reason = reason.replace(url, shown(url))
+    return _WEB_ADDRESS.sub(lambda address: shown(address[0]), reason)
 
 
 def is_web(path: str) -> bool:
@@ -45,14 +57,20 @@ def is_web(path: str) -> bool:
 
 
 def shown(path: str) -> str:
-    """A path for messages and summaries: a web address loses its password and its query."""
-    return re.sub(r"(?<=://)[^/]*@", "", path.partition("?")[0], count=1) if is_web(path) else path
+    """Return a path as messages and summaries give it: a web address loses its password and its query."""
+    if not is_web(path):
+        return path
+    address, _, _query = path.partition("?")
+    return _CREDENTIALS.sub("", address, count=1)
 
 
 def open_binary(path: str, *, seeks: bool = False) -> AbstractContextManager[BinaryIO]:
-    if not is_url(path):
-        return nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
-    return _open_url(path, seeks)
+    """Open a file, a URL or standard input for reading. Pass `seeks` unless it will be read straight through."""
+    if is_url(path):
+        return _open_url(path, seeks)
+    if path == STDIN:
+        return nullcontext(sys.stdin.buffer)
+    return open(path, "rb")
 
 
 @contextmanager
@@ -67,7 +85,7 @@ def _open_url(url: str, seeks: bool) -> Iterator[BinaryIO]:
 
 
 def can_seek(path: str) -> bool:
-    """False for a pipe, and for a web server that sends only whole files."""
+    """Return whether a file can be read in ranges. A pipe cannot, and some web servers send only whole files."""
     if not is_url(path):
         return os.path.isfile(path)
     with open_binary(path, seeks=True) as stream:
@@ -79,7 +97,8 @@ def can_seek(path: str) -> bool:
 
 
 def size_of(path: str) -> int | None:
+    """Return a file's size: None if it is not a regular file, and 0 if its server does not say."""
     if not is_url(path):
         return os.path.getsize(path) if os.path.isfile(path) else None
     with file_system(path) as (system, inner):
-        return int(system.size(inner) or 0)  # a server need not say
+        return int(system.size(inner) or 0)

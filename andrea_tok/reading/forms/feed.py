@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ...native.arrays import Ints
-from ..batches import Documents
+from ..fragments import Documents
 from ..records import Records
 
 PIECE = 1 << 15  # bytes: Python reads at least this much between the kernel's turns, so a vain try costs little
@@ -14,20 +14,24 @@ class Taken(NamedTuple):
     """The plain records at the start of some bytes."""
 
     documents: Documents  # one for each
-    held: Ints  # for each, a bit for each of `Records.familiar_keys` that holds something
+    key_masks: Ints  # one for each: bit i is set if `Records.familiar_keys[i]` holds something
     size: int  # in bytes
     lines: int
 
 
 class Feed:
-    """Python takes pieces from it with `next`. Between two records, it may give the kernel a turn."""
+    """The bytes of a file, for Python's parser and the kernel in turn.
+
+    Python takes small pieces with `next`. Between two records it asks `is_kernels_turn`, and if so hands what it has
+    not parsed to `plain_records`. Afterwards `next` goes on from the first record that the kernel did not take.
+    """
 
     def __init__(self, source: Iterable[bytes], records: Records) -> None:
         self._source = iter(source)
         self._records = records
         self._block = b""
-        self._at = 0
-        self._pieces = 0  # since the kernel's last turn
+        self._at = 0  # how much of the block has been given out
+        self._pieces = 0  # given out since the kernel's last turn
 
     def __iter__(self) -> "Feed":
         return self
@@ -37,22 +41,24 @@ class Feed:
             self._block = next(self._source)
             self._at = 0
         self._pieces += 1
+        start = self._at
         self._at += PIECE
-        return self._block[self._at - PIECE : self._at]
+        return self._block[start : self._at]
 
     @property
     def is_kernels_turn(self) -> bool:
-        return self._pieces > 1 and self._records.plain_key is not None
+        return self._pieces > 1 and self._records.text_key is not None
 
     def plain_records(self, unread: bytes, take: Callable[[bytes], Taken]) -> Iterator[Taken]:
-        """Until the first that is not plain. `unread` is what Python has left of its pieces."""
+        """Yield what `take` takes, up to the first record that is not plain. `unread` is what Python has left over."""
         self._block = unread + self._block[self._at :]
-        self._at = self._pieces = 0
+        self._at = 0
+        self._pieces = 0
         while True:
             taken = take(self._block)
             self._block = self._block[taken.size :]
             if taken.size:
-                self._records.count_familiar(taken.held)
+                self._records.count_familiar(taken.key_masks)
                 yield taken
             if len(self._block) > PIECE:  # more than the start of a record that the block cut off
                 return

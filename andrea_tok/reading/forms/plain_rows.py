@@ -10,13 +10,18 @@ from ...native.intrinsics import bytes_between, count_bits, lowest_bit
 from ...native.jit import helper, inline, kernel, number, unsigned
 from ...native.strings import copy_bytes
 from ...text.unicode import BLANK
-from ..batches import Documents
+from ..fragments import Documents
 from .feed import Taken
 
 UNFAMILIAR = -1  # in place of a column's key
-_QUOTE, _LF, _CR, _SPACE, _OPEN_LIST = b'"\n\r ['
-_UNSURE = -1  # in place of a position
-_WINDOW = 64
+_TEXT_KEY = 0
+_QUOTE = ord('"')
+_LF = ord("\n")
+_CR = ord("\r")
+_SPACE = ord(" ")
+_OPEN_LIST = ord("[")
+_UNSURE = -1  # in place of a position: the row is left to Python
+_WINDOW = 64  # bytes that are searched and copied at once, so the output needs that much spare room
 _LOOKED_PAST = 2  # bytes after a window: CRLF may follow a closing quotation mark
 _SHORTEST_ROW = 2  # bytes
 
@@ -33,28 +38,29 @@ class Table(NamedTuple):
 
 
 def take_rows(block: bytes, table: Table) -> Taken:
+    """Take the plain rows at the start of a block."""
     text = Documents(len(block) + _WINDOW)
-    ends, held = np.empty((2, len(block) // _SHORTEST_ROW), np.int64)
-    rows, size, lines = _take_rows(as_text(block), table, np.frombuffer(text, np.uint8), ends, held)
-    return Taken(text.ending_at(ends[:rows].copy()), held[:rows], size, lines)
+    ends, key_masks = np.empty((2, len(block) // _SHORTEST_ROW), np.int64)
+    rows, size, lines = _take_rows(as_text(block), table, np.frombuffer(text, np.uint8), ends, key_masks)
+    return Taken(text.ending_at(ends[:rows].copy()), key_masks[:rows], size, lines)
 
 
 @kernel
-def _take_rows(data: Bytes, table: Table, out: Bytes, ends: Ints, held: Ints) -> tuple[int, int, int]:
-    """Returns the rows, the bytes and the lines that were taken."""
+def _take_rows(data: Bytes, table: Table, out: Bytes, ends: Ints, key_masks: Ints) -> tuple[int, int, int]:
+    """Fill in `ends` and `key_masks`, up to the first row that is not plain. Return the rows, bytes and lines taken."""
     rows = 0
     lines = 0
     at = number(0)
     to = number(0)
     while True:
-        after, stop, keys = _row(data, at, table, out, to)
+        after, stop, key_mask = _row(data, at, table, out, to)
         if after == _UNSURE or not _is_plain_text(out[to:stop], table.title):
             return rows, at, lines
         own_lines = _count_lines(data, at, after)
         if own_lines >= table.suspect_lines and _may_hide_rows(data, at, after, table):
             return rows, at, lines
         ends[rows] = stop
-        held[rows] = keys
+        key_masks[rows] = key_mask
         rows += 1
         lines += own_lines
         at = after
@@ -63,34 +69,39 @@ def _take_rows(data: Bytes, table: Table, out: Bytes, ends: Ints, held: Ints) ->
 
 @inline
 def _row(data: Bytes, at: int, table: Table, out: Bytes, to: int) -> tuple[int, int, int]:
-    """Write its text at out[to:]. Returns where the row and the text end, and a bit for each key that holds something.
+    """Write the text of the row at `at` to out[to:]. Return where the row and the text end, and its key mask.
 
     The other cells are written after the text, and then written over.
     """
-    held = 0
+    key_mask = 0
     for column in range(len(table.keys)):
         at, stop = _cell(data, at, table, out, to)
         is_last = column == len(table.keys) - 1
-        if at == _UNSURE or not (_is_break(data, at) if is_last else data[at] == table.delimiter):
-            return _UNSURE, to, held
+        if at == _UNSURE:
+            return _UNSURE, to, key_mask
+        ends_rightly = _is_break(data, at) if is_last else data[at] == table.delimiter
+        if not ends_rightly:
+            return _UNSURE, to, key_mask
         at += 1
         key = table.keys[column]
         if stop > to:
             if key == UNFAMILIAR:
-                return _UNSURE, to, held
-            held |= 1 << key
-        if key == 0:
+                return _UNSURE, to, key_mask
+            key_mask |= 1 << key
+        if key == _TEXT_KEY:
             to = stop
-    return at + number(data[at - 1] == _CR and data[at] == _LF), to, held
+    is_crlf = data[at - 1] == _CR and data[at] == _LF
+    return at + number(is_crlf), to, key_mask
 
 
 @inline
 def _cell(data: Bytes, at: int, table: Table, out: Bytes, to: int) -> tuple[int, int]:
-    """Write a cell at out[to:]. Returns where it and its copy end."""
+    """Write the cell at `at` to out[to:], unquoted. Return where it and its copy end."""
     while table.skips_spaces and at < len(data) and data[at] == _SPACE:
         at += 1
     is_quoted = table.has_quotes and at < len(data) and data[at] == _QUOTE
-    at += is_quoted
+    if is_quoted:
+        at += 1
     while at + _WINDOW + _LOOKED_PAST <= len(data):  # so a block's last row waits for the next, or for Python
         if is_quoted:
             stops = bytes_between(data, at, _QUOTE, _QUOTE)
@@ -103,8 +114,10 @@ def _cell(data: Bytes, at: int, table: Table, out: Bytes, to: int) -> tuple[int,
         to += plain
         if not stops:
             continue
-        if not (is_quoted and data[at + 1] == _QUOTE):
-            return at + is_quoted, to
+        if not is_quoted:
+            return at, to
+        if data[at + 1] != _QUOTE:
+            return at + 1, to
         at += 2  # a doubled quotation mark, of which one has been copied
         to += 1
     return _UNSURE, to
@@ -117,7 +130,7 @@ def _is_break(data: Bytes, at: int) -> bool:
 
 @helper
 def _first_visible(data: Bytes, at: int, end: int) -> int:
-    """The place of the first character that is surely no white space, or else `end`."""
+    """Return the place of the first character that is surely no white space, or else `end`."""
     while at < end:
         code, width = character(data, at, end)
         if code > _SPACE and class_of(code) < BLANK:
@@ -128,7 +141,7 @@ def _first_visible(data: Bytes, at: int, end: int) -> int:
 
 @inline
 def _is_plain_text(text: Bytes, title: Bytes) -> bool:
-    """Not blank, nor a list of messages as JSON, nor the title of its column."""
+    """Return False for a text that is blank, may be a list of messages as JSON, or is the title of its column."""
     first = _first_visible(text, number(0), len(text))
     if first == len(text) or text[first] == _OPEN_LIST:
         return False
@@ -140,12 +153,14 @@ def _is_plain_text(text: Bytes, title: Bytes) -> bool:
 
 @inline
 def _count_lines(data: Bytes, at: int, end: int) -> int:
-    """CRLF ends one line, and so does CR or LF alone."""
+    """Return how many lines end in data[at:end]. CRLF ends one, and so does CR or LF alone."""
     lines = 0
     while at + _WINDOW < len(data) and at < end:
         breaks = bytes_between(data, at, _CR, _CR) & ~bytes_between(data, at + 1, _LF, _LF)
         breaks |= bytes_between(data, at, _LF, _LF)
-        lines += count_bits(breaks & ((1 << (end - at)) - 1) if end - at < _WINDOW else breaks)
+        if end - at < _WINDOW:
+            breaks &= (1 << (end - at)) - 1  # only those before the end
+        lines += count_bits(breaks)
         at += _WINDOW
     for place in range(at, end):
         lines += data[place] == _LF or (data[place] == _CR and data[place + 1] != _LF)
@@ -154,7 +169,7 @@ def _count_lines(data: Bytes, at: int, end: int) -> int:
 
 @inline
 def _may_hide_rows(data: Bytes, at: int, end: int, table: Table) -> bool:
-    """False if one of the row's lines has text, and the wrong number of cells for a row."""
+    """Return False if one of the row's lines has text, and the wrong number of cells for a row."""
     while at < end:
         start = at
         cells = 1
