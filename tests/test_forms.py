@@ -157,6 +157,18 @@ def test_a_tsv_that_quotes_nothing(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("rows", [2, 9000], ids=["read by Python", "read by the kernel"])
+def test_the_header_of_a_joined_file_is_no_text(tmp_path, rows):
+    texts = [f"Row {number}" for number in range(rows)]
+    one_file = "id,text\n" + "".join(f"{number},{text}\n" for number, text in enumerate(texts))
+    assert read(written(tmp_path / "joined.csv", one_file * 2)) == [text.encode() for text in texts] * 2
+
+
+def test_a_text_may_equal_the_title_of_its_column(tmp_path):
+    assert read(written(tmp_path / "a.csv", "id,text\n1,text\n")) == [b"text"]
+    assert read(written(tmp_path / "one-column.csv", "text\nword\ntext\n")) == [b"word", b"text"]
+
+
 def rows_with(quoted, delimiter="\t"):
     """Unquoted rows, some of which have a quotation mark."""
     texts = [quoted.get(number, f"Row {number}") for number in range(1000)]
