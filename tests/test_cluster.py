@@ -18,6 +18,8 @@ from andrea_tok import cluster
 from andrea_tok.counting import remote
 from andrea_tok.reading import units
 
+RESTART_SECONDS = 120  # a worker that a test has killed may fail to come back, and that must not hang the run
+
 
 @pytest.fixture(scope="module")
 def client():
@@ -26,10 +28,20 @@ def client():
         yield client
 
 
+@pytest.fixture(scope="module")
+def large_text():
+    return prose(8, 900_000).encode()
+
+
+@pytest.fixture(scope="module")
+def chats():
+    return json_lines(dialogues(300), "messages")
+
+
 @pytest.fixture
-def corpus(books, monkeypatch):
+def corpus(books, large_text, monkeypatch):
     """Enough units for ranges, shards and a tree of merges."""
-    (books / "large.txt").write_bytes(prose(8, 900_000).encode())
+    (books / "large.txt").write_bytes(large_text)
     monkeypatch.setattr(units, "UNIT", 50_000)
     for name, value in (("FAN_IN", 2), ("UNITS_PER_TASK", 2), ("UNITS_PER_SHARD", 4)):
         monkeypatch.setattr(remote, name, value)
@@ -92,7 +104,7 @@ def test_a_worker_killed_midway(client, tok, corpus, tmp_path, job):
 
         batches.original, units.Unit.batches = original, batches
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=RESTART_SECONDS)
     client.run(die_once, tmp_path / "died")
     assert run("there", scheduler=client) == run("here")
     assert (tmp_path / "died").exists()
@@ -171,8 +183,8 @@ def packed(*arguments, **options):
         ("megatron", {"shard_size": 20_000, "sample": "900kB"}),
     ],
 )
-def test_workers_write_the_files_of_a_local_run(client, chat_toks, corpus, tmp_path, layout, options):
-    (corpus / "chats.jsonl").write_bytes(json_lines(dialogues(300), "messages"))
+def test_workers_write_the_files_of_a_local_run(client, chat_toks, corpus, chats, tmp_path, layout, options):
+    (corpus / "chats.jsonl").write_bytes(chats)
     (corpus / "twice.jsonl").write_bytes(json_lines([prose(seed, 3000) for seed in range(40)] * 2))
     there = packed(chat_toks["chatml"], corpus, tmp_path / "there", layout, scheduler=client, **options)
     assert there == packed(chat_toks["chatml"], corpus, tmp_path / "here", layout, **options)
@@ -181,8 +193,8 @@ def test_workers_write_the_files_of_a_local_run(client, chat_toks, corpus, tmp_p
 
 
 @pytest.mark.parametrize("options", [{}, {"shuffle": True}, {"tokens": "500k", "shard_size": 200_000}])
-def test_workers_pack_a_mix_as_a_local_run_does(client, chat_toks, corpus, tmp_path, options):
-    (tmp_path / "chats.jsonl").write_bytes(json_lines(dialogues(300), "messages"))
+def test_workers_pack_a_mix_as_a_local_run_does(client, chat_toks, corpus, chats, tmp_path, options):
+    (tmp_path / "chats.jsonl").write_bytes(chats)
     paths = corpus / "0.txt", tmp_path / "chats.jsonl", corpus / "large.txt"
     arguments = chat_toks["chatml"], andrea_tok.Mix({"path": path, "weight": 1} for path in paths)
     there = packed(*arguments, tmp_path / "there", "megatron", val=0.05, scheduler=client, **options)
@@ -209,7 +221,7 @@ def test_workers_write_to_a_url(client, s3, tok, corpus, tmp_path, shuffle):
 
         fsspec.config.conf["s3"] = settings
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=RESTART_SECONDS)
     client.run(configure, fsspec.config.conf["s3"])
     options = {"format": "llmc", "shard_size": 100_000, "val": 0.1, "shuffle": shuffle}
     manifest = andrea_tok.pack(tok, corpus, "s3://bucket/out", scheduler=client, **options)
@@ -232,7 +244,7 @@ def test_a_worker_that_dies_within_a_shard_leaves_no_part_of_it(client, tok, cor
 
         LlmcWriter.write = write
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=RESTART_SECONDS)
     client.run(die_once, tmp_path / "died")
     andrea_tok.pack(tok, corpus, tmp_path / "there", "llmc", shard_size=100_000, scheduler=client)
     andrea_tok.pack(tok, corpus, tmp_path / "here", "llmc", shard_size=100_000)

@@ -38,8 +38,8 @@ def files(folder):
         "count books -o books/0.txt",
         "count books -o v.json",
         "extend v.json books --add 5 -o books/0.txt",
-        "audit v.json books --html v.json",
-        "audit v.json --html books/0.txt books/1.txt",
+        "audit v.json books --no-fit --html v.json",
+        "audit v.json --no-fit --html books/0.txt books/1.txt",
         "compare books -n 50 --gold g.tsv --html g.tsv",
         "sweep books --sizes 50 --html books/0.txt",
         "export tokenizer.json -o . --format hf",
@@ -55,7 +55,8 @@ def test_another_file_is_replaced_only_with_the_flag(here, cli, command):
     assert (status, err.count("\n"), files(here)) == (1, 1, before) and "--overwrite" in err
     if "compare" not in command and "sweep" not in command:
         assert cli(*command.split(), "--overwrite")[0] == 0
-        assert any(files(here)[path] != data for path, data in before.items())
+        after = files(here)
+        assert any(after[path] != data for path, data in before.items())
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_another_file_is_replaced_only_with_the_flag(here, cli, command):
         "train books -n 50 -o books/out",
         "count books -o books/out",
         "extend v.json -o v.json --token Zed{}",
-        "audit v.json books --html books/out",
+        "audit v.json books --no-fit --html books/out",
         "export v.json -o out --format hf",
         "export v.json -o out --format llmc",
         "pack v.json books -o books --format megatron",
@@ -148,7 +149,7 @@ def test_loops_end_and_a_file_reached_twice_is_reported(here):
     [
         ("train books -n 50 -o out", '"bos_id"', '"note": "mine", "bos_id"'),
         ("extend v.json --token Zed -o out", '"cost": 1', '"cost": 2'),
-        ("audit v.json books --html out", "</body>", "<p>My notes</p></body>"),
+        ("audit v.json books --no-fit --html out", "</body>", "<p>My notes</p></body>"),
     ],
 )
 def test_an_edited_vocabulary_or_page_needs_the_flag(here, cli, command, old, new):
