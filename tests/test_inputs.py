@@ -14,6 +14,7 @@ from texts import json_lines, prose, read, written
 import andrea_tok
 from andrea_tok.reading import streams, units
 from andrea_tok.reading.corpus import open_corpus
+from andrea_tok.sizes import parse_size
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -124,6 +125,20 @@ def test_other_encodings(tmp_path, encoding):
     with pytest.warns(andrea_tok.InputWarning, match=r"d\.txt .*--encoding"):
         assert read(tmp_path) == [text.encode(encoding)]
     assert read(path, encoding=encoding) == [text.encode()]
+
+
+def test_a_large_file_in_another_encoding_is_not_cut_as_if_it_were_utf8(tmp_path, monkeypatch):
+    monkeypatch.setattr(units, "UNIT", 100_000)
+    texts = [f"Text {number} " * 100 for number in range(400)]
+    path = written(tmp_path / "d.txt", "\n".join(texts).encode("utf-16"))
+    assert read(path, encoding="utf-16", separator="\n") == [text.encode() for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("text", "size"), [("500", 500), ("2kB", 2000), ("2KiB", 2048), ("1.5 GB", 1_500_000_000), ("512MiB", 512 << 20)]
+)
+def test_sizes_as_people_write_them(text, size):
+    assert parse_size("the sample", text) == size
 
 
 def test_the_wrong_encoding_and_a_missing_separator(tmp_path):

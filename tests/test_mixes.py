@@ -228,6 +228,16 @@ def test_a_bad_mix_is_refused_where_it_is_built(sources, message):
         andrea_tok.Mix(sources)
 
 
+def test_inputs_of_one_name_are_told_apart_by_their_folder_or_a_number(tok, tmp_path):
+    paths = [tmp_path / folder / "train.txt" for folder in ("old/en", "new/en", "new/cs")]
+    for path in paths:
+        path.parent.mkdir(parents=True)
+        path.write_text("Some text.")
+    sources = andrea_tok.pack(tok, paths, tmp_path / "out")["splits"]["train"]["sources"]
+    names = [source["name"].replace("\\", "/") for source in sources]
+    assert names == ["en/train.txt", "en/train.txt (2)", "cs/train.txt"]
+
+
 def test_a_mix_from_python_is_the_only_input(books):
     mix = andrea_tok.Mix([{"path": books, "weight": 1}])
     for inputs in ([books, mix], [books, mix, books]):

@@ -268,6 +268,12 @@ def test_keys_that_were_left_out_singly_are_read_together(chatml, tmp_path):
     assert ids[-len(expected) :] == expected
 
 
+def test_a_second_text_in_a_message_is_named_unless_it_repeats_the_first():
+    assert read([{"messages": [{"role": "user", "content": "Q", "text": "Q"}]}]) == [b"Q"]
+    with pytest.warns(InputWarning, match="left out the key 'text' from chat messages"):
+        assert read([{"messages": [{"role": "user", "content": "Q", "text": "Something else"}]}]) == [b"Q"]
+
+
 def test_braces_in_a_key_stay_text():
     (message,) = warned(lambda: read([{"text": "a", "{files} {0}": "some words"}]))
     assert "the key '{files} {0}'" in message

@@ -7,7 +7,7 @@ import pytest
 from servers import serving
 from texts import json_lines, prose, read, written
 
-from andrea_tok import Error, pack
+from andrea_tok import Error, InputWarning, pack
 from andrea_tok.reading import units
 from andrea_tok.reading.corpus import open_corpus
 
@@ -82,6 +82,16 @@ def test_a_hub_repository(folder, monkeypatch):
     with serving(folder, True) as address:
         monkeypatch.setitem(fsspec.config.conf, "hf", {"endpoint": address, "token": False})
         assert read("hf://datasets/someone/set") == read("hf://datasets/someone/set/data/train-*") == DOCUMENTS
+
+
+def test_a_hidden_folder_behind_a_url_is_read_if_it_is_named(tmp_path):
+    (tmp_path / ".cache").mkdir()
+    written(tmp_path / ".cache/a.txt", "Text.")
+    written(tmp_path / ".cache/.notes.txt", "Hidden.")
+    with serving(tmp_path, has_ranges=True) as address:
+        for path in (".cache/", ".cache/*.txt"):
+            with pytest.warns(InputWarning, match=r"Skipped 1 as hidden.*\.notes\.txt"):
+                assert read(f"{address}/{path}") == [b"Text."]
 
 
 def test_an_unknown_kind_of_url():
