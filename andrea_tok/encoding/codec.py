@@ -26,12 +26,15 @@ if TYPE_CHECKING:
     from .encoder import Encoder
     from .sampling import Spellings
 
-_KERNEL_BYTES = 200  # fewer are unmarked sooner than a kernel is called
+_WORTH_A_KERNEL = 200  # bytes: Python unmarks fewer in less time than it takes to call a kernel
 _THREADED_BYTES = 1 << 22  # a longer text is shared between threads
 
 
 class Codec:
-    """Each part is built on first use, and numba is imported only once there is much text."""
+    """Encodes and decodes for one vocabulary.
+
+    Each part is built on first use, and numba is imported only once there is much text.
+    """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -50,6 +53,7 @@ class Codec:
         return self.interpreted if Allowance.covers(size) else self.encoder
 
     def spellings(self, dropout_at: str) -> "Spellings":
+        """Return the other ways to spell each token, for sampled segmentation."""
         return self._spellings_anywhere if dropout_at == ANYWHERE else self._spellings_at_morphemes
 
     @cached_property
@@ -69,10 +73,12 @@ class Codec:
         return Spellings.of(pieces, list(joints(pieces)), self.encoder)
 
     def sampled(self, encoded: list[Ids], dropout: Dropout, seed: int | None) -> list[Ids]:
-        """Each text's ids, cut anew by lot."""
+        """Return each text's ids with some tokens cut into smaller ones, at random."""
         if not dropout.share:
             return encoded
-        draw = np.random.default_rng(None if seed is None else check_whole("the seed", seed, 0))
+        if seed is not None:
+            seed = check_whole("the seed", seed, 0)
+        draw = np.random.default_rng(seed)
         return [self.spellings(dropout.at).lengthened(ids, dropout.share, draw) for ids in encoded]
 
     @cached_property
@@ -81,7 +87,7 @@ class Codec:
 
     @cached_property
     def _naming_decoder(self) -> Decoder:
-        """One that gives each special token's name."""
+        """The decoder that writes a special token's name, where the other writes nothing."""
         return Decoder([entry.data or entry.name.encode() for entry in self.vocabulary.entries])
 
     @cached_property
@@ -93,10 +99,16 @@ class Codec:
         return lengths
 
     def bounds_in_text(self, ids: Ids, has_bos: bool) -> Ints:
-        """Where each token starts, and the last one ends. A special token covers its name, but `has_bos` is no text."""
+        """Return the offset in the text's bytes at which each token starts, and that at which the last one ends.
+
+        A special token covers its name. With `has_bos`, the first token is a BOS that was not in the text.
+        """
         entries = self.vocabulary.entries
         lengths = self.lengths[ids]
-        for place in np.flatnonzero(self.is_special[ids])[has_bos:]:
+        named = np.flatnonzero(self.is_special[ids])
+        if has_bos:
+            named = named[1:]
+        for place in named:
             lengths[place] = len(entries[ids[place]].name)
         bounds = running_total(lengths)
         if self.vocabulary.marking:  # the space that NO_SPACE takes back belongs to the word, and comes later
@@ -113,16 +125,17 @@ class Codec:
         return np.array([NO_SPACE.encode() in piece for piece in self.vocabulary.pieces])
 
     def decode(self, ids: IdsLike, skip_invalid: bool, skip_special: bool) -> bytes | memoryview:
-        spelt = self.spelt(ids, skip_invalid, skip_special)
-        return self.unmarked(bytes(spelt)) if self.vocabulary.marking else spelt
+        """Return the bytes of the text that some ids stand for."""
+        token_bytes = self.spelt(ids, skip_invalid, skip_special)
+        return self._unmarked(bytes(token_bytes)) if self.vocabulary.marking else token_bytes
 
-    def unmarked(self, spelt: bytes) -> bytes:
+    def _unmarked(self, marked: bytes) -> bytes:
         assert self.vocabulary.marking
-        if len(spelt) < _KERNEL_BYTES or Allowance.left > 0:
-            return self.vocabulary.marking.unmarked(spelt)
+        if len(marked) < _WORTH_A_KERNEL or Allowance.left > 0:
+            return self.vocabulary.marking.unmarked(marked)
         from ..splitting.marker import unmarked
 
-        return unmarked(spelt, self._marker)
+        return unmarked(marked, self._marker)
 
     @cached_property
     def _marker(self) -> "Marker":
@@ -132,19 +145,23 @@ class Codec:
         return Marker.of(self.vocabulary.marking)
 
     def unmarker(self) -> Unmarker:
-        return Unmarker(self.unmarked if self.vocabulary.marking else None)
+        """Return a new `Unmarker`, for one stream of tokens."""
+        return Unmarker(self._unmarked if self.vocabulary.marking else None)
 
     def spelt(self, ids: IdsLike, skip_invalid: bool, skip_special: bool, first: int = 0) -> memoryview:
-        """The tokens' bytes end to end, with any marks still in them."""
-        return (self._decoder if skip_special else self._naming_decoder).decode(ids, skip_invalid, first)
+        """Return the tokens' bytes end to end, with any marks still in them. Messages count positions from `first`."""
+        decoder = self._decoder if skip_special else self._naming_decoder
+        return decoder.decode(ids, skip_invalid, first)
 
     def encode(self, text: bytes, bos: int, threads: int | None) -> Ids:
-        """The ids of a text, after the id `bos` unless that is NO_BOS."""
+        """Return the ids of a text, after the id `bos` unless that is NO_BOS."""
         if len(text) > _THREADED_BYTES:
-            return self.encode_all([text], bos, threads)[0]
+            (ids,) = self.encode_all([text], bos, threads)
+            return ids
         return self._encoder_for(len(text)).encode_one(text, bos)
 
     def encode_all(self, texts: Sequence[str | bytes], bos: int, threads: int | None) -> list[Ids]:
+        """Return the ids of each text, as `encode` does."""
         workers = thread_count(threads)
         if Allowance.left > 0 and Allowance.covers(sum(map(operator.length_hint, texts))):
             return [self.interpreted.encode_one(utf8(text), bos) for text in texts]
@@ -155,28 +172,41 @@ class Codec:
     def encode_allowing(
         self, texts: Sequence[str | bytes], bos: int, allowed: frozenset[str], threads: int | None
     ) -> list[Ids]:
-        """Like `encode_all`, where the names in `allowed` give their ids."""
+        """Return the ids of each text. Where a name in `allowed` stands, it gives its special token."""
         pattern = marker_pattern(allowed)
         if not pattern:
             return self.encode_all(texts, bos, threads)
-        data, dtype = list(map(utf8, texts)), id_type(len(self.vocabulary.entries))
-        between = iter(self.encode_all([part for text in data for part in pattern.split(text)], NO_BOS, threads))
+        raw_texts = list(map(utf8, texts))
+        between_names = [part for text in raw_texts for part in pattern.split(text)]
+        ids_between_names = iter(self.encode_all(between_names, NO_BOS, threads))
+
+        dtype = id_type(len(self.vocabulary.entries))
+        lead = np.array([] if bos == NO_BOS else [bos], dtype)
         encoded = []
-        for text in data:
-            tokens = np.array([self.vocabulary.specials[name.decode()] for name in pattern.findall(text)], dtype)
-            parts = [np.array([] if bos == NO_BOS else [bos], dtype), next(between)]
-            for place in range(len(tokens)):
-                parts += tokens[place : place + 1], next(between)
+        for text in raw_texts:
+            specials = np.array([self.vocabulary.specials[name.decode()] for name in pattern.findall(text)], dtype)
+            parts = [lead, next(ids_between_names)]
+            for i in range(len(specials)):
+                parts.append(specials[i : i + 1])
+                parts.append(next(ids_between_names))
             encoded.append(np.concatenate(parts))
         return encoded
 
     def encode_conversation(self, conversation: Conversation, allowed: frozenset[str]) -> tuple[Ids, Bytes]:
+        """Return the ids of a rendered conversation, BOS first, and a mask that is 1 on what is trained on."""
         data = as_text(conversation)
-        start, end, lead = np.array([[0], [len(data)], [self.vocabulary.bos_id]])
         markers = Markers.of_controls(data, self.vocabulary)
         if allowed:
             names = Markers.of_names(conversation, marker_pattern(allowed), self.vocabulary.specials)
             markers = markers.merged(names.in_messages(markers, self.vocabulary))
-        encoder = self._encoder_for(len(data))
-        ids, _, mask = encode_with_markers(encoder, data, start, end, lead, np.ones(1, np.bool_), markers, self.lengths)
-        return ids, mask
+        encoded = encode_with_markers(
+            self._encoder_for(len(data)),
+            data,
+            starts=np.array([0]),
+            ends=np.array([len(data)]),
+            leads=np.array([self.vocabulary.bos_id]),
+            chats=np.array([True]),
+            markers=markers,
+            lengths=self.lengths,
+        )
+        return encoded.ids, encoded.mask

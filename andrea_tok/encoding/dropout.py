@@ -9,8 +9,10 @@ ANYWHERE = "anywhere"
 
 
 class Dropout(NamedTuple):
-    share: float  # of more tokens
-    at: str  # where the new cuts fall
+    """The `dropout` and `dropout_at` of a call."""
+
+    share: float  # how many more tokens: 0.1 is a tenth more
+    at: str  # where the new cuts fall: MORPHEMES or ANYWHERE
 
     @staticmethod
     def checked(share: Any, at: Any) -> "Dropout":

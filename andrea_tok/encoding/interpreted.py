@@ -1,6 +1,5 @@
 """The kernels' ids in plain Python, for the first few texts of a process: it need not load or compile anything."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -9,33 +8,39 @@ from ..native.arrays import Bytes, Ids, Ints, id_type, running_total
 from ..vocabulary.entries import NO_BOS, Vocabulary
 from ..vocabulary.merges import merged
 
+_UNREACHED = 1 << 62  # above the cost of any path
+
 
 class Allowance:
-    """Bytes of text that Python may yet encode. They take about as long as loading the cached kernels does."""
+    """The bytes of text that this process may yet encode in Python."""
 
-    left = 1 << 17
+    left = 1 << 17  # they take about as long as loading the cached kernels does
 
     @classmethod
     def covers(cls, size: int) -> bool:
-        """Once it has not, the kernels are loaded, and do all the rest."""
+        """Spend `size` bytes, and return whether there were enough. Once there were not, kernels do all the rest."""
         if cls.left > 0:
             cls.left -= size
         return cls.left > 0
 
 
 class InterpretedEncoder:
-    """It can stand in for an `Encoder`."""
+    """An encoder in plain Python, whose `encode` and `encode_one` give what those of an `Encoder` do."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.dtype = id_type(len(vocabulary.entries))
-        self._vocabulary, self._ranks = vocabulary, vocabulary.ranks
-        self._known: dict[bytes, list[int]] = {}
-        self._spell: Callable[[bytes], list[int]] = self._merged if vocabulary.is_portable else self._cheapest
+        self._vocabulary = vocabulary
+        self._ranks = vocabulary.ranks
+        self._cache: dict[bytes, list[int]] = {}
 
     def encode(self, data: Bytes, starts: Ints, ends: Ints, bos: int | Ints = NO_BOS) -> tuple[Ids, Ints]:
-        spans = zip(starts.tolist(), ends.tolist(), np.full(len(starts), bos).tolist(), strict=True)
-        texts = [self.encode_one(data[start:end].tobytes(), lead) for start, end, lead in spans]
-        return np.concatenate([np.empty(0, self.dtype), *texts]), running_total(np.fromiter(map(len, texts), np.int64))
+        leads = np.full(len(starts), bos)
+        encoded = [
+            self.encode_one(data[start:end].tobytes(), lead)
+            for start, end, lead in zip(starts.tolist(), ends.tolist(), leads.tolist(), strict=True)
+        ]
+        ids = np.concatenate(encoded) if encoded else np.empty(0, self.dtype)
+        return ids, running_total(np.fromiter(map(len, encoded), np.int64))
 
     def encode_one(self, text: bytes, bos: int) -> Ids:
         ids = [] if bos == NO_BOS else [bos]
@@ -44,28 +49,39 @@ class InterpretedEncoder:
         return np.array(ids, self.dtype)
 
     def spell(self, chunk: bytes) -> list[int]:
-        """The ids of one chunk, in which any marks are written already."""
-        if chunk not in self._known:
-            self._known[chunk] = [self._ranks[chunk]] if chunk in self._ranks else self._spell(chunk)
-        return self._known[chunk]
+        """Return the ids of one chunk, in which any marks are written already."""
+        if chunk not in self._cache:
+            self._cache[chunk] = self._spell_anew(chunk)
+        return self._cache[chunk]
 
-    def _merged(self, chunk: bytes) -> list[int]:
-        return merged(chunk, self._ranks)
+    def _spell_anew(self, chunk: bytes) -> list[int]:
+        if chunk in self._ranks:
+            return [self._ranks[chunk]]
+        if self._vocabulary.is_portable:
+            return merged(chunk, self._ranks)
+        return self._cheapest_path(chunk)
 
     @cached_property
-    def _longest(self) -> dict[bytes, int]:
-        """Of the tokens that start with each pair of bytes."""
+    def _longest_by_start(self) -> dict[bytes, int]:
+        """The length of the longest token that starts with each pair of bytes."""
         return {piece[:2]: len(piece) for piece in sorted(self._ranks, key=len)}
 
-    def _cheapest(self, chunk: bytes) -> list[int]:
-        entries, size = self._vocabulary.entries, len(chunk)
-        best = [(0, 0, 0)] + [(1 << 62, 0, 0)] * size  # for each place: the cost, and the last token's start and id
+    def _cheapest_path(self, chunk: bytes) -> list[int]:
+        entries = self._vocabulary.entries
+        size = len(chunk)
+        # For each place: the cost, and the last token's start and id. So on a tie, the longest last token wins.
+        best = [(_UNREACHED, 0, 0)] * (size + 1)
+        best[0] = (0, 0, 0)
         for start in range(size):
-            for stop in range(start + 1, min(size, start + self._longest.get(chunk[start : start + 2], 1)) + 1):
-                if (token := self._ranks.get(chunk[start:stop])) is not None:
-                    best[stop] = min(best[stop], (best[start][0] + entries[token].cost, start, token))
+            cost_so_far, _, _ = best[start]
+            longest = self._longest_by_start.get(chunk[start : start + 2], 1)
+            for stop in range(start + 1, min(size, start + longest) + 1):
+                token = self._ranks.get(chunk[start:stop])
+                if token is not None:
+                    best[stop] = min(best[stop], (cost_so_far + entries[token].cost, start, token))
         ids = []
-        while size:
-            _, size, token = best[size]
-            ids.append(token)
+        place = size
+        while place:
+            _, place, last_token = best[place]
+            ids.append(last_token)
         return ids[::-1]

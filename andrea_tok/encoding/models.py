@@ -15,7 +15,7 @@ class ChunkModel(Protocol):
     def spell(self, data: Bytes, at: int, end: int, scratch: Ints, out: Ids, to: int) -> int:
         """Write the ids of the chunk data[at:end] at out[to:], and return how many there are.
 
-        `scratch` has LONGEST_COUNTED + 1 words, and `out` has room for an id for each byte that is spelt.
+        `scratch` has LONGEST_COUNTED + 1 words, and `out` has room for an id for each byte of the chunk.
         """
 
 

@@ -1,6 +1,6 @@
 """The tokens as a double-array trie: the child of a node by a byte is node BASE + byte, if that node's PARENT agrees.
 
-Nodes 0 to 255 are the single bytes. COST is 0 where no token ends.
+The trie is one flat array, and a node's field is trie[NODE * node + field]. Nodes 0 to 255 are the single bytes.
 """
 
 from collections.abc import Sequence
@@ -10,66 +10,108 @@ import numpy as np
 from ..native.arrays import Ints, Ints32
 from ..native.jit import helper, inline, kernel, number, unsigned
 from ..native.strings import Strings
+from ..vocabulary.entries import BYTES
 
-BASE, PARENT, TOKEN, COST, NODE = 0, 1, 2, 3, 4  # PARENT holds the parent + 1, so that 0 means free
+# The fields of a node.
+BASE = 0
+PARENT = 1  # the parent + 1, so that 0 means free
+TOKEN = 2  # the id of the token that ends here
+COST = 3  # 0 where no token ends
+NODE = 4  # fields in all
+NO_NODE = -1
+
+_ROOT = -1  # it is not stored: its BASE is 0
+_FIRST_PLACED = 2 * BYTES  # so that no BASE reaches down to the single bytes, whose PARENT reads as free
+_LOOK_BACK = 128  # nodes before the last in use, from which a place is sought for several children
+_SPARE_BLOCKS = 4  # of BYTES nodes: those below _FIRST_PLACED, and room to probe past the last
+# A node that waits for its children has a run of the sorted tokens, which share its `depth` bytes.
+_WAITING_NODE, _FIRST, _STOP, _DEPTH = range(4)
+_QUEUE_COLUMNS = 4
 
 
 @inline
 def child_of(trie: Ints32, node: int, byte: int) -> int:
-    """The node one byte on, or -1."""
+    """Return the node one byte on, or NO_NODE."""
     child = trie[unsigned(NODE * node + BASE)] + number(byte)
-    return number(child) if trie[unsigned(NODE * child + PARENT)] == node + 1 else -1
+    return number(child) if trie[unsigned(NODE * child + PARENT)] == node + 1 else NO_NODE
 
 
 def build_trie(pieces: Sequence[bytes], costs: Sequence[int]) -> Ints32:
-    """The trie of a vocabulary whose entry i has the bytes pieces[i], none for a special token."""
-    ids = np.array(sorted((i for i, piece in enumerate(pieces) if piece), key=pieces.__getitem__), np.int64)
-    ordered = Strings.of([pieces[i] for i in ids.tolist()])
-    nodes = len(ordered.data)
-    trie = np.zeros(NODE * (nodes + 256 * (len(ids) + 4)), np.int32)  # the worst case; never touched
-    queue = np.zeros((nodes, 4), np.int64)
-    used = _fill_trie(ordered, ids, np.array(costs, np.int64), queue, trie)
-    return trie[: NODE * (used + 256)].copy()
+    """Build the trie of a vocabulary whose entry i has the bytes pieces[i], none for a special token."""
+    ids = [token for token, piece in enumerate(pieces) if piece]
+    ids.sort(key=pieces.__getitem__)
+    ordered = Strings.of([pieces[token] for token in ids])
+    most_nodes = len(ordered.data)
+    worst_case = most_nodes + BYTES * (len(ids) + _SPARE_BLOCKS)  # what is never touched takes no memory
+    trie = np.zeros(NODE * worst_case, np.int32)
+    queue = np.zeros((most_nodes, _QUEUE_COLUMNS), np.int64)
+    used = _fill_trie(ordered, np.array(ids, np.int64), np.array(costs, np.int64), queue, trie)
+    return trie[: NODE * (used + BYTES)].copy()  # a search may probe that far past the last node
+
+
+@inline
+def _byte_of(ordered: Strings, i: int, depth: int) -> int:
+    return number(ordered.data[ordered.bounds[i] + depth])
 
 
 @helper
-def _fits(ordered: Strings, first: int, stop: int, depth: int, base: int, trie: Ints32) -> bool:
-    for i in range(first, stop):
-        if trie[NODE * (base + number(ordered.data[ordered.bounds[i] + depth])) + PARENT]:
-            return False
-    return True
+def _free_base(ordered: Strings, first: int, stop: int, depth: int, lowest_child: int, trie: Ints32) -> int:
+    """Return the lowest BASE at which all the children of a node are free, and none is below `lowest_child`."""
+    base = lowest_child - _byte_of(ordered, first, depth)
+    i = first
+    while i < stop:
+        if trie[NODE * (base + _byte_of(ordered, i, depth)) + PARENT]:
+            base += 1
+            i = first
+        else:
+            i += 1
+    return base
 
 
 @kernel
 def _fill_trie(ordered: Strings, ids: Ints, costs: Ints, queue: Ints, trie: Ints32) -> int:
-    """Place nodes breadth first. A queue row is a node, its run of sorted tokens and its depth."""
-    data, bounds = ordered
-    node, first, stop, depth = -1, 0, len(ids), 0
-    head, tail, free, used = 0, 0, 512, 512
+    """Place the nodes breadth first, and return how far the trie is used."""
+    node = number(_ROOT)
+    first = number(0)
+    stop = len(ids)
+    depth = number(0)
+    head = 0
+    tail = 0
+    first_free = number(_FIRST_PLACED)
+    used = number(_FIRST_PLACED)
     while True:
         base = 0
-        if node >= 0 and first < stop:
-            lowest = number(data[bounds[first] + depth])
-            while trie[NODE * free + PARENT]:
-                free += 1
-            only_child = lowest == data[bounds[stop - 1] + depth]
-            base = (free if only_child else max(free, used - 128)) - lowest  # an only child fills a hole
-            while not _fits(ordered, first, stop, depth, base, trie):
-                base += 1
+        if node != _ROOT and first < stop:
+            while trie[NODE * first_free + PARENT]:
+                first_free += 1
+            has_one_child = _byte_of(ordered, first, depth) == _byte_of(ordered, stop - 1, depth)
+            lowest_child = first_free if has_one_child else max(first_free, used - _LOOK_BACK)  # one fits any hole
+            base = _free_base(ordered, first, stop, depth, lowest_child, trie)
             trie[NODE * node + BASE] = base
-        while first < stop:
-            byte, after = data[bounds[first] + depth], first + 1
-            while after < stop and data[bounds[after] + depth] == byte:
-                after += 1
-            child = base + number(byte)
+
+        while first < stop:  # once for each child
+            byte = _byte_of(ordered, first, depth)
+            child_stop = first + 1
+            while child_stop < stop and _byte_of(ordered, child_stop, depth) == byte:
+                child_stop += 1
+            child = base + byte
             trie[NODE * child + PARENT] = node + 1
             used = max(used, child + 1)
-            if bounds[first + 1] - bounds[first] == depth + 1:
-                trie[NODE * child + TOKEN], trie[NODE * child + COST] = ids[first], costs[ids[first]]
+            if ordered.bounds[first + 1] - ordered.bounds[first] == depth + 1:  # a token ends at the child
+                trie[NODE * child + TOKEN] = ids[first]
+                trie[NODE * child + COST] = costs[ids[first]]
                 first += 1
-            queue[tail, 0], queue[tail, 1], queue[tail, 2], queue[tail, 3] = child, first, after, depth + 1
-            first, tail = after, tail + 1
+            queue[tail, _WAITING_NODE] = child
+            queue[tail, _FIRST] = first
+            queue[tail, _STOP] = child_stop
+            queue[tail, _DEPTH] = depth + 1
+            tail += 1
+            first = child_stop
+
         if head == tail:
             return used
-        node, first, stop, depth = queue[head, 0], queue[head, 1], queue[head, 2], queue[head, 3]
+        node = queue[head, _WAITING_NODE]
+        first = queue[head, _FIRST]
+        stop = queue[head, _STOP]
+        depth = queue[head, _DEPTH]
         head += 1

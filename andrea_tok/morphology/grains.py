@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 
 class Grain(NamedTuple):
-    """Weights in fixed point, whose sums are logs of odds but for a threshold, which each corpus sets."""
+    """One set of weights for the signs of a boundary, in fixed point.
 
-    signs: tuple[tuple[int, ...], ...]  # of the first look: forwards, then backwards
-    second: tuple[int, ...]  # of the signs of the second look
+    A weighted sum, less a threshold that each corpus sets, is about the log of the odds of a boundary.
+    """
+
+    signs: tuple[tuple[int, ...], ...]  # of the first look, in the order of `signs.SIGNS`: forwards, then backwards
+    second: tuple[int, ...]  # of the second look, in the order of `SecondLook.signs`
 
 
 # The morphemes that a reader sees: fitted on English.
@@ -20,6 +23,9 @@ READER = Grain(
 )
 # The smallest morphs: fitted on Czech.
 FINE = Grain(
-    signs=((237, 230, -143, 216, 47, 62, -280, 27, 36, 61, 1), (93, 154, 28, -539, 42, 31, -154, 70, 290, 30, 51)),
+    signs=(
+        (237, 230, -143, 216, 47, 62, -280, 27, 36, 61, 1),
+        (93, 154, 28, -539, 42, 31, -154, 70, 290, 30, 51),
+    ),
     second=(277, -241, 652, 260, -104, -205, 822, 244, 260, -862, -128, -554, -433, -220, 535, 25),
 )

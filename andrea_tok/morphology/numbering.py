@@ -11,25 +11,38 @@ from ..native.keys import MIX_1
 
 _NUMBER_BITS = 26
 NUMBER_MASK = (1 << _NUMBER_BITS) - 1
+_HALF_WORD = 32  # bits
 
 
 @inline
 def joined(key: int, value: int) -> int:
-    """The key of one thing and then another. It is odd, so that it is never taken for a free slot."""
+    """Return the key of one thing and then another. It is odd, so that it is never taken for a free slot."""
     mixed = (unsigned(key) + unsigned(value)) * unsigned(MIX_1)  # the compiler takes signed numbers never to overflow
-    return number(mixed ^ (mixed >> unsigned(32))) | 1
+    return number(mixed ^ (mixed >> unsigned(_HALF_WORD))) | 1
+
+
+@inline
+def _home(slots: Ints, key: int) -> int:
+    return (key >> 1) & (len(slots) - 1)  # the lowest bit is the same in all keys
 
 
 @inline
 def fetch_slot(slots: Ints, key: int) -> None:
-    prefetch(slots, key >> 1 & (len(slots) - 1))
+    """Start to fetch the slot at which the search for a key begins."""
+    prefetch(slots, _home(slots, key))
 
 
 @inline
-def slot_for(slots: Ints, key: int) -> int:
-    """The slot that holds a key, or the free one where it belongs."""
-    slot = key >> 1 & (len(slots) - 1)
-    # Either of these being 0 ends the search. As one branch it is seldom mispredicted; as two it often is.
-    while min(unsigned(slots[unsigned(slot)] ^ key) >> unsigned(_NUMBER_BITS), unsigned(slots[unsigned(slot)])):
+def slot_for(slots: Ints, key: int, number_bits: int = _NUMBER_BITS) -> int:
+    """Return the slot that holds a key, or the free one where it belongs.
+
+    For slots that hold whole keys and no numbers, `number_bits` is 0.
+    """
+    slot = _home(slots, key)
+    while True:
+        held = slots[unsigned(slot)]
+        difference = unsigned(held ^ key) >> unsigned(number_bits)
+        # Either being 0 ends the search. As one branch that is seldom mispredicted; as two it often is.
+        if min(difference, unsigned(held)) == 0:
+            return unsigned(slot)
         slot = (slot + 1) & (len(slots) - 1)
-    return unsigned(slot)

@@ -16,7 +16,18 @@ _RANGES = {
     0x0530: "Armenian",
     0x0590: "Hebrew",
     0x0600: "Arabic",
-    **{first: f"Indic or Thai at {first:X}" for first in range(0x0900, 0x0F00, 0x80)},
+    0x0900: "Devanagari",
+    0x0980: "Bengali",
+    0x0A00: "Gurmukhi",
+    0x0A80: "Gujarati",
+    0x0B00: "Oriya",
+    0x0B80: "Tamil",
+    0x0C00: "Telugu",
+    0x0C80: "Kannada",
+    0x0D00: "Malayalam",
+    0x0D80: "Sinhala",
+    0x0E00: "Thai",
+    0x0E80: "Lao",
     0x0F00: "Tibetan",
     0x1000: "Myanmar",
     0x10A0: "Georgian",
@@ -32,12 +43,13 @@ _RANGES = {
     0xD800: "others",
 }
 _NAMES = list(dict.fromkeys(_RANGES.values()))
-_FIRSTS = np.array(list(_RANGES))
-_NUMBERS = np.array([_NAMES.index(name) for name in _RANGES.values()], np.uint8)
+_RANGE_STARTS = np.array(list(_RANGES))
+_SCRIPT_OF_RANGE = np.array([_NAMES.index(name) for name in _RANGES.values()], np.uint8)
 SCRIPTS = len(_NAMES)
 
 
-def scripts_of(words: Words, rows: Ints | slice = slice(-1)) -> Bytes:
-    """A number below SCRIPTS for each word, or for some, by its first letter. None of them may be empty."""
-    first_letters = words.letters[words.bounds[rows]]
-    return _NUMBERS[np.searchsorted(_FIRSTS, first_letters, "right") - 1]
+def scripts_of(words: Words, rows: Ints | None = None) -> Bytes:
+    """Return a number below SCRIPTS for each word, or for some, by its first letter. None of them may be empty."""
+    starts = words.bounds[:-1] if rows is None else words.bounds[rows]
+    ranges = np.searchsorted(_RANGE_STARTS, words.letters[starts], "right") - 1
+    return _SCRIPT_OF_RANGE[ranges]

@@ -22,17 +22,18 @@ from .compiler import QuickCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_HELPER = {"no_cpython_wrapper": True, **_OPTIONS}
-_methods: set[str] = set()
+_HELPER_OPTIONS = {"no_cpython_wrapper": True, **_OPTIONS}
+_registered_methods: set[str] = set()
 
 # Casts for kernels. Numba keeps narrow and unsigned types through arithmetic, where they surprise;
 # and it tests every signed index for being negative, which hot loops avoid with an unsigned one.
+# `number(CONSTANT)` also keeps numba from compiling a helper anew for the constant's value.
 number = cast(Callable[[Any], int], np.int64)
 unsigned = cast(Callable[[Any], int], np.uint64)
 
 
 def _jitted(function: Callable[..., Any], **options: Any) -> Any:
-    """As `numba.njit`, but deaf to NUMBA_DISABLE_JIT: the intrinsics have no Python form."""
+    """Do what `numba.njit` does, but ignore NUMBA_DISABLE_JIT: the intrinsics have no Python form."""
     compiled = CPUDispatcher(function, targetoptions=options, pipeline_class=QuickCompiler)
     compiled._compilation_chain_init_hook = lambda: None  # it would import every package that extends numba
     return compiled
@@ -44,7 +45,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def kernel_with_gil(function: _Function) -> _Function:
-    """A kernel that works on Python's objects."""
+    """Compile a kernel that holds the GIL, so that it may work on Python's objects."""
     return _cached(function, {**_OPTIONS, "nogil": False})
 
 
@@ -56,59 +57,71 @@ def _cached(function: _Function, options: dict[str, Any]) -> _Function:
 
 
 def specialised(compiled: _Function, *arguments: Any) -> _Function:
-    """A kernel for arguments of just these types. It skips numba's check of them, which takes microseconds."""
-    return cast(_Function, cast(Any, compiled).compile(tuple(map(numba.typeof, arguments))))
+    """Return a kernel for arguments of just these types. It skips numba's check of them, which takes microseconds."""
+    signature = tuple(map(numba.typeof, arguments))
+    return cast(_Function, cast(Any, compiled).compile(signature))
 
 
 def helper(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
-    return cast(_Function, _jitted(function, **_HELPER))
+    return cast(_Function, _jitted(function, **_HELPER_OPTIONS))
 
 
 def inline(function: _Function) -> _Function:
-    """A helper that is always merged into its caller."""
-    return cast(_Function, _jitted(function, forceinline=True, **_HELPER))
+    """Compile a helper that is always merged into its caller."""
+    return cast(_Function, _jitted(function, forceinline=True, **_HELPER_OPTIONS))
 
 
 def method(function: _Function) -> _Function:
-    """A method that kernels can call, of a NamedTuple with at least one field.
+    """Let kernels call a method of a NamedTuple, which must have at least one field.
 
     This is how a kernel takes a behaviour, such as a scanner: it is compiled and cached once for each
     class that it is given, where a function as an argument would defeat the cache. Methods of one
     name must take the same arguments.
     """
     name = function.__name__
-    if name not in _methods:
-        _methods.add(name)
-        options = {"pipeline_class": QuickCompiler, **_HELPER}
+
+    @functools.wraps(function)  # numba reads the arguments' names from it
+    def implementation_for(owner_type: Any, *_: Any) -> Any:
+        return getattr(owner_type.instance_class, name, None)
+
+    if name not in _registered_methods:
+        _registered_methods.add(name)
+        options = {"pipeline_class": QuickCompiler, **_HELPER_OPTIONS}
         register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=options)
-        register(functools.wraps(function)(lambda owner, *_: getattr(owner.instance_class, name, None)))
+        register(implementation_for)
     return function
 
 
 class _OnCompile(event.Listener):  # type: ignore[misc]
-    """Explains the pause of a first run, and clears out other code's kernels. A cached run has no such event."""
+    """Explains the pause of a first run, times it, and clears out old kernels. A cached run has no such event."""
 
-    has_run = False
-    depth, since = 0, 0.0  # numba compiles on one thread at a time, and a helper within its caller
+    def __init__(self) -> None:
+        self._has_compiled = False
+        self._depth = 0  # numba compiles on one thread at a time, and a helper within its caller
+        self._started_at = 0.0
 
     def on_start(self, _: object) -> None:
-        self.depth, self.since = self.depth + 1, self.since if self.depth else time.perf_counter()
-        if self.has_run:
-            return
-        self.has_run = True
-        later = (
-            "later runs will not"
-            if kernel_cache.folders
-            else "every run will, unless NUMBA_CACHE_DIR names a writable folder"
-        )
-        progress.say(f"Compiling kernels for this machine, so the steps pause; {later}")
-        kernel_cache.clear_out()
+        if self._depth == 0:
+            self._started_at = time.perf_counter()
+        self._depth += 1
+        if not self._has_compiled:
+            self._has_compiled = True
+            _explain_the_pause()
+            kernel_cache.clear_out()
 
     def on_end(self, _: object) -> None:
-        self.depth -= 1
-        if not self.depth:
-            progress.compiling_seconds += time.perf_counter() - self.since
+        self._depth -= 1
+        if self._depth == 0:
+            progress.compiling_seconds += time.perf_counter() - self._started_at
+
+
+def _explain_the_pause() -> None:
+    if kernel_cache.folders:
+        outlook = "later runs will not"
+    else:
+        outlook = "every run will, unless NUMBA_CACHE_DIR names a writable folder"
+    progress.say(f"Compiling kernels for this machine, so the steps pause; {outlook}")
 
 
 event.register("numba:compile", _OnCompile())

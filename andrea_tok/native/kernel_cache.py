@@ -36,6 +36,7 @@ _SETTINGS = (  # those of numba that change the machine code
     "USING_SVML",
 )
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
+_HASH_DIGITS = 16  # of each hash in a file's name
 _KEPT_SECONDS = 7 * 24 * 3600  # or two versions that share a folder would clear out each other's kernels in turn
 
 folders: set[Path] = set()  # those in use; empty where nothing can be written
@@ -50,14 +51,16 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         self._format = CompileResultCacheImpl(function)  # it raises if no folder can be written
         self._folder = Path(self._format.locator.get_cache_path())
-        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__qualname__}"
+        module = function.__module__.split(".")[-1]
+        self._name = f"{module}.{function.__qualname__}"
         folders.add(self._folder)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
             path = self._path(signature)
             data = path.read_bytes()
-            checksum, payload = data[:_CHECKSUM_SIZE], data[_CHECKSUM_SIZE:]
+            checksum = data[:_CHECKSUM_SIZE]
+            payload = data[_CHECKSUM_SIZE:]
             if checksum == _checksum(path, payload):
                 return self._format.rebuild(context, pickle.loads(payload))
         return None
@@ -77,14 +80,17 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
 
 def _described(kind: Any) -> object:
-    """A type in full. Numba's name for a NamedTuple leaves out its module and the order of its fields."""
+    """Describe a type in full. Numba's name for a NamedTuple leaves out its module and the order of its fields."""
     if not isinstance(kind, numba.types.BaseTuple):
         return str(kind)
-    return getattr(kind, "instance_class", None), getattr(kind, "fields", None), [_described(part) for part in kind]
+    python_class = getattr(kind, "instance_class", None)
+    field_names = getattr(kind, "fields", None)
+    field_types = [_described(part) for part in kind]
+    return python_class, field_names, field_types
 
 
 def _platform() -> str:
-    """A name for all that machine code depends on, besides its source and its signature."""
+    """Return a hash of all that machine code depends on, besides its source and its signature."""
     python = sys.version, getattr(sys, "abiflags", "")
     libraries = numba.__version__, llvmlite.__version__, np.__version__
     processor = cpu_target.target_context.codegen().magic_tuple()
@@ -93,7 +99,7 @@ def _platform() -> str:
 
 
 def _short_hash(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:_HASH_DIGITS]
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:
@@ -107,7 +113,7 @@ def _files(pattern: str) -> Iterator[Path]:
 
 
 def is_cached_nowhere(module: str) -> bool:
-    """Whether there is a cache, and it lacks the kernels of the module with this file name."""
+    """Return whether there is a cache, and it lacks the kernels of the module with this file name."""
     return bool(folders) and not any(_files(f"{module}.*.{_SOURCE}.{_platform()}.*.kernel"))
 
 

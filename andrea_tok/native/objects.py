@@ -14,34 +14,39 @@ from numba.extending import intrinsic
 from numpy._core._multiarray_umath import _ARRAY_API  # type: ignore[import-not-found]
 
 _WORD = ir.IntType(64)
+_STR_FIELDS = 4  # that `str_contents` returns
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 def _c_function(name: str, arguments: int, result: Any = types.int64) -> Callable[..., int]:
-    """A function of Python's C API whose arguments are addresses and sizes."""
+    """Declare a function of Python's C API, with this many arguments, all addresses or sizes."""
     return types.ExternalFunction(name, result(*[types.int64] * arguments))  # type: ignore[no-any-return]
 
 
-def _numpy_function(name: str, place: int, arguments: int, result: Any = types.int64) -> Callable[..., int]:
-    """Numpy has its C API in a table. Every compiled extension relies on the places in it, so they never change."""
-    open_capsule = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)
-    table = open_capsule(("PyCapsule_GetPointer", ctypes.pythonapi))(_ARRAY_API, None)
-    binding.add_symbol(f"andrea_tok_{name}", table[place])
+def _numpy_function(name: str, index: int, arguments: int, result: Any = types.int64) -> Callable[..., int]:
+    """Declare a function of numpy's C API, by its index in numpy's table of them.
+
+    Every compiled extension relies on those indices, so they never change.
+    """
+    prototype = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)
+    capsule_pointer = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))
+    table = capsule_pointer(_ARRAY_API, None)
+    binding.add_symbol(f"andrea_tok_{name}", table[index])
     return _c_function(f"andrea_tok_{name}", arguments, result)
 
 
-bytes_address = _c_function("PyBytes_AsString", 1)
-bytes_size = _c_function("PyBytes_Size", 1)
-tuple_item = _c_function("PyTuple_GetItem", 2)
-add_reference = _c_function("Py_IncRef", 1, types.void)
-give_to_list = _c_function("PyList_SetItem", 3, types.int32)
-new_array = _numpy_function("PyArray_NewFromDescr", 94, 8)
-give_base = _numpy_function("PyArray_SetBaseObject", 282, 2, types.int32)
+bytes_address = _c_function("PyBytes_AsString", arguments=1)
+bytes_size = _c_function("PyBytes_Size", arguments=1)
+tuple_item = _c_function("PyTuple_GetItem", arguments=2)
+add_reference = _c_function("Py_IncRef", arguments=1, result=types.void)
+set_list_item = _c_function("PyList_SetItem", arguments=3, result=types.int32)
+new_array = _numpy_function("PyArray_NewFromDescr", index=94, arguments=8)
+set_array_base = _numpy_function("PyArray_SetBaseObject", index=282, arguments=2, result=types.int32)
 
 
 @_intrinsic
 def type_of(_: Any, address: Any) -> Any:
-    """type_of(address): the address of an object's type."""
+    """type_of(address) returns the address of an object's type."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         python = context.get_python_api(builder)
@@ -54,30 +59,33 @@ def type_of(_: Any, address: Any) -> Any:
 
 @_intrinsic
 def str_contents(_: Any, address: Any) -> Any:
-    """str_contents(address): where its characters are, how many, the bytes of each, and whether all are ASCII.
+    """str_contents(address) returns the characters' address, their number, their width, and whether all are ASCII.
 
     Unlike `PyUnicode_AsUTF8`, it leaves no second copy of the text in the user's object.
     """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         python = context.get_python_api(builder)
-        _, data, *numbers, _ = python.string_as_string_size_and_kind(builder.inttoptr(args[0], python.pyobj))
-        words = [builder.ptrtoint(data, _WORD), *(builder.zext(value, _WORD) for value in numbers)]
+        text = builder.inttoptr(args[0], python.pyobj)
+        _is_ok, data, length, width, is_ascii, _hash = python.string_as_string_size_and_kind(text)
+        words = [builder.ptrtoint(data, _WORD)]
+        words += [builder.zext(value, _WORD) for value in (length, width, is_ascii)]
         return context.make_tuple(builder, signature.return_type, words)
 
-    return types.UniTuple(types.int64, 4)(types.int64), build
+    return types.UniTuple(types.int64, _STR_FIELDS)(types.int64), build
 
 
 @_intrinsic
 def array_at(_: Any, address: Any, length: Any, dtype: Any) -> Any:
-    """array_at(address, length, np.uint16): some memory as a read-only array."""
+    """array_at(address, length, np.uint16) returns some memory as a read-only array."""
     array_type = types.Array(dtype.instance_type, 1, "C", readonly=True)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(array_type)(context, builder)
         size = _WORD(array_type.dtype.bitwidth // 8)
-        data = builder.inttoptr(args[0], array.data.type)
-        context.populate_array(array, data=data, shape=[args[1]], strides=[size], itemsize=size, meminfo=None)
+        start, count, _ = args
+        data = builder.inttoptr(start, array.data.type)
+        context.populate_array(array, data=data, shape=[count], strides=[size], itemsize=size, meminfo=None)
         return array._getvalue()  # noqa: SLF001
 
     return array_type(types.int64, types.int64, dtype), build

@@ -14,13 +14,17 @@ _CONSTANTS = (
     "splitting/marking.py",
     "splitting/rules.py",
 )
+_DIGEST_DIGITS = 12
 
 
 def kernel_sources() -> list[Path]:
-    defining = {path for path in PACKAGE.rglob("*.py") if b"jit import" in path.read_bytes()}
-    return sorted(defining.union(*map(PACKAGE.glob, _CONSTANTS)))
+    """Return the files that define kernels, and those that kernels take constants from."""
+    with_kernels = {path for path in PACKAGE.rglob("*.py") if b"jit import" in path.read_bytes()}
+    with_constants = {path for pattern in _CONSTANTS for path in PACKAGE.glob(pattern)}
+    return sorted(with_kernels | with_constants)
 
 
 def kernel_digest() -> str:
-    """A name that changes with any kernel's code or constants."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in kernel_sources())).hexdigest()[:12]
+    """Return a hash that changes with any kernel's code or constants."""
+    source = b"".join(path.read_bytes() for path in kernel_sources())
+    return hashlib.sha256(source).hexdigest()[:_DIGEST_DIGITS]

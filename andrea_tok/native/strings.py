@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bytes, Ints, as_text, running_total
-from .intrinsics import bytes_between, copy_16, lowest_bit
+from .arrays import Bytes, Ints, as_text, running_total, span_of
+from .intrinsics import COPY_BYTES, MASK_BYTES, bytes_between, copy_16, lowest_bit
 from .jit import inline, kernel, unsigned
 
-_WINDOW = 64  # bytes that are compared at once
+_BYTES_PER_MATCH = 64  # a guess; with more matches than that, `find_all` searches a second time
 
 
 class Strings(NamedTuple):
@@ -20,7 +20,8 @@ class Strings(NamedTuple):
 
     @staticmethod
     def of(items: Sequence[bytes]) -> "Strings":
-        return Strings(as_text(b"".join(items)), running_total(np.fromiter(map(len, items), np.int64)))
+        lengths = np.fromiter(map(len, items), np.int64)
+        return Strings(as_text(b"".join(items)), running_total(lengths))
 
     @staticmethod
     def gather(data: Bytes, starts: Ints, lengths: Ints) -> "Strings":
@@ -33,7 +34,8 @@ class Strings(NamedTuple):
     @staticmethod
     def join(parts: Sequence["Strings"]) -> "Strings":
         data = np.concatenate([part.data for part in parts])
-        return Strings(as_text(data), running_total(np.concatenate([part.lengths for part in parts])))
+        lengths = np.concatenate([part.lengths for part in parts])
+        return Strings(as_text(data), running_total(lengths))
 
     @property
     def size(self) -> int:
@@ -47,30 +49,33 @@ class Strings(NamedTuple):
         return self.data[self.bounds[index] : self.bounds[index + 1]].tobytes()
 
     def tolist(self) -> list[bytes]:
-        data, bounds = self.data.tobytes(), self.bounds.tolist()
+        data = self.data.tobytes()
+        bounds = self.bounds.tolist()
         return [data[bounds[i] : bounds[i + 1]] for i in range(self.size)]
 
     def take(self, indices: Ints) -> "Strings":
+        """Copy the strings at some indices."""
         starts = self.bounds[indices]
         return Strings.gather(self.data, starts, self.bounds[indices + 1] - starts)
 
     def span(self, first: int, stop: int) -> "Strings":
-        """Strings first to stop - 1, without copying their bytes."""
-        bounds = self.bounds[first : stop + 1]
-        return Strings(as_text(self.data[bounds[0] : bounds[-1]]), bounds - bounds[0])
+        """Return strings first to stop - 1, without copying their bytes."""
+        members, bounds = span_of(first, stop, self.bounds)
+        return Strings(as_text(self.data[members]), bounds)
 
 
 @inline
 def copy_bytes(target: Bytes, to: int, source: Bytes, at: int, length: int) -> None:
-    """Copy a span. Most are short, so move 16 bytes at once; what lands past the span is junk."""
-    if length <= 16 and to + 16 <= len(target) and at + 16 <= len(source):
+    """Copy source[at : at + length] to target[to:]. Most spans are short, and take one move that leaves junk after."""
+    if length <= COPY_BYTES and to + COPY_BYTES <= len(target) and at + COPY_BYTES <= len(source):
         copy_16(target, to, source, at)
-    elif length >= 16:
+    elif length >= COPY_BYTES:
+        last_move = length - COPY_BYTES  # it may overlap the one before
         done = 0
-        while done < length - 16:
+        while done < last_move:
             copy_16(target, to + done, source, at + done)
-            done += 16
-        copy_16(target, to + length - 16, source, at + length - 16)
+            done += COPY_BYTES
+        copy_16(target, to + last_move, source, at + last_move)
     else:
         for i in range(length):
             target[to + i] = source[at + i]
@@ -83,33 +88,37 @@ def _gather(data: Bytes, starts: Ints, bounds: Ints, out: Bytes) -> None:
 
 
 def find_all(data: Bytes, wanted: bytes) -> Ints:
-    """Where some bytes stand, from the left and with no overlap. It is many times faster than `bytes.split`."""
-    places = np.empty(len(data) // _WINDOW, np.int64)
-    while (found := _find_all(data, as_text(wanted), places)) > len(places):
+    """Return where some bytes stand, from the left and with no overlap. It is many times faster than `bytes.split`."""
+    places = np.empty(len(data) // _BYTES_PER_MATCH, np.int64)
+    while True:
+        found = _find_all(data, as_text(wanted), places)
+        if found <= len(places):
+            return places[:found]
         places = np.empty(found, np.int64)
-    return places[:found]
 
 
 @kernel
 def _find_all(data: Bytes, wanted: Bytes, places: Ints) -> int:
+    """Write as many matches as `places` has room for, and return how many there are in all."""
     found = 0
-    free = 0  # the first place that no match covers
+    last_match_end = 0
     last = len(wanted) - 1
-    for window in range(0, len(data) - last, _WINDOW):
-        if window + last + _WINDOW <= len(data):
-            ends = bytes_between(data, window + last, wanted[last], wanted[last])
-            suspects = bytes_between(data, window, wanted[0], wanted[0]) & ends
+    for window in range(0, len(data) - last, MASK_BYTES):
+        if window + last + MASK_BYTES <= len(data):
+            first_byte_matches = bytes_between(data, window, wanted[0], wanted[0])
+            last_byte_matches = bytes_between(data, window + last, wanted[last], wanted[last])
+            candidates = first_byte_matches & last_byte_matches
         else:
-            suspects = (1 << (len(data) - last - window)) - 1
-        while suspects:
-            at = window + lowest_bit(suspects)
-            suspects &= suspects - 1
-            same = 0
-            while same <= last and data[unsigned(at + same)] == wanted[unsigned(same)]:
-                same += 1
-            if same > last and at >= free:
+            candidates = (1 << (len(data) - last - window)) - 1  # every place that is left
+        while candidates:
+            at = window + lowest_bit(candidates)
+            candidates &= candidates - 1
+            matched = 0
+            while matched <= last and data[unsigned(at + matched)] == wanted[unsigned(matched)]:
+                matched += 1
+            if matched > last and at >= last_match_end:
                 if found < len(places):
                     places[found] = at
                 found += 1
-                free = at + same
+                last_match_end = at + matched
     return found

@@ -14,13 +14,18 @@ from ..errors import check_whole
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 MOST_THREADS = 1024
+BEFORE_ALL = -1  # the number of an error that belongs to no item, such as Ctrl-C, so that it is the one raised
+_ITEMS_AHEAD_PER_THREAD = 3
+_WAKE_SECONDS = 0.2  # how often a waiting thread wakes, so that it can notice Ctrl-C
 
 
 def thread_count(threads: int | None) -> int:
-    """The number asked for, or every core that this process may use."""
-    if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return check_whole("threads", threads, 1, MOST_THREADS)
+    """Return the number asked for, or else that of the cores that this process may use."""
+    if threads is not None:
+        return check_whole("threads", threads, 1, MOST_THREADS)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def in_order(
@@ -30,7 +35,7 @@ def in_order(
     result: Callable[["Future[_Result]"], _Result] = Future.result,
     weight: Callable[[_Item], int] = lambda _: 1,
 ) -> Iterator[_Result]:
-    """The results of submitted items in their order, with at most `ahead` of them in flight.
+    """Submit each item, and yield the results in order, with at most `ahead` of them in flight.
 
     A large item can count as several, by its `weight`.
     """
@@ -53,28 +58,35 @@ def in_order(
 def thread_map(
     work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int, weight: Callable[[_Item], int] = lambda _: 1
 ) -> Iterator[_Result]:
-    """Like `map`, on threads. The items are drawn on the caller's thread, only a few ahead."""
+    """Yield the result of the work on each item, in order, using threads.
+
+    The items are drawn on the caller's thread, only a few ahead.
+    """
     if threads == 1:
         yield from map(work, items)
         return
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from in_order(lambda item: pool.submit(work, item), items, 3 * threads, weight=weight)
+        ahead = _ITEMS_AHEAD_PER_THREAD * threads
+        yield from in_order(lambda item: pool.submit(work, item), items, ahead, weight=weight)
     finally:
         pool.shutdown(wait=False)  # Ctrl-C need not wait for a thread that is compiling
 
 
 def shared_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int) -> list[_Result]:
-    """`list(map(...))`, where the caller works too and each thread draws its own items: none waits to be woken.
+    """Return the result of the work on each item, in order, using threads.
 
+    The caller works too, and each thread draws its own items, so none waits to be woken.
     Of several errors, that of the earliest item is raised.
     """
-    source, numbers, lock = iter(items), itertools.count(), threading.Lock()
+    source = iter(items)
+    numbers = itertools.count()
+    lock = threading.Lock()
     results: dict[int, _Result] = {}
     errors: dict[int, BaseException] = {}
 
     def run() -> None:
-        number = -1
+        number = BEFORE_ALL
         try:
             while not errors:
                 with lock:
@@ -96,14 +108,14 @@ def shared_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads
         for thread in others:
             thread.join()
     except BaseException as error:  # Ctrl-C need not wait for the others
-        errors[-1] = error
+        errors[BEFORE_ALL] = error
     if errors:
         raise errors[min(errors)]
     return [results[number] for number in range(len(results))]
 
 
 def started(work: Callable[[], _Result]) -> "Future[_Result]":
-    """Some work on a thread of its own, which Ctrl-C need not wait for."""
+    """Start some work on a thread of its own, which Ctrl-C need not wait for."""
     future: Future[_Result] = Future()
 
     def run() -> None:
@@ -117,8 +129,8 @@ def started(work: Callable[[], _Result]) -> "Future[_Result]":
 
 
 def interruptible(work: Callable[[], _Result]) -> _Result:
-    """Wait for a long call into a library on another thread."""
+    """Run a long call into a library on another thread and wait for it, so that Ctrl-C works meanwhile."""
     future = started(work)
-    while not wait([future], 0.2).done:
+    while not wait([future], _WAKE_SECONDS).done:
         pass
     return future.result()

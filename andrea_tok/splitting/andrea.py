@@ -6,44 +6,43 @@ from ..native.arrays import Bytes, Ints
 from ..native.characters import class_at
 from ..native.jit import inline, method, number
 from ..text.unicode import BLANK, LETTER, NEWLINE, NUMBER, OTHER
-from .parts import CR, LF, SPACE, first_cut, read_window, run_of, scan_windows
+from .parts import CR, FIRST_VISIBLE, LAST_VISIBLE, LF, SPACE, first_cut, is_solid, main_run, run_of
+from .windows import Window, read_window, scan_windows
 
-LONGEST_RUN = 64
+LONGEST_RUN = 64  # characters of one class in a chunk, as in the rule's pattern
 
 
 @inline
-def andrea_starts(starts: int, others: int, blanks: int, newlines: int) -> int:
-    """The starts of `read_window`, and those at the first of some white space."""
-    starts |= newlines & ~((newlines | others) << 1)
-    return starts | blanks & ~(blanks << 1)
+def andrea_starts(window: Window) -> int:
+    """Return a window's starts, with those at the first of some white space. Punctuation keeps its line breaks."""
+    first_newlines = window.newlines & ~((window.newlines | window.others) << 1)
+    first_blanks = window.blanks & ~(window.blanks << 1)
+    return window.starts | first_newlines | first_blanks
 
 
 class AndreaScanner(NamedTuple):
-    """A `Scanner`."""
+    """The `Scanner` of `--split andrea`."""
 
     longest_chunk: int
     digits: int  # the most in a chunk
 
     @method
     def chunk_end(self, data: Bytes, at: int, end: int) -> int:
-        marks = number(LETTER)
-        kind, second = class_at(data, at, end, marks)
-        if kind == OTHER or kind == BLANK:
-            following, _ = class_at(data, second, end, marks)
-            if following == LETTER or (following == OTHER and data[at] == SPACE):
-                kind, at = following, second
-        stop, last = run_of(data, at, end, kind, self.digits if kind == NUMBER else LONGEST_RUN, marks)
-        following, _ = class_at(data, stop, end, marks)
+        accent_class = number(LETTER)
+        kind, start = main_run(data, at, end, accent_class)
+        most = self.digits if kind == NUMBER else LONGEST_RUN
+        stop, last = run_of(data, start, end, kind, most, accent_class)
+        following, _ = class_at(data, stop, end, accent_class)
         if kind == OTHER and following == NEWLINE:
-            return run_of(data, stop, end, following, number(LONGEST_RUN), marks)[0]
-        if kind == BLANK and last > at and OTHER <= following <= NUMBER:
-            return last  # the last blank goes with what follows
+            stop, _ = run_of(data, stop, end, following, number(LONGEST_RUN), accent_class)
+        elif kind == BLANK and last > start and is_solid(following):
+            stop = last  # the last blank goes with what follows
         return stop
 
     @method
     def window_starts(self, data: Bytes, at: int, end: int) -> int:
-        known, _, others, blanks, newlines, starts = read_window(data, at, end, self.digits, LETTER)
-        return andrea_starts(starts, others, blanks, newlines) & known
+        window = read_window(data, at, end, self.digits, LETTER)
+        return andrea_starts(window) & window.known
 
     @method
     def scan(self, data: Bytes, at: int, end: int, bounds: Ints) -> int:
@@ -51,10 +50,11 @@ class AndreaScanner(NamedTuple):
 
     @method
     def is_safe(self, data: Bytes, at: int) -> bool:
-        before, here = data[at - 1], data[at]
+        before = data[at - 1]
+        here = data[at]
         if before == LF or before == CR:
             return bool(here != LF and here != CR)
-        return bool(here == SPACE and 0x21 <= before <= 0x7E)
+        return bool(here == SPACE and FIRST_VISIBLE <= before <= LAST_VISIBLE)
 
     @method
     def cut_after(self, data: Bytes, known: int, target: int, end: int) -> int:

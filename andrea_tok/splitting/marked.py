@@ -11,14 +11,15 @@ import numpy as np
 from ..native.arrays import Bytes, Ints
 from ..native.characters import character, class_at
 from ..native.intrinsics import bytes_between, lowest_bit
-from ..native.jit import helper, method, number
+from ..native.jit import helper, inline, method, number
 from ..text.unicode import BLANK, LETTER, OTHER, capitals
 from .andrea import LONGEST_RUN, AndreaScanner, andrea_starts
-from .parts import CR, LF, SPACE, WIDEST, capped_end, first_cut, read_window, run_of, scan_windows
+from .parts import CAPITAL_A, CAPITAL_Z, CR, LF, SMALL_A, SMALL_Z, SPACE, WIDEST, capped_end, first_cut, run_of
+from .windows import read_window, scan_windows
 
-_SMALL_A, _SMALL_Z, _CAPITAL_A, _CAPITAL_Z = b"azAZ"
-_CAPITAL_BITS = np.packbits(capitals()[: np.flatnonzero(capitals())[-1] + 1], bitorder="little")
-_LOOKED_PAST = 3 * WIDEST  # bytes after a chunk that can decide where it ends
+_LAST_CAPITAL = np.flatnonzero(capitals())[-1]
+_CAPITAL_BITS = np.packbits(capitals()[: _LAST_CAPITAL + 1], bitorder="little")  # a bit for each code point
+_LOOKAHEAD = 3 * WIDEST  # bytes after a chunk that can decide where it ends
 
 
 @helper
@@ -26,31 +27,48 @@ def _is_capital(data: Bytes, at: int, end: int) -> bool:
     if at >= end:
         return False
     code, _ = character(data, at, end)
-    return code >> 3 < len(_CAPITAL_BITS) and bool(number(_CAPITAL_BITS[code >> 3]) >> (code & 7) & 1)
+    byte = code >> 3
+    bit = code & 7
+    return byte < len(_CAPITAL_BITS) and bool((number(_CAPITAL_BITS[byte]) >> bit) & 1)
+
+
+@inline
+def _capitals_among(data: Bytes, at: int, end: int, letters: int) -> int:
+    """Return those in a window's mask of letters that are capitals. Only those beyond ASCII are looked up."""
+    found = bytes_between(data, at, CAPITAL_A, CAPITAL_Z) & letters
+    unread = bytes_between(data, at, 0x80, 0xFF) & letters
+    while unread:
+        if _is_capital(data, at + lowest_bit(unread), end):
+            found |= unread & -unread
+        unread &= unread - 1
+    return found
 
 
 @helper
 def word_start(data: Bytes, at: int, end: int) -> int:
-    """Where the word would start in the chunk at `at`: after any punctuation or blanks that its marks would join.
+    """Return where a word would start in the chunk at `at`: after any punctuation or blanks that its marks would join.
 
-    A word after a space needs a mark only if it has a capital.
+    In `(cat` and `. The`, that is at the letters. A small word after a space needs no mark, so `. the` is cut.
     """
-    accents = number(LETTER)
-    kind, second = class_at(data, at, end, accents)
-    if data[at] == SPACE and class_at(data, second, end, accents)[0] == OTHER:
-        kind, at = OTHER, second
+    accent_class = number(LETTER)
+    kind, second = class_at(data, at, end, accent_class)
+    if data[at] == SPACE:
+        following, _ = class_at(data, second, end, accent_class)
+        if following == OTHER:
+            kind = OTHER
+            at = second
     if kind != OTHER and kind != BLANK:
         return at
-    stop, _ = run_of(data, at, end, kind, number(LONGEST_RUN), accents)
+    stop, _ = run_of(data, at, end, kind, number(LONGEST_RUN), accent_class)
     if stop < end and data[stop] == SPACE and _is_capital(data, stop + 1, end):
         return stop + 1
     if stop > second and data[stop - 1] == SPACE and not _is_capital(data, stop, end):
-        return at
+        return at  # several blanks, of which the last is the space of a word that needs no mark
     return stop
 
 
 class MarkedScanner(NamedTuple):
-    """A `Scanner`. A word has no cap, since the rest of a long one must not be marked as a new word."""
+    """The `Scanner` of `--split marked`. A word has no cap: the rest of a long one must not be marked as a new word."""
 
     longest_chunk: int
     digits: int  # the most in a chunk
@@ -59,27 +77,28 @@ class MarkedScanner(NamedTuple):
     def chunk_end(self, data: Bytes, at: int, end: int) -> int:
         end = capped_end(data, at, end, self.longest_chunk)
         word = word_start(data, at, end)
-        stop, _ = run_of(data, word, end, number(LETTER), end, number(LETTER))
+        no_limit = end  # no run has more characters than that
+        accent_class = number(LETTER)
+        stop, _ = run_of(data, word, end, number(LETTER), no_limit, accent_class)
         if stop > word:
             return stop
         return AndreaScanner(self.longest_chunk, self.digits).chunk_end(data, at, end)
 
     @method
     def window_starts(self, data: Bytes, at: int, end: int) -> int:
-        known, letters, others, blanks, newlines, starts = read_window(data, at, end, self.digits, LETTER)
+        """Return the starts of the andrea rule, less those where a word joins the punctuation or blanks before it."""
+        window = read_window(data, at, end, self.digits, LETTER)
+        letters = window.letters
+        blanks = window.blanks
         spaces = bytes_between(data, at, SPACE, SPACE)
-        spaces_after_leads = spaces & ((others | blanks) << 1)
-        big = bytes_between(data, at, _CAPITAL_A, _CAPITAL_Z)
-        wide = bytes_between(data, at, 0x80, 0xFF) & (spaces_after_leads << 1) & letters & known
-        while wide:
-            if _is_capital(data, at + lowest_bit(wide), end):
-                big |= wide & -wide
-            wide &= wide - 1
-        joined = spaces_after_leads & (big >> 1)
-        joined |= letters & (others << 1)
-        joined |= blanks & ~spaces & (blanks << 1) & (letters >> 1)
-        starts = andrea_starts(starts, others, blanks, newlines) & ~joined
-        return starts & (known >> 1)  # a start depends on the byte after it
+        spaces_after_leads = spaces & ((window.others | blanks) << 1)
+        first_capitals = _capitals_among(data, at, end, (spaces_after_leads << 1) & letters & window.known)
+
+        joined = first_capitals >> 1  # the space in `. The`
+        joined |= letters & (window.others << 1)  # the word in `("the`
+        joined |= blanks & ~spaces & (blanks << 1) & (letters >> 1)  # the last of several tabs before a word
+        is_decided = window.known >> 1  # a start depends on the byte after it
+        return andrea_starts(window) & ~joined & is_decided
 
     @method
     def scan(self, data: Bytes, at: int, end: int, bounds: Ints) -> int:
@@ -87,10 +106,11 @@ class MarkedScanner(NamedTuple):
 
     @method
     def is_safe(self, data: Bytes, at: int) -> bool:
-        before, here = data[at - 1], data[at]
+        before = data[at - 1]
+        here = data[at]
         if before == LF or before == CR:
             return bool(here != LF and here != CR)
-        return bool(here == SPACE and _SMALL_A <= before <= _SMALL_Z)
+        return bool(here == SPACE and SMALL_A <= before <= SMALL_Z)
 
     @method
     def cut_after(self, data: Bytes, known: int, target: int, end: int) -> int:
@@ -98,4 +118,4 @@ class MarkedScanner(NamedTuple):
 
     @method
     def is_settled(self, data: Bytes, at: int) -> bool:
-        return len(data) - at > _LOOKED_PAST
+        return len(data) - at > _LOOKAHEAD

@@ -18,7 +18,8 @@ from .rules import LONGEST_COUNTED, MOST_DIGITS, SplitRule
 MOST_GROWTH = 4  # bytes of marked text for one of the text: `A` becomes `⌫⇧ a`
 MARKED_ROOM = LONGEST_COUNTED  # for one marked chunk
 _ESCAPE, _CAPITAL, _NO_SPACE = map(ord, (ESCAPE, CAPITAL, NO_SPACE))
-_SIGNS = np.array([ord(ESCAPED[chr(mark)][1]) for mark in range(_ESCAPE, _NO_SPACE + 1)], np.uint8)
+# What follows ESCAPE for each mark. The three have consecutive bytes, so `mark - _ESCAPE` is the index.
+_ESCAPE_SIGNS = np.array([ord(ESCAPED[mark].removeprefix(ESCAPE)) for mark in (ESCAPE, CAPITAL, NO_SPACE)], np.uint8)
 
 
 class Marker(NamedTuple):
@@ -30,8 +31,13 @@ class Marker(NamedTuple):
 
     @staticmethod
     def of(marking: Marking) -> "Marker":
-        rows = max(map(ord, marking.letters), default=0) + 2
-        marker = Marker(np.zeros(rows, np.bool_), np.zeros(rows, np.bool_), np.zeros((rows, WIDEST), np.uint8))
+        last_letter = max(map(ord, marking.letters), default=0)
+        rows = last_letter + 2
+        marker = Marker(
+            is_folded=np.zeros(rows, np.bool_),
+            is_capital=np.zeros(rows, np.bool_),
+            other_case=np.zeros((rows, WIDEST), np.uint8),
+        )
         for capital, small in marking.small_of.items():
             marker.is_folded[[ord(capital), ord(small)]] = True
             marker.is_capital[ord(capital)] = True
@@ -41,10 +47,10 @@ class Marker(NamedTuple):
 
 
 def marked_chunks(chunks: Strings, marking: Marking) -> tuple[Strings, Ints]:
-    """The marked chunks, and for each chunk of the text the bounds of those that it became."""
-    room = len(chunks.data) + chunks.size
+    """Return the marked chunks, and for each chunk of the text the bounds of those that it became."""
+    most_chunks = len(chunks.data) + chunks.size
     data = np.empty(MOST_GROWTH * len(chunks.data), np.uint8)
-    bounds = np.zeros(room + 1, np.int64)
+    bounds = np.zeros(most_chunks + 1, np.int64)
     groups = np.zeros(chunks.size + 1, np.int64)
     _mark_each(Marker.of(marking), chunks, data, bounds, groups)
     bounds = bounds[: groups[-1] + 1].copy()
@@ -52,14 +58,14 @@ def marked_chunks(chunks: Strings, marking: Marking) -> tuple[Strings, Ints]:
 
 
 def marked_texts(texts: Strings, rule: SplitRule, marking: Marking) -> Strings:
-    """`Marking.marked` for each text."""
+    """Return each text with its marks written, as `Marking.marked` does."""
     chunks, chunks_of_texts = rule.split_each(texts)
     marked, groups = marked_chunks(chunks, marking)
     return Strings(marked.data, marked.bounds[groups[chunks_of_texts]])
 
 
 def unmarked(data: bytes, marker: Marker) -> bytes:
-    """`Marking.unmarked`, for much text."""
+    """Take the marks out, as `Marking.unmarked` does. This is the quicker one for much text."""
     out = np.empty(len(data), np.uint8)
     size = _unmark(marker, as_text(data), out)
     return unescaped(out[:size].tobytes())
@@ -67,7 +73,10 @@ def unmarked(data: bytes, marker: Marker) -> bytes:
 
 @kernel
 def _unmark(marker: Marker, data: Bytes, out: Bytes) -> int:
-    at, to, end = 0, 0, len(data)
+    """Undo CAPITAL and NO_SPACE, but not the escapes. Returns the length of the result."""
+    at = 0
+    to = 0
+    end = len(data)
     while at < end:
         byte = data[unsigned(at)]
         at += 1
@@ -97,7 +106,8 @@ def _unmark(marker: Marker, data: Bytes, out: Bytes) -> int:
 def _mark_each(marker: Marker, chunks: Strings, out: Bytes, bounds: Ints, groups: Ints) -> None:
     found = 0
     for chunk in range(len(groups) - 1):
-        at, end = chunks.bounds[chunk], chunks.bounds[chunk + 1]
+        at = chunks.bounds[chunk]
+        end = chunks.bounds[chunk + 1]
         if at < end:
             lead_end, word_end, at = write_marked_word(marker, chunks.data, at, end, out, bounds[found])
             if word_end > lead_end:
@@ -105,14 +115,15 @@ def _mark_each(marker: Marker, chunks: Strings, out: Bytes, bounds: Ints, groups
                 bounds[found + 2] = word_end
                 found += 2
         while at < end:
-            bounds[found + 1], at = write_plain_chunk(chunks.data, at, end, out, bounds[found])
+            chunk_end, at = write_plain_chunk(chunks.data, at, end, out, bounds[found])
             found += 1
+            bounds[found] = chunk_end
         groups[chunk + 1] = found
 
 
 @inline
 def is_plain_word(marker: Marker, data: Bytes, at: int, end: int) -> bool:
-    """Whether the chunk data[at:end] is a space and a short word with a small letter, which stays as it is."""
+    """Return whether the chunk data[at:end] is a space and a short word with a small letter, which stays as it is."""
     if data[at] != SPACE or end - at > LONGEST_RUN:
         return False
     first, _ = _row_of(marker, data, at + 1, end)
@@ -123,16 +134,21 @@ def is_plain_word(marker: Marker, data: Bytes, at: int, end: int) -> bool:
 def write_marked_word(marker: Marker, data: Bytes, at: int, end: int, out: Bytes, to: int) -> tuple[int, int, int]:
     """If the chunk data[at:end] needs marks, write two marked chunks at out[to:]: the one with the marks, and the word.
 
-    Returns where each ends, and how far the text has been read. Only a very long word has letters left after that.
+    So `. The` gives `.⇧` and ` the`. Returns where each ends, and how far the text has been read. Only a very long word
+    has letters left after that. If the chunk needs no mark, nothing is read, and both end at `to`.
     """
     word = word_start(data, at, end)
     first, width = _row_of(marker, data, word, end)
     has_space = word > at and data[word - 1] == SPACE
-    has_capital = marker.is_capital[first] and not marker.is_capital[_row_of(marker, data, word + width, end)[0]]
+    has_capital = False
+    if marker.is_capital[first]:
+        second, _ = _row_of(marker, data, word + width, end)
+        has_capital = not marker.is_capital[second]  # a word such as BBC keeps its capitals
     if not marker.is_folded[first] or (has_space and not has_capital):
         return to, to, at
 
-    to = _write_escaped(data, at, word - 1 if has_space else word, out, to)
+    lead_stop = word - 1 if has_space else word
+    to = _write_escaped(data, at, lead_stop, out, to)
     if not has_space:
         out[to] = _NO_SPACE
         to += 1
@@ -140,7 +156,8 @@ def write_marked_word(marker: Marker, data: Bytes, at: int, end: int, out: Bytes
         out[to] = _CAPITAL
         to += 1
 
-    stop, _ = run_of(data, word, end, number(LETTER), number(LONGEST_RUN), number(LETTER))
+    accent_class = number(LETTER)
+    stop, _ = run_of(data, word, end, number(LETTER), number(LONGEST_RUN), accent_class)
     out[to] = SPACE
     word_end = _write_escaped(data, word, stop, out, to + 1)
     if has_capital:
@@ -152,13 +169,14 @@ def write_marked_word(marker: Marker, data: Bytes, at: int, end: int, out: Bytes
 @helper
 def write_plain_chunk(data: Bytes, at: int, end: int, out: Bytes, to: int) -> tuple[int, int]:
     """Write one chunk that needs no mark. Returns where it ends in `out`, and in the text."""
-    stop = AndreaScanner(number(LONGEST_COUNTED), number(MOST_DIGITS)).chunk_end(data, at, end)
+    scanner = AndreaScanner(number(LONGEST_COUNTED), number(MOST_DIGITS))  # digits are in their groups already
+    stop = scanner.chunk_end(data, at, end)
     return _write_escaped(data, at, stop, out, to), stop
 
 
 @inline
 def _row_of(marker: Marker, data: Bytes, at: int, end: int) -> tuple[int, int]:
-    """The row of the character at `at` in the marker's tables, and its width."""
+    """Return the row of the character at `at` in the marker's tables, and its width."""
     last_row = len(marker.is_folded) - 1
     if at >= end:
         return last_row, 0
@@ -168,10 +186,11 @@ def _row_of(marker: Marker, data: Bytes, at: int, end: int) -> tuple[int, int]:
 
 @inline
 def _write_escaped(data: Bytes, at: int, end: int, out: Bytes, to: int) -> int:
+    """Copy data[at:end] to out[to:], with each byte that is a mark escaped. Returns where it ends."""
     for i in range(at, end):
         if _ESCAPE <= data[i] <= _NO_SPACE:
             out[to] = _ESCAPE
-            out[to + 1] = _SIGNS[data[i] - _ESCAPE]
+            out[to + 1] = _ESCAPE_SIGNS[data[i] - _ESCAPE]
             to += 2
         else:
             out[to] = data[i]

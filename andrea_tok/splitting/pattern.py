@@ -1,4 +1,10 @@
-"""A split rule's regex with its sets of characters spelt out at Unicode 16.0, for engines that have other tables."""
+"""Running a split rule's regex at Unicode 16.0, in engines that have other tables.
+
+Python's `re` gets a text in which each character is replaced by an ASCII *stand-in* of its class, and a pattern that
+names only ASCII: `čáp 7` is matched as `aap 7`. Other engines get the pattern with each set of characters spelt out.
+
+`marks` is the class that a rule gives accents and vowel signs.
+"""
 
 import re
 from collections.abc import Callable
@@ -14,28 +20,32 @@ CAPITALS = r"\p{Capital}"  # our own name for the letters that fold to another. 
 _SET = re.compile(r"\[[^\]]*\]|\\p\{\w+\}|\\[sS]| ")  # a part of a pattern that matches one character
 _IN_ASCII = {r"\p{L}": "A-Za-z", r"\p{M}": "A-Za-z", r"\p{N}": "0-9", CAPITALS: "A-Z"}
 _STAND_INS = {OTHER: ".", LETTER: "a", NUMBER: "0", BLANK: "\t", NEWLINE: "\n"}
+_ASCII = 128  # characters
+_TABLE_SIZE = 256  # that `bytes.translate` wants
 
 
 @cache
 def _stand_ins(marks: int) -> bytes:
-    """For each code point, an ASCII character that a rule treats as it does that one."""
-    by_class = "".join(_STAND_INS[kind] for kind in sorted(_STAND_INS)).encode().ljust(256)
-    stand_ins = bytearray(bytes(range(128)) + classes(marks)[128:].tobytes().translate(by_class))
+    """Return for each code point an ASCII character that a rule treats as it does that one."""
+    by_class = "".join(_STAND_INS[kind] for kind in sorted(_STAND_INS)).encode()
+    stand_ins = bytearray(classes(marks).tobytes().translate(by_class.ljust(_TABLE_SIZE)))
     for code in np.flatnonzero(capitals() & (classes(marks) == LETTER)).tolist():
-        if code >= 128:
-            stand_ins[code] = ord("A")
+        stand_ins[code] = ord("A")
+    stand_ins[:_ASCII] = range(_ASCII)
     stand_ins[ord(LONG_S)] = ord("S")
     return bytes(stand_ins)
 
 
 def as_ascii(data: bytes, marks: int) -> str:
-    """A stand-in for each character. A byte that is not UTF-8 is one punctuation character."""
-    return data.decode() if data.isascii() else data.decode("utf-8", "surrogateescape").translate(_stand_ins(marks))
+    """Return a stand-in for each character of a text. A byte that is not UTF-8 is one punctuation character."""
+    if data.isascii():
+        return data.decode()
+    return data.decode("utf-8", "surrogateescape").translate(_stand_ins(marks))
 
 
 @cache
 def over_ascii(pattern: str) -> re.Pattern[str]:
-    """The pattern for what `as_ascii` gives."""
+    """Compile a rule's pattern for texts of stand-ins."""
 
     def respell(match: re.Match[str]) -> str:
         inside = match[0].removeprefix("[").removesuffix("]")
@@ -47,17 +57,19 @@ def over_ascii(pattern: str) -> re.Pattern[str]:
 
 
 def chunks_by(pattern: str, marks: int, data: bytes) -> list[bytes]:
-    """What a pattern matches, one after another."""
+    """Return the chunks of a text: what a pattern matches, one after another."""
     text = data.decode("utf-8", "surrogateescape")
     matches = over_ascii(pattern).finditer(as_ascii(data, marks))
     return [text[match.start() : match.end()].encode("utf-8", "surrogateescape") for match in matches]
 
 
 def respelt(pattern: str, marks: int, spell: Callable[[Flags], str]) -> str:
-    """The pattern with each set as `spell` writes it, given a flag for every code point."""
+    """Return a pattern with each set of characters as `spell` writes it. `spell` gets a flag for every code point."""
 
     def respell(match: re.Match[str]) -> str:
-        in_ascii = np.array([bool(over_ascii(match[0]).match(chr(code))) for code in range(128)])
-        return spell(in_ascii[np.frombuffer(_stand_ins(marks), np.uint8)])
+        one_set = over_ascii(match[0])
+        has_ascii = np.array([bool(one_set.match(chr(code))) for code in range(_ASCII)])
+        stand_ins = np.frombuffer(_stand_ins(marks), np.uint8)
+        return spell(has_ascii[stand_ins])
 
     return _SET.sub(respell, pattern)

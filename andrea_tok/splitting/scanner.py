@@ -17,7 +17,7 @@ class Scanner(Protocol):
     def longest_chunk(self) -> int: ...
 
     def chunk_end(self, data: Bytes, at: int, end: int) -> int:
-        """The end of the chunk that starts at `at`."""
+        """Return the end of the chunk that starts at `at`."""
 
     def scan(self, data: Bytes, at: int, end: int, bounds: Ints) -> int:
         """Split text from `at` on, until it ends or SCAN_ROOM bounds are nearly used. Returns the number of chunks.
@@ -26,39 +26,41 @@ class Scanner(Protocol):
         """
 
     def is_safe(self, data: Bytes, at: int) -> bool:
-        """Whether a chunk starts at `at`, whatever came earlier."""
+        """Return whether a chunk starts at `at`, whatever came earlier."""
 
     def cut_after(self, data: Bytes, known: int, target: int, end: int) -> int:
-        """The first place at or after `target` where the two sides, split apart, give the text's chunks.
+        """Return the first place at or after `target` where the two sides, split apart, give the text's chunks.
 
         A chunk starts at `known`. The answer is less than two chunks past the target.
         """
 
     def is_settled(self, data: Bytes, at: int) -> bool:
-        """Whether a cut stands whatever follows `data`. Under a cap, the caller keeps clear of the end instead."""
+        """Return whether a cut stands whatever follows `data`. Under a cap, the caller keeps clear of the end."""
 
 
 @kernel
 def find_cut(scanner: Scanner, data: Bytes, known: int, target: int) -> int:
-    if known < 0:
-        known = target
-        while known > 0 and not scanner.is_safe(data, known):
-            known -= 1
-        cut = scanner.cut_after(data, known, target, len(data))
-        return cut if known and scanner.is_settled(data, cut) else -1
-    return scanner.cut_after(data, known, target, len(data))
+    """Do `SplitRule.find_cut`."""
+    if known >= 0:
+        return scanner.cut_after(data, known, target, len(data))
+    safe = target
+    while safe > 0 and not scanner.is_safe(data, safe):
+        safe -= 1
+    cut = scanner.cut_after(data, safe, target, len(data))
+    return cut if safe > 0 and scanner.is_settled(data, cut) else -1
 
 
 @kernel
-def _mark_single_chunks(scanner: Scanner, strings: Strings, out: Flags) -> None:
+def _find_single_chunks(scanner: Scanner, strings: Strings, out: Flags) -> None:
     for i in range(len(out)):
         end = strings.bounds[i + 1]
         out[i] = scanner.chunk_end(strings.data, strings.bounds[i], end) == end
 
 
 def are_single_chunks(scanner: Scanner, strings: Strings) -> Flags:
+    """Do `SplitRule.are_single_chunks`."""
     out = np.empty(strings.size, np.bool_)
-    _mark_single_chunks(scanner, strings, out)
+    _find_single_chunks(scanner, strings, out)
     return out
 
 
@@ -73,6 +75,7 @@ def _split_each(scanner: Scanner, texts: Strings, bounds: Ints, groups: Ints) ->
 
 
 def split_each(scanner: Scanner, texts: Strings) -> tuple[Strings, Ints]:
+    """Do `SplitRule.split_each`."""
     bounds = np.zeros(len(texts.data) + SCAN_ROOM, np.int64)
     groups = np.zeros(texts.size + 1, np.int64)
     _split_each(scanner, texts, bounds, groups)
