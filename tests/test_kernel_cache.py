@@ -16,7 +16,8 @@ from numba.core.codegen import JITCPUCodegen
 
 from andrea_tok.native import jit, kernel_cache
 
-BYTES, WORDS = np.array([1, 2], np.uint8), np.array([300, 400], np.int64)
+BYTES = np.array([1, 2], np.uint8)
+WORDS = np.array([300, 400], np.int64)
 Pair = namedtuple("Pair", "left right")
 
 

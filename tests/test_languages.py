@@ -1,6 +1,7 @@
 """The splitter must find the grain of languages that nothing was fitted on."""
 
 import random
+from functools import cache
 
 import numpy as np
 import pytest
@@ -16,11 +17,19 @@ from andrea_tok.morphology.words import words_in
 from andrea_tok.native.strings import Strings
 
 STEMS = 1500
+MOST_LETTERS = 10**6  # more than any corpus here has
 CYRILLIC = {ord("a") + number: 0x430 + number for number in range(26)}
 
 
+@cache
+def word_list(kind, **options):
+    """2,500 distinct words of an invented language, each as a list of its morphemes."""
+    return Language(kind, **options).distinct_words(2500)
+
+
 def f1(splitter, gold, **options):
-    return score_cuts(gold, (cuts_between(splitter.split("".join(word), **options)) for word in gold)).f1
+    cuts = [cuts_between(splitter.split("".join(word), **options)) for word in gold]
+    return score_cuts(gold, cuts).f1
 
 
 def cuts_for_each_word(splitter, words, **options):
@@ -37,7 +46,7 @@ def test_running_text_and_a_bare_list(kind, floor):
 
 
 def test_a_language_with_no_morphemes_is_left_whole_unless_fine_is_asked_for():
-    words = Language("isolating").distinct_words(2500)
+    words = word_list("isolating")
     splitter = MorphSplitter.fit_from_iterator([spelt(words)])
     assert cuts_for_each_word(splitter, words[:100]) == 0
     assert cuts_for_each_word(splitter, words[:100], fine=True) > 0.1
@@ -48,41 +57,49 @@ def test_a_long_tail_of_rare_names_does_not_hide_the_morphemes(monkeypatch):
     language = Language("fusional", stems=200)
     gold = language.distinct_words(1000)
     names = Language("isolating", stems=15_000).distinct_words(10_000)
-    assert f1(MorphSplitter.fit_from_iterator([spelt(gold), spelt(gold).title(), spelt(names)]), gold[:150]) > 75
+    splitter = MorphSplitter.fit_from_iterator([spelt(gold), spelt(gold).title(), spelt(names)])
+    assert f1(splitter, gold[:150]) > 75
 
 
 def as_corpus(*texts):
-    words = words_in(Strings.of([word.encode() for text in texts for word in text.split()]))[0]
-    return words, np.ones(len(words.bounds) - 1, np.int64)
+    """The words of some texts, and a weight of 1 for each."""
+    words, _ = words_in(Strings.of(" ".join(texts).encode().split()))
+    return words, np.ones(words.size, np.int64)
 
 
 @pytest.mark.parametrize("kind", ["isolating", "agglutinating"])
-def test_a_pilot_spares_only_a_script_with_no_parts_and_changes_no_strength(kind, monkeypatch):
+def test_a_pilot_leaves_out_only_a_script_with_no_parts_and_agrees_on_98_percent_of_the_places(kind, monkeypatch):
     monkeypatch.setattr(pilot, "_LARGE_ALPHABET", 5)
     monkeypatch.setattr(pilot, "_WORTH_A_PILOT", 1000)
-    latin = spelt(Language("fusional", stems=STEMS).distinct_words(2500))
-    words, weights = as_corpus(latin, spelt(Language(kind, stems=STEMS).distinct_words(2500)).translate(CYRILLIC))
-    expected = Boundaries(words, weights, 10**6, 2).own
+    latin = spelt(word_list("fusional", stems=STEMS))
+    words, weights = as_corpus(latin, spelt(word_list(kind, stems=STEMS)).translate(CYRILLIC))
+    expected = Boundaries(words, weights, MOST_LETTERS, threads=2).own
     sizes = []
-    monkeypatch.setattr(pilot, "Boundaries", lambda *all: sizes.append(len(all[1])) or Boundaries(*all))
-    found = pilot.own_strengths(words, weights, 10**6, 2)
+
+    def noting_the_size(words, *rest):
+        sizes.append(words.size)
+        return Boundaries(words, *rest)
+
+    monkeypatch.setattr(pilot, "Boundaries", noting_the_size)
+    found = pilot.own_strengths(words, weights, MOST_LETTERS, threads=2)
     assert sizes[-1] == (2500 if kind == "isolating" else 5000)
-    assert ((found > 0) == (expected > 0))[words.is_inside].mean() > 0.98
+    agrees = (found > 0) == (expected > 0)
+    assert agrees[words.is_inside].mean() > 0.98
 
 
 @pytest.mark.parametrize("kind", ["agglutinating", "fusional", "prefixing"])
 def test_stopping_past_the_top_finds_the_threshold_that_trying_every_share_does(kind, monkeypatch):
-    corpus = as_corpus(spelt(Language(kind, stems=STEMS).distinct_words(2500)))
-    found = Boundaries(*corpus, 10**6, 2).own
+    corpus = as_corpus(spelt(word_list(kind, stems=STEMS)))
+    found = Boundaries(*corpus, MOST_LETTERS, threads=2).own
     monkeypatch.setattr(thresholds, "_PAST_THE_TOP", 10**6)
-    assert (found == Boundaries(*corpus, 10**6, 2).own).all()
+    assert (found == Boundaries(*corpus, MOST_LETTERS, threads=2).own).all()
 
 
 def test_words_beyond_the_tables_are_weighed_alike_in_blocks(monkeypatch):
-    corpus = as_corpus(spelt(Language("fusional", stems=STEMS).distinct_words(2500)))
-    whole = Boundaries(*corpus, 15_000, 2).own
+    corpus = as_corpus(spelt(word_list("fusional", stems=STEMS)))
+    whole = Boundaries(*corpus, most_letters=15_000, threads=2).own
     monkeypatch.setattr(signs, "_WORDS_AT_ONCE", 99)
-    assert (whole > 0).any() and (whole == Boundaries(*corpus, 15_000, 2).own).all()
+    assert (whole > 0).any() and (whole == Boundaries(*corpus, most_letters=15_000, threads=2).own).all()
 
 
 def test_a_vocabulary_cuts_short_endings_better_than_bpe():
@@ -98,8 +115,8 @@ def test_each_script_has_its_own_threshold():
     """Most of the distinct words have no parts, as where a corpus holds Chinese."""
     draw = random.Random(0)
     han = ["".join(chr(0x4E00 + draw.randrange(300)) for _ in range(9)) for _ in range(6000)]
-    whole = [[word.translate(CYRILLIC)] for (word,) in Language("isolating").distinct_words(2500)]
-    gold = Language("fusional", stems=STEMS).distinct_words(2500)
+    whole = [[word.translate(CYRILLIC)] for (word,) in word_list("isolating")]
+    gold = word_list("fusional", stems=STEMS)
     splitter = MorphSplitter.fit_from_iterator([" ".join(han), spelt(whole), spelt(gold)])
     assert f1(splitter, gold[:150]) > 85
     assert cuts_for_each_word(splitter, whole[:100]) == 0

@@ -1,6 +1,5 @@
 import naive
 import pytest
-import unicodedata2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from texts import any_bytes, awkward_bytes
@@ -12,9 +11,9 @@ from andrea_tok.splitting.rules import LLAMA3, LONGEST_COUNTED, rule_with
 
 JOINTS = ["'", "'", "s", "T", "re", "vE", "ll", "l", "ſ", "x", " ", " ", "\t", "\n", "\r", "!", "1", "\u0301", "\xa0"]
 joints = st.lists(st.sampled_from(JOINTS), max_size=120).map(lambda parts: "".join(parts).encode())
-long_runs = st.lists(st.tuples(st.sampled_from([*JOINTS, "中"]), st.sampled_from([1, 1, 107, 319, 320, 321, 700]))).map(
-    lambda runs: "".join(piece * times for piece, times in runs).encode()
-)
+RUN_LENGTHS = [1, 1, 107, 319, 320, 321, 700]  # around LONGEST_COUNTED, in characters of one byte and of three
+one_run = st.tuples(st.sampled_from([*JOINTS, "中"]), st.sampled_from(RUN_LENGTHS))
+long_runs = st.lists(one_run).map(lambda runs: "".join(piece * times for piece, times in runs).encode())
 
 
 def chunks(data, rule=LLAMA3):
@@ -29,8 +28,8 @@ def test_scanner_equals_the_regex(data, digits):
 
 
 def test_every_code_point_has_its_class():
-    codes = [code for code in range(0x110000) if unicodedata2.category(chr(code)) not in ("Cn", "Co")]
-    data = "".join(f"a{chr(code)}1'{chr(code)}a" for code in codes).encode("utf-8", "surrogatepass")
+    text = "".join(f"a{character}1'{character}a" for character in naive.assigned_characters())
+    data = text.encode("utf-8", "surrogatepass")
     assert chunks(data) == naive.split(data, rule="llama3")
 
 
@@ -60,7 +59,9 @@ def test_counting_takes_long_chunks_in_whole_characters(data):
 
 @given(any_bytes | joints)
 def test_one_chunk_in_plain_python_and_in_the_kernel(data):
-    pieces = [piece for chunk in chunks(data) for piece in (chunk, chunk[:-1], chunk + b"a", chunk + b" ") if piece]
+    pieces = []
+    for chunk in chunks(data):
+        pieces += filter(None, [chunk, chunk[:-1], chunk + b"a", chunk + b" "])
     expected = [len(naive.split(piece, rule="llama3")) == 1 for piece in pieces]
     assert list(map(LLAMA3.is_one_chunk, pieces)) == LLAMA3.are_single_chunks(Strings.of(pieces)).tolist() == expected
 
@@ -68,7 +69,8 @@ def test_one_chunk_in_plain_python_and_in_the_kernel(data):
 @pytest.mark.parametrize("run", ["a", " ", "\u3000", "中", "\n"])
 def test_no_passage_ends_inside_a_chunk_of_many_batches(run):
     data = f"{'word ' * 3276}\n{run * 1_500_000}\n and{' more' * 300_000}".encode()
-    fragments = [(data[at : at + 99_991], at + 99_991 >= len(data)) for at in range(0, len(data), 99_991)]
+    size = 99_991  # of a fragment, which goes with whether it is the last
+    fragments = [(data[at : at + size], at + size >= len(data)) for at in range(0, len(data), size)]
     passages = [
         batch.data[start:end].tobytes()
         for batch in batches.batches(fragments, LLAMA3)

@@ -6,6 +6,7 @@ import pickle
 import random
 
 import naive
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -20,16 +21,18 @@ from andrea_tok.splitting.marking import Marking, drawn
 from andrea_tok.splitting.rules import MARKED, rule_with
 from andrea_tok.tokenizer import as_codec
 from andrea_tok.training.assembly import are_legal_segments
-from andrea_tok.vocabulary.entries import is_legal_segment
+from andrea_tok.vocabulary.entries import NO_BOS, is_legal_segment
 
 FOLDS = ("Aa", "Bb", "Cc", "Oo", "Tt", "Ww", "Zz", "Éé", "Ḁḁ", "𐐀𐐨")
 MARKING = Marking(FOLDS)
+MARKER = Marker.of(MARKING)
 BYTES_ONLY = marked_by_hand(FOLDS)
 some_bytes = marked_bytes | any_bytes
 
 
-def in_chunks(text):
-    return "|".join(map(drawn, marked_chunks(MARKED.split(as_text(text.encode())), MARKING)[0].tolist()))
+def chunks_with_marks(data):
+    chunks, _ = marked_chunks(MARKED.split(as_text(data)), MARKING)
+    return chunks.tolist()
 
 
 @pytest.mark.parametrize(
@@ -46,7 +49,7 @@ def in_chunks(text):
     ],
 )
 def test_examples(text, chunks):
-    assert in_chunks(text) == chunks
+    assert "|".join(map(drawn, chunks_with_marks(text.encode()))) == chunks
 
 
 @settings(max_examples=250)
@@ -75,8 +78,9 @@ def test_text_split_in_parts_gives_the_same_chunks(data, where, known):
 
 @given(marked_bytes)
 def test_legal_segments_in_plain_python_and_in_the_kernel(data):
-    chunks = marked_chunks(MARKED.split(as_text(data)), MARKING)[0].tolist()
-    pieces = [piece for chunk in chunks for piece in (chunk, chunk[:-1], chunk[1:], chunk[-2:]) if piece]
+    pieces = []
+    for chunk in chunks_with_marks(data):
+        pieces += filter(None, [chunk, chunk[:-1], chunk[1:], chunk[-2:]])
     assert are_legal_segments(Strings.of(pieces), MARKED).tolist() == [is_legal_segment(p, MARKED) for p in pieces]
 
 
@@ -85,7 +89,7 @@ def test_any_bytes_come_back_and_plain_python_gives_the_same_ids(marked, marked_
     for tok in (marked, marked_by_rank):
         ids = tok.encode(data)
         assert tok.decode_bytes(ids) == data
-        assert as_codec(tok).interpreted.encode_one(data, -1).tolist() == ids
+        assert as_codec(tok).interpreted.encode_one(data, NO_BOS).tolist() == ids
         assert tok.token_lengths[ids].sum() == len(data)
 
 
@@ -98,10 +102,8 @@ def test_the_most_ids_that_a_text_can_need():
 def test_a_long_text_on_several_threads(marked, documents):
     text = ("".join(documents) + "Walk" + "a" * 400_000 + ". ") * 8
     assert len(text) > 1 << 22
-    assert (
-        marked.encode_to_numpy(text, threads=2).tolist()
-        == as_codec(marked).encoder.encode_one(text.encode(), -1).tolist()
-    )
+    in_one_piece = as_codec(marked).encoder.encode_one(text.encode(), NO_BOS)
+    assert np.array_equal(marked.encode_to_numpy(text, threads=2), in_one_piece)
 
 
 def test_marks_before_no_word_are_dropped():
@@ -118,8 +120,8 @@ def test_any_ids_decode_and_stream_to_the_same_text(ids):
     tok = BYTES_ONLY
     stream = tok.stream_decoder()
     assert "".join(map(stream.decode, ids)) + stream.flush() == tok.decode(ids)
-    spelt = bytes(token for token in ids if token != tok.bos_id)
-    assert unmarked(spelt, Marker.of(MARKING)) == MARKING.unmarked(spelt)
+    with_marks = bytes(token for token in ids if token != tok.bos_id)
+    assert unmarked(with_marks, MARKER) == MARKING.unmarked(with_marks)
 
 
 def test_a_stream_holds_back_only_what_a_mark_could_change():
@@ -132,8 +134,9 @@ def test_the_command_decodes_across_its_blocks(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("andrea_tok.cli.streams._BLOCK", 3)
     BYTES_ONLY.save(tmp_path / "v.json")
     text = "The cat. É\x11".encode()
-    ids = cli("encode", tmp_path / "v.json", stdin=text)[1]
-    assert cli("decode", tmp_path / "v.json", stdin=ids + b" 16")[1] == text + b"\x10"
+    _, ids, _ = cli("encode", tmp_path / "v.json", stdin=text)
+    _, decoded, _ = cli("decode", tmp_path / "v.json", stdin=ids + b" 16")
+    assert decoded == text + b"\x10"
 
 
 def test_offsets_count_the_bytes_of_the_text():
@@ -193,26 +196,10 @@ def test_edited_folds_are_refused(marked, tmp_path, folds, cause):
 
 
 def test_letters_whose_case_does_not_map_back():
-    words = [
-        "ßa",
-        "ẞa",
-        "İa",
-        "ia",
-        "Ia",
-        "ıa",
-        "ǅa",
-        "Ǆa",
-        "Ǆb",
-        "ǆa",
-        "\u212aa",
-        "ka",
-        "Σa",
-        "σa",
-        "ςa",
-        "Σb",
-        "Ⱥa",
-        "ⱥa",
-    ]
+    with_no_plain_partner = ["ßa", "ẞa", "İa", "ia", "Ia", "ıa", "ǅa", "Ǆa", "Ǆb", "ǆa"]
+    with_several_partners = ["\u212aa", "ka", "Σa", "σa", "ςa", "Σb"]
+    of_unequal_length = ["Ⱥa", "ⱥa"]
+    words = with_no_plain_partner + with_several_partners + of_unequal_length
     draw = random.Random(0)
     text = "".join(draw.choice(words) + draw.choice([" ", ". ", "\n", "("]) for _ in range(5000))
     tok = andrea_tok.train_from_iterator([text], 10, split="marked")

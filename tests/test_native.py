@@ -1,5 +1,6 @@
 """The small kernels, and sharing work among threads."""
 
+import itertools
 import re
 import threading
 import time
@@ -42,7 +43,8 @@ def test_stable_order(keys, shift):
 
 def test_a_shared_map_keeps_the_order_and_raises_the_earliest_error():
     def work(number):
-        time.sleep(0.05 * (number == 40))
+        if number == 40:
+            time.sleep(0.05)  # so that a later error comes first
         if number >= 40:
             raise ValueError(number)
         return -number
@@ -53,7 +55,9 @@ def test_a_shared_map_keeps_the_order_and_raises_the_earliest_error():
 
 
 def test_streams_are_read_side_by_side_and_then_shared():
-    both, seen, callers = threading.Barrier(2, timeout=20), [], set()
+    both = threading.Barrier(2, timeout=20)
+    seen = []
+    callers = set()
 
     def stream(name, size):
         both.wait()
@@ -63,7 +67,8 @@ def test_streams_are_read_side_by_side_and_then_shared():
         time.sleep(0.001)
         seen.append((item, threading.get_ident()))
 
-    consume(work, [stream("a", 200), stream("b", 2)], 2, 2, lambda: callers.add(threading.get_ident()))
+    streams = [stream("a", 200), stream("b", 2)]
+    consume(work, streams, threads=2, most_open=2, between=lambda: callers.add(threading.get_ident()))
     assert sorted(item for item, _ in seen) == [("a", number) for number in range(200)] + [("b", 0), ("b", 1)]
     assert len({thread for (name, _), thread in seen if name == "a"}) == 2 and callers == {threading.get_ident()}
 
@@ -73,5 +78,6 @@ def test_the_error_of_the_earliest_stream_is_raised_and_later_ones_stop():
         yield from range(size)
         raise ValueError(name)
 
+    streams = [failing("first", 50), failing("second", 0), itertools.count()]
     with pytest.raises(ValueError, match="first"):
-        consume(lambda _: time.sleep(0.001), [failing("first", 50), failing("second", 0), iter(int, 1)], 3, 3, int)
+        consume(lambda _: time.sleep(0.001), streams, threads=3, most_open=3, between=lambda: None)

@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import inspect
+import itertools
 import os
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ import typing
 from pathlib import Path
 from typing import NamedTuple
 
-import numba
+import pytest
 from texts import by_hand
 
 import andrea_tok
@@ -21,6 +22,8 @@ from andrea_tok.native.sources import PACKAGE, kernel_sources
 from andrea_tok.tokenizer import as_codec
 
 FROZEN = Path(__file__).parent / "frozen"
+KERNELS = {"kernel", "kernel_with_gil"}  # decorators
+HELPERS = {"helper", "inline", "method"}
 
 
 def modules_after(code):
@@ -52,23 +55,27 @@ def test_no_submodule_hides_a_public_name():
     assert not {path.stem for path in PACKAGE.iterdir()} & set(andrea_tok.__all__)
 
 
-def test_every_type_in_a_public_signature_can_be_imported():
-    def classes_in(hint):
-        inside = [
-            kind for part in (hint if isinstance(hint, list) else typing.get_args(hint)) for kind in classes_in(part)
-        ]
-        return [hint, *inside] if inspect.isclass(hint) else inside
+def classes_in(hint):
+    if inspect.isclass(hint):
+        yield hint
+    parts = hint if isinstance(hint, list) else typing.get_args(hint)  # a Callable has its arguments in a list
+    for part in parts:
+        yield from classes_in(part)
 
+
+def public_members(owner):
+    """A class's members, with the function of a property or a cached one in its place."""
+    for name, member in inspect.getmembers(owner):
+        if not name.startswith("_"):
+            yield getattr(member, "fget", None) or getattr(member, "func", member)
+
+
+def test_every_type_in_a_public_signature_can_be_imported():
     public = [getattr(andrea_tok, name) for name in andrea_tok.__all__]
-    members = [
-        getattr(member, "fget", getattr(member, "func", member))
-        for owner in filter(inspect.isclass, public)
-        for name, member in inspect.getmembers(owner)
-        if not name.startswith("_")
-    ]
+    members = [member for owner in filter(inspect.isclass, public) for member in public_members(owner)]
     typed = [item for item in public + members if inspect.isroutine(item) or inspect.isclass(item)]
-    used = {kind for item in typed for hint in typing.get_type_hints(item).values() for kind in classes_in(hint)}
-    ours = {kind for kind in used if kind.__module__.startswith("andrea_tok")}
+    hints = [hint for item in typed for hint in typing.get_type_hints(item).values()]
+    ours = {kind for kind in classes_in(hints) if kind.__module__.startswith("andrea_tok")}
     assert andrea_tok.StreamDecoder in ours and not ours - set(public)
 
 
@@ -93,43 +100,49 @@ def test_an_edit_to_a_function_in_another_file_reaches_a_cached_kernel(tmp_path)
     assert run() == (b"False", True) and not old.exists()
 
 
-def test_the_cache_digest_covers_all_that_kernels_import():
+@pytest.fixture(scope="module")
+def nodes_by_file():
+    """The classes, functions and imports in the syntax tree of each of the package's files."""
+    wanted = ast.ClassDef | ast.FunctionDef | ast.ImportFrom
+    trees = {path: ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
+    return {path: [node for node in ast.walk(tree) if isinstance(node, wanted)] for path, tree in trees.items()}
+
+
+def functions_under(decorators, nodes):
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    return [function for function in functions if decorators & set(map(ast.unparse, function.decorator_list))]
+
+
+def names_in(nodes):
+    return {inner.id for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name)}
+
+
+def test_the_cache_digest_covers_all_that_kernels_import(nodes_by_file):
     covered = set(kernel_sources())
     assert PACKAGE / "text/unicode16.json" in covered
-    for path in PACKAGE.rglob("*.py"):
-        nodes = list(ast.walk(ast.parse(path.read_bytes())))
-        compiled = [
-            node
-            for node in nodes
-            if {"kernel", "kernel_with_gil", "helper", "inline", "method"}
-            & set(map(ast.unparse, getattr(node, "decorator_list", ())))
-        ]
-        names = {getattr(node, "id", "") for kernel in compiled for line in kernel.body for node in ast.walk(line)}
+    for path, nodes in nodes_by_file.items():
+        compiled = functions_under(KERNELS | HELPERS, nodes)
         assert path in covered or not compiled
+        used = names_in(line for function in compiled for line in function.body)
         for node in nodes:
-            if isinstance(node, ast.ImportFrom) and node.level and names & {alias.name for alias in node.names}:
-                assert path.parents[node.level - 1].joinpath(*node.module.split(".")).with_suffix(".py") in covered
+            if isinstance(node, ast.ImportFrom) and node.level and used & {alias.name for alias in node.names}:
+                package = path.parents[node.level - 1]
+                assert package.joinpath(*node.module.split(".")).with_suffix(".py") in covered
 
 
-def test_no_kernel_is_called_by_another():
+def test_no_kernel_is_called_by_another(nodes_by_file):
     """One that came from the cache has lost its source, so a caller would link to a function that does nothing."""
-    trees = [ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")]
-    functions = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-
-    def marked(*decorators):
-        return [node for node in functions if set(decorators) & set(map(ast.unparse, node.decorator_list))]
-
-    kernels = marked("kernel", "kernel_with_gil")
-    callers = kernels + marked("helper", "inline", "method")
-    used = {getattr(node, "id", "") for caller in callers for node in ast.walk(caller)}
-    assert len(kernels) > 30 and not used & {kernel.name for kernel in kernels}
+    nodes = list(itertools.chain(*nodes_by_file.values()))
+    kernels = functions_under(KERNELS, nodes)
+    used = names_in(functions_under(KERNELS | HELPERS, nodes))
+    assert len(kernels) > 30
+    assert not used & {kernel.name for kernel in kernels}
 
 
-def test_classes_with_methods_differ_in_name():
+def test_classes_with_methods_differ_in_name(nodes_by_file):
     """Machine code is linked by a name that has the class but not its module."""
-    trees = [ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")]
-    classes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
-    names = [node.name for node in classes if "@method\n" in ast.unparse(node)]
+    classes = [node for node in itertools.chain(*nodes_by_file.values()) if isinstance(node, ast.ClassDef)]
+    names = [node.name for node in classes if functions_under({"method"}, node.body)]
     assert len(names) == len(set(names)) > 1
 
 
@@ -151,6 +164,6 @@ def test_a_vocabulary_selects_its_encoder(monkeypatch):
 
     monkeypatch.setitem(models.MODELS, "backwards", lambda _: Backwards(0))
     monkeypatch.setattr("andrea_tok.vocabulary.entries.ENCODERS", tuple(models.MODELS))
-    monkeypatch.setattr(encoder, "_encode_text", numba.njit(encoder._encode_text.py_func))
+    monkeypatch.setattr(encoder, "_encode_one", jit._jitted(encoder._encode_one.py_func, **jit._OPTIONS))
     vocabulary = dataclasses.replace(as_codec(by_hand("ab")).vocabulary, encoder="backwards")
     assert bytes(andrea_tok.Tokenizer(vocabulary).encode("ab cd cd")) == b"badc dc "

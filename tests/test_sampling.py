@@ -28,19 +28,20 @@ def test_nothing_is_lost(either, text, dropout, seed):
 
 def test_the_rate_and_the_seed(either):
     text = prose(1, 400_000)
-    plain, cut = either.encode(text), either.encode(text, dropout=0.1, seed=1)
+    plain = either.encode(text)
+    cut = either.encode(text, dropout=0.1, seed=1)
     assert len(cut) == pytest.approx(1.1 * len(plain), abs=5)
     assert cut == either.encode(text, dropout=0.1, seed=1) != either.encode(text, dropout=0.1, seed=2)
     assert either.encode(text, dropout=0.1) != either.encode(text, dropout=0.1)
     one, other = either.encode_batch([text[:3000]] * 2, dropout=0.1, seed=0)
     assert one.tolist() != other.tolist()
-    assert np.mean([len(either.encode(text[:20], dropout=0.05, seed=seed)) for seed in range(200)]) > len(
-        either.encode(text[:20])
-    )
+    short_lengths = [len(either.encode(text[:20], dropout=0.05, seed=seed)) for seed in range(200)]
+    assert np.mean(short_lengths) > len(either.encode(text[:20]))
 
 
 def test_cuts_prefer_morphemes():
-    tok, words = andrea_tok.load("andrea-8449"), {" walked": " walk", " slowly": " slow", " thinking": " think"}
+    tok = andrea_tok.load("andrea-8449")
+    words = {" walked": " walk", " slowly": " slow", " thinking": " think"}
     ids = tok.encode("".join([*words, " the", " people"]) * 500, dropout=0.1, seed=0)
     new = Counter(tok.decode([token]) for token in ids if tok.decode([token]) not in (*words, " the", " people"))
     assert sum(new[stem] for stem in words.values()) > 0.8 * 250
@@ -74,7 +75,8 @@ def test_dropout_at_reaches_every_way_to_sample(cli, tok, vocab_file, tmp_path):
         lambda at: pickle.loads(pickle.dumps(TokenDataset(tmp_path, tok, 240, dropout=0.2, dropout_at=at)))[0][1],
         lambda at: next(TokenStream(tmp_path, tok, 240, 1, dropout=0.2, dropout_at=at))[1][0],
     ):
-        anywhere, at_morphemes = list(sample("anywhere")), list(sample("morphemes"))
+        anywhere = list(sample("anywhere"))
+        at_morphemes = list(sample("morphemes"))
         assert anywhere != at_morphemes and tok.decode(anywhere) == tok.decode(at_morphemes)
 
     state = TokenStream(tmp_path, tok, 240, dropout=0.2, dropout_at="anywhere").state_dict()
@@ -94,9 +96,9 @@ def test_spellings_are_drawn_by_their_weights():
     """Two cuts give two tokens, and the third gives three, which has a quarter of the weight."""
     tok = by_hand("abcd", "ab", "cd", "bcd")
     drawn = Counter(tuple(tok.encode("abcd,", dropout=1, seed=seed)) for seed in range(900))
-    assert [drawn[ids] for ids in ((97, 259, 44), (257, 258, 44), (257, 99, 100, 44))] == pytest.approx(
-        [400, 400, 100], abs=45
-    )
+    spellings = [("a", "bcd", ","), ("ab", "cd", ","), ("ab", "c", "d", ",")]
+    counts = [drawn[tuple(map(tok.token_to_id, spelling))] for spelling in spellings]
+    assert counts == pytest.approx([400, 400, 100], abs=45)
 
 
 def test_the_command_and_bad_values(cli, tok, vocab_file):
@@ -115,7 +117,7 @@ def test_each_epoch_has_the_same_text_and_mask_in_other_cuts(portable, tmp_path,
     andrea_tok.pack(portable, Texts([{"messages": messages} for messages in dialogues(40)]), tmp_path)
 
     def targets(data):
-        ids = np.concatenate([pair[1] for pair in data])
+        ids = np.concatenate([wanted for _, wanted in data])
         return ids[ids >= 0].tolist()
 
     def text(ids):
@@ -144,7 +146,8 @@ def test_the_quick_way_to_recut_keeps_the_text_of_each_token(tok, text, extra, s
 
 
 def test_the_quick_way_to_recut_has_the_same_odds(tok):
-    spellings, draw = as_codec(tok).spellings("morphemes"), np.random.default_rng(0)
+    spellings = as_codec(tok).spellings("morphemes")
+    draw = np.random.default_rng(0)
     ids = tok.encode_to_numpy(prose(0, 150))
     odds = []
     for recut in (spellings.recut, spellings.recut_quickly):

@@ -1,6 +1,5 @@
 import naive
 import pytest
-import unicodedata2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from texts import any_bytes, awkward_bytes
@@ -36,10 +35,10 @@ def test_marks_stay_with_their_letters_and_unicode_is_frozen():
 
 
 def test_every_code_point_has_its_class():
-    text = "".join(f"a{chr(code)}1" for code in range(0x110000) if unicodedata2.category(chr(code)) not in ("Cn", "Co"))
+    text = "".join(f"a{character}1" for character in naive.assigned_characters())
     data = text.encode("utf-8", "surrogatepass")
     assert chunks(data) == naive.split(data)
-    expected = [unicodedata2.category(chr(code))[0] in "LM" for code in range(0x110000)]
+    expected = [category.startswith(("L", "M")) for category in naive.categories()]
     assert (unicode.classes() == unicode.LETTER).tolist() == expected
 
 
@@ -72,16 +71,17 @@ def test_validity_equals_pythons(data):
 
 @given(any_bytes)
 def test_one_chunk_in_plain_python_and_in_the_kernel(data):
-    pieces = [
-        piece for chunk in naive.split(data) for piece in (chunk, chunk[:-1], chunk + b"a", chunk + b" ") if piece
-    ]
+    pieces = []
+    for chunk in naive.split(data):
+        pieces += filter(None, [chunk, chunk[:-1], chunk + b"a", chunk + b" "])
     expected = [len(naive.split(piece)) == 1 for piece in pieces]
     assert list(map(ANDREA.is_one_chunk, pieces)) == ANDREA.are_single_chunks(Strings.of(pieces)).tolist() == expected
 
 
 @given(st.text("0123456789٣ a", max_size=200), st.sampled_from([1, 2, 16]))
 def test_any_number_of_digits(text, digits):
-    data, rule = (text + "1234567890" * 9).encode(), rule_with("andrea", digits)
+    data = (text + "1234567890" * 9).encode()
+    rule = rule_with("andrea", digits)
     assert rule.split(as_text(data)).tolist() == naive.split(data, digits)
     assert rule.is_one_chunk(b"7" * digits) and not rule.is_one_chunk(b"7" * (digits + 1))
 
@@ -89,7 +89,6 @@ def test_any_number_of_digits(text, digits):
 @pytest.mark.parametrize("family", ["andrea", "llama3"])
 def test_every_character_of_up_to_three_bytes_within_a_window(family):
     text = "".join(f"a{chr(code)}b{'!' * (code % 3)}" for code in range(0x80, 0x10000)).encode("utf-8", "surrogatepass")
-    text += b"".join(
-        b"a" + odd + b"b" * n for odd in (b"\xe0\x81\xa1", b"\xd0", b"\xe5\x80", b"\x80") for n in range(64)
-    )
+    for invalid in (b"\xe0\x81\xa1", b"\xd0", b"\xe5\x80", b"\x80"):
+        text += b"".join(b"a" + invalid + b"b" * gap for gap in range(64))  # so at every place in a window
     assert rule_with(family).split(as_text(text)).tolist() == naive.split(text, rule=family)

@@ -18,6 +18,7 @@ from andrea_tok.training import rehearsal
 
 
 def both_ways(work):
+    """Do some work in plain Python and then in kernels. The results must be equal, and one is returned."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Allowance, "left", 1 << 40)
         interpreted = work()
@@ -45,11 +46,18 @@ def test_python_settles_ties_as_the_kernels_do(segments, word):
 
 def test_conversations_batches_and_the_command(chat_toks, vocab_file, cli):
     for tok in chat_toks.values():
-        assert any(both_ways(lambda tok=tok: tok.encode_chat(dialogues(1)[0]))[1])
-    tok, texts = chat_toks["chatml"], ["", prose(1, 300), b"\xff"]
-    assert both_ways(lambda: [(ids.dtype, ids.tolist()) for ids in tok.encode_batch(texts, True)])[0][1] == [tok.bos_id]
+        _, mask = both_ways(lambda tok=tok: tok.encode_chat(dialogues(1)[0]))
+        assert any(mask)
+
+    tok = chat_toks["chatml"]
+    texts = ["", prose(1, 300), b"\xff"]
+    batch = both_ways(lambda: [(ids.dtype, ids.tolist()) for ids in tok.encode_batch(texts, bos=True)])
+    _, ids_of_no_text = batch[0]
+    assert ids_of_no_text == [tok.bos_id]
+
     for flags in ([], ["--bos", "--allow-special", "all"], ["--dropout", 0.5, "--seed", 1]):
-        assert both_ways(lambda flags=flags: cli("encode", vocab_file, *flags, stdin=b"reading<|bos|> more"))[0] == 0
+        status, _, _ = both_ways(lambda flags=flags: cli("encode", vocab_file, *flags, stdin=b"reading<|bos|> more"))
+        assert status == 0
 
 
 SCRIPT = """
@@ -61,7 +69,8 @@ assert tok.decode(ids) == "A line." and not run(["encode", "andrea-8449"]) and n
 early = "numba" in sys.modules
 for _ in range(2000):
     assert tok.encode("A line. " * 20)[:3] == ids
-print(json.dumps([early, "numba" in sys.modules, "numba.np.linalg" in sys.modules]))
+late = "numba" in sys.modules
+print(json.dumps({"numba at first": early, "numba at last": late, "compiler": "numba.np.linalg" in sys.modules}))
 """
 
 
@@ -70,8 +79,9 @@ def test_numba_comes_only_with_much_text_and_its_compiler_only_once():
         done = subprocess.run([sys.executable, "-c", SCRIPT], input=b"Text.", capture_output=True, check=True)
         return json.loads(done.stdout.splitlines()[-1])
 
-    assert imported()[:2] == [False, True]
-    assert imported() == [False, True, False]
+    first = imported()
+    assert first["numba at last"] and not first["numba at first"]
+    assert imported() == {"numba at first": False, "numba at last": True, "compiler": False}
 
 
 def test_a_first_training_has_help_and_says_what_it_waited_for(books, tok, tmp_path):

@@ -20,6 +20,12 @@ from andrea_tok.vocabulary.markers import marker_pattern
 from andrea_tok.vocabulary.shipped import SHIPPED
 
 
+def cache_of(tok):
+    """The cache of a tokenizer that has encoded on one thread."""
+    (workspace,) = tokenizer.as_codec(tok).encoder._idle
+    return workspace.cache
+
+
 @given(any_bytes)
 def test_encoder_equals_the_slow_one_and_round_trips(tok, entries, data):
     ids = tok.encode(data)
@@ -46,20 +52,23 @@ def test_long_chunks_are_cached_exactly(monkeypatch, vocab_file, entries, slots,
     monkeypatch.setattr(cache, "SLOTS", slots)
     monkeypatch.setattr(cache, "STORE_BYTES", store)
     words = [" " + "q" * at + "ж" + "q" * (size - at) for size in (6, 12, 13, 14, 28, 30, 62) for at in range(size)]
-    text, tok = "".join(word * 2 for word in words * 2).encode(), andrea_tok.load(vocab_file)
+    text = "".join(word * 2 for word in words * 2).encode()
+    tok = andrea_tok.load(vocab_file)
     assert tok.encode(text) == naive.encode(text, entries)
-    assert tokenizer.as_codec(tok).encoder._idle[0].cache.used[0] > 0
+    assert cache_of(tok).used[0] > 0
 
 
 def test_a_long_chunk_with_the_hash_of_another_is_not_taken_for_it(vocab_file, entries):
-    tok, word = andrea_tok.load(vocab_file), b"q" * 60
-    size = 2 * len(tok.encode(word))
-    store = tokenizer.as_codec(tok).encoder._idle[0].cache.store
-    for at in range(60):
-        place = store[:20_000].tobytes().rindex(word) - size
-        store[place : place + size], store[place + size + at] = 0, ord("r")
+    tok = andrea_tok.load(vocab_file)
+    word = b"q" * 60
+    ids_size = tok.encode_to_numpy(word).nbytes
+    store = cache_of(tok).store
+    for at in range(len(word)):  # make the stored entry that of a word which differs at this byte
+        place = store[:20_000].tobytes().rindex(word)
+        store[place - ids_size : place] = 0
+        store[place + at] = ord("r")
         assert tok.encode(word) == naive.encode(word, entries)
-        tokenizer.as_codec(tok).encoder._idle[0].cache.slots[:] = 0
+        cache_of(tok).slots[:] = 0
         tok.encode(word)
 
 
@@ -113,7 +122,8 @@ def test_every_entry_comes_back_as_its_own_id(tok, name):
 
 @given(st.lists(any_bytes, max_size=6), st.booleans())
 def test_batches_equal_single_calls(tok, texts, bos):
-    expected = [[tok.bos_id] * bos + tok.encode(text) for text in texts]
+    lead = [tok.bos_id] if bos else []
+    expected = [lead + tok.encode(text) for text in texts]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parallel, "_JOB_LENGTH", 20)
         patch.setattr(parallel, "_PART_BYTES", 50)

@@ -22,7 +22,8 @@ word_lists = st.lists(st.text("abč中", min_size=1, max_size=8), min_size=1, ma
 
 
 def as_words(words):
-    return words_in(Strings.of([word.encode() for word in words]))[0]
+    found, _ = words_in(Strings.of([word.encode() for word in words]))
+    return found
 
 
 def strings_of(trie):
@@ -55,7 +56,8 @@ def slow_signs(words, before, letter):
     """The signs of a cut between `before` and the next letter, in the order of `signs.SIGNS`."""
 
     def excess(successors, context, others):
-        common = [found for other in set(others) if (found := successors(words, other)).total() > 1]
+        after_others = [successors(words, other) for other in set(others)]
+        common = [found for found in after_others if found.total() > 1]
         if successors(words, context).total() < 2:
             return 0
         mean = sum(found.total() * naive.entropy(found) for found in common) / sum(map(Counter.total, common))
@@ -68,18 +70,19 @@ def slow_signs(words, before, letter):
     following = naive.successors(words, before)
     rise = naive.entropy(following) - naive.entropy(naive.successors(words, before[:-1]))
     attached = sum(word.startswith(before) and len(word) >= size + 3 and word[size:] in words for word in words)
-    run = max(["", *(before[-k:] for k in (1, 2, 3) if after_run(words, before[-k:]).total() >= 8)], key=len)
+    common_runs = [before[-k:] for k in (1, 2, 3) if after_run(words, before[-k:]).total() >= 8]
+    run = max(common_runs, key=len, default="")
     local = after_run(words, run)
     runs = [word[i : i + len(run)] for word in words for i in range(len(word) - len(run) + 1)]
     return [
         excess(naive.successors, before, [word[:size] for word in words if len(word) >= size]),
-        max(0, rise) * (size > 1),
+        max(0, rise) if size > 1 else 0,
         math.log2(max(1, len(following))),
         attached / (following.total() + 3),
         math.log2(1 + attached),
         excess(after_run, run, runs) if run else 0,
         math.sqrt(local[""] / (local.total() + 3)) if run else 0,
-        max([0, *(k for k in range(4, size + 1) if before[-k:] in words)]),
+        max((k for k in range(4, size + 1) if before[-k:] in words), default=0),
         int(size == 1),
         surprise(following),
         surprise(local) if run else 0,
@@ -91,18 +94,20 @@ def slow_signs(words, before, letter):
 def test_signs_equal_the_slow_ones_in_own_words_and_in_others(draw):
     *words, other = dict.fromkeys("".join(draw.choices("aabč", k=draw.randint(1, 8))) for _ in range(60))
     own = as_words(words)
-    tables = Tables.of(own, 2)
+    tables = Tables.of(own, threads=2)
     each_alone = ONE * np.eye(2 * len(SIGNS), dtype=np.int64).reshape(-1, 2, len(SIGNS))
     backwards = [word[::-1] for word in words]
     for word, asked in ((words[0], own), (other, as_words([other]))):
-        found = tables.weigh(asked, each_alone, 1)[0] / ONE
+        found = tables.weigh(asked, each_alone, threads=1).sums / ONE
         for cut in range(1, len(word)):
             wanted = slow_signs(words, word[:cut], word[cut]) + slow_signs(backwards, word[cut:][::-1], word[cut - 1])
             assert found[:, cut] == pytest.approx(wanted, abs=0.03)
 
 
 def test_a_trie_keeps_its_numbers_as_it_grows():
-    trie, draw, expected = Trie(), np.random.default_rng(0), {}
+    trie = Trie()
+    draw = np.random.default_rng(0)
+    expected = {}
     for _ in range(20):
         parents = draw.integers(ROOT, trie.size, 300, dtype=np.int32)
         letters = draw.integers(0, 5, 300, dtype=np.int32)
@@ -132,7 +137,7 @@ def test_case_is_folded_for_the_statistics_only():
 
 
 def test_a_full_table_takes_no_more_words():
-    boundaries = Boundaries(as_words(["abcdef", "ghijkl", "mnopqr"]), np.ones(3, np.int64), 17, 1)
+    boundaries = Boundaries(as_words(["abcdef", "ghijkl", "mnopqr"]), np.ones(3, np.int64), most_letters=17, threads=1)
     assert boundaries.tables.forward.table.beginnings.seen[ROOT] == 2
 
 
