@@ -205,3 +205,8 @@ def test_letters_whose_case_does_not_map_back():
     tok = andrea_tok.train_from_iterator([text], 10, split="marked")
     assert as_codec(tok).vocabulary.marking.folds == ("Ii", "Kk", "Ǆǆ", "Σσ")
     assert tok.decode(tok.encode(text)) == text
+
+
+def test_the_rule_without_marks_keeps_the_number_of_digits():
+    """Baselines and audits of a marked vocabulary split by it."""
+    assert rule_with("marked", 2).unmarked.chunks(b"12345") == [b"12", b"34", b"5"]

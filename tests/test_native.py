@@ -4,6 +4,7 @@ import itertools
 import re
 import threading
 import time
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from andrea_tok.native.arrays import as_text, stable_order
 from andrea_tok.native.characters import valid_utf8_length
 from andrea_tok.native.streams import consume
 from andrea_tok.native.strings import find_all
-from andrea_tok.native.threads import shared_map
+from andrea_tok.native.threads import in_order, shared_map
 
 
 @given(st.text("ab", max_size=20), st.integers(0, 130), st.text("ab", min_size=1, max_size=4))
@@ -81,3 +82,36 @@ def test_the_error_of_the_earliest_stream_is_raised_and_later_ones_stop():
     streams = [failing("first", 50), failing("second", 0), itertools.count()]
     with pytest.raises(ValueError, match="first"):
         consume(lambda _: time.sleep(0.001), streams, threads=3, most_open=3, between=lambda: None)
+
+
+def test_no_more_streams_are_open_than_allowed():
+    """An open stream can hold much memory, so the other threads must share those that are."""
+    open_now = set()
+    counts = []
+
+    def stream(name):
+        open_now.add(name)
+        yield from range(10)
+        open_now.remove(name)
+
+    def work(_):
+        counts.append(len(open_now))
+        time.sleep(0.001)
+
+    consume(work, list(map(stream, "abcdef")), threads=4, most_open=2, between=lambda: None)
+    assert len(counts) == 60 and max(counts) <= 2
+
+
+@pytest.mark.parametrize(("weight", "in_flight"), [(1, 6), (3, 2), (100, 1)])
+def test_fewer_large_items_are_in_flight(weight, in_flight):
+    submitted = []
+
+    def submit(item):
+        submitted.append(item)
+        future = Future()
+        future.set_result(item)
+        return future
+
+    results = in_order(submit, range(20), ahead=6, weight=lambda _: weight)
+    assert next(results) == 0 and len(submitted) == in_flight
+    assert list(results) == list(range(1, 20))

@@ -2,16 +2,18 @@ import itertools
 import multiprocessing
 import pickle
 import re
+import string
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import naive
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from texts import any_bytes, by_hand, prose
+from texts import any_bytes, by_hand, prose, said
 
 import andrea_tok
 from andrea_tok import tokenizer
@@ -228,3 +230,27 @@ def test_a_caller_cannot_change_a_tokenizer(tok):
 def test_the_trie_of_names_finds_the_longest_first(names, text):
     slow = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     assert marker_pattern(names).findall(text.encode()) == re.findall(slow.encode(), text.encode())
+
+
+def test_a_tensor_on_another_device_is_decoded(tok):
+    class OnGpu:
+        """As in PyTorch, it gives no array until it has been moved."""
+
+        def __array__(self, *_, **__):
+            raise TypeError("use Tensor.cpu() first")
+
+        def detach(self):
+            return self
+
+        def cpu(self):
+            return SimpleNamespace(numpy=lambda: np.array([104, 105]))
+
+    assert tok.decode(OnGpu()) == "hi"
+
+
+def test_an_allowed_name_cannot_start_in_the_token_before_a_message(tok):
+    """In a rendered conversation, a special token ends in a byte that may be any printable character."""
+    names = [character + "<x>" for character in string.punctuation + string.digits]
+    chat_tok = andrea_tok.extend(tok, specials=names, chat="nanochat").tokenizer
+    messages = said("<x>", "<x>")
+    assert chat_tok.encode_chat(messages, allowed_special=names) == chat_tok.encode_chat(messages)

@@ -163,3 +163,11 @@ def test_morphs_join_to_the_text(text):
 def test_a_strength_is_a_log_of_odds(documents):
     first, *rest = andrea_tok.MorphSplitter.fit_from_iterator(documents).profile("unlocked")
     assert first.strength is None and all(0.01 < abs(letter.strength) < 20 for letter in rest)
+
+
+@pytest.mark.parametrize("word", [b"walked", None, ["walked"]])
+def test_a_word_that_is_no_str_is_refused(word):
+    splitter = andrea_tok.MorphSplitter.fit_from_iterator(["a b"])
+    for method in (splitter.split, splitter.profile):
+        with pytest.raises(andrea_tok.Error, match=f"a word must be a str, not {type(word).__name__}"):
+            method(word)
