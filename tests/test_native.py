@@ -1,8 +1,10 @@
 """The small kernels, and sharing work among threads."""
 
+import itertools
 import re
 import threading
 import time
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from andrea_tok.native.arrays import as_text, stable_order
 from andrea_tok.native.characters import valid_utf8_length
 from andrea_tok.native.streams import consume
 from andrea_tok.native.strings import find_all
-from andrea_tok.native.threads import shared_map
+from andrea_tok.native.threads import in_order, shared_map
 
 
 @given(st.text("ab", max_size=20), st.integers(0, 130), st.text("ab", min_size=1, max_size=4))
@@ -42,7 +44,8 @@ def test_stable_order(keys, shift):
 
 def test_a_shared_map_keeps_the_order_and_raises_the_earliest_error():
     def work(number):
-        time.sleep(0.05 * (number == 40))
+        if number == 40:
+            time.sleep(0.05)  # so that a later error comes first
         if number >= 40:
             raise ValueError(number)
         return -number
@@ -53,7 +56,9 @@ def test_a_shared_map_keeps_the_order_and_raises_the_earliest_error():
 
 
 def test_streams_are_read_side_by_side_and_then_shared():
-    both, seen, callers = threading.Barrier(2, timeout=20), [], set()
+    both = threading.Barrier(2, timeout=20)
+    seen = []
+    callers = set()
 
     def stream(name, size):
         both.wait()
@@ -63,7 +68,8 @@ def test_streams_are_read_side_by_side_and_then_shared():
         time.sleep(0.001)
         seen.append((item, threading.get_ident()))
 
-    consume(work, [stream("a", 200), stream("b", 2)], 2, 2, lambda: callers.add(threading.get_ident()))
+    streams = [stream("a", 200), stream("b", 2)]
+    consume(work, streams, threads=2, most_open=2, between=lambda: callers.add(threading.get_ident()))
     assert sorted(item for item, _ in seen) == [("a", number) for number in range(200)] + [("b", 0), ("b", 1)]
     assert len({thread for (name, _), thread in seen if name == "a"}) == 2 and callers == {threading.get_ident()}
 
@@ -73,5 +79,39 @@ def test_the_error_of_the_earliest_stream_is_raised_and_later_ones_stop():
         yield from range(size)
         raise ValueError(name)
 
+    streams = [failing("first", 50), failing("second", 0), itertools.count()]
     with pytest.raises(ValueError, match="first"):
-        consume(lambda _: time.sleep(0.001), [failing("first", 50), failing("second", 0), iter(int, 1)], 3, 3, int)
+        consume(lambda _: time.sleep(0.001), streams, threads=3, most_open=3, between=lambda: None)
+
+
+def test_no_more_streams_are_open_than_allowed():
+    """An open stream can hold much memory, so the other threads must share those that are."""
+    open_now = set()
+    counts = []
+
+    def stream(name):
+        open_now.add(name)
+        yield from range(10)
+        open_now.remove(name)
+
+    def work(_):
+        counts.append(len(open_now))
+        time.sleep(0.001)
+
+    consume(work, list(map(stream, "abcdef")), threads=4, most_open=2, between=lambda: None)
+    assert len(counts) == 60 and max(counts) <= 2
+
+
+@pytest.mark.parametrize(("weight", "in_flight"), [(1, 6), (3, 2), (100, 1)])
+def test_fewer_large_items_are_in_flight(weight, in_flight):
+    submitted = []
+
+    def submit(item):
+        submitted.append(item)
+        future = Future()
+        future.set_result(item)
+        return future
+
+    results = in_order(submit, range(20), ahead=6, weight=lambda _: weight)
+    assert next(results) == 0 and len(submitted) == in_flight
+    assert list(results) == list(range(1, 20))

@@ -2,22 +2,30 @@ import itertools
 import multiprocessing
 import pickle
 import re
+import string
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import naive
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from texts import any_bytes, by_hand, prose
+from texts import any_bytes, by_hand, prose, said
 
 import andrea_tok
 from andrea_tok import tokenizer
 from andrea_tok.encoding import cache, parallel
 from andrea_tok.vocabulary.markers import marker_pattern
 from andrea_tok.vocabulary.shipped import SHIPPED
+
+
+def cache_of(tok):
+    """The cache of a tokenizer that has encoded on one thread."""
+    (workspace,) = tokenizer.as_codec(tok).encoder._idle
+    return workspace.cache
 
 
 @given(any_bytes)
@@ -46,20 +54,23 @@ def test_long_chunks_are_cached_exactly(monkeypatch, vocab_file, entries, slots,
     monkeypatch.setattr(cache, "SLOTS", slots)
     monkeypatch.setattr(cache, "STORE_BYTES", store)
     words = [" " + "q" * at + "ж" + "q" * (size - at) for size in (6, 12, 13, 14, 28, 30, 62) for at in range(size)]
-    text, tok = "".join(word * 2 for word in words * 2).encode(), andrea_tok.load(vocab_file)
+    text = "".join(word * 2 for word in words * 2).encode()
+    tok = andrea_tok.load(vocab_file)
     assert tok.encode(text) == naive.encode(text, entries)
-    assert tokenizer.as_codec(tok).encoder._idle[0].cache.used[0] > 0
+    assert cache_of(tok).used[0] > 0
 
 
 def test_a_long_chunk_with_the_hash_of_another_is_not_taken_for_it(vocab_file, entries):
-    tok, word = andrea_tok.load(vocab_file), b"q" * 60
-    size = 2 * len(tok.encode(word))
-    store = tokenizer.as_codec(tok).encoder._idle[0].cache.store
-    for at in range(60):
-        place = store[:20_000].tobytes().rindex(word) - size
-        store[place : place + size], store[place + size + at] = 0, ord("r")
+    tok = andrea_tok.load(vocab_file)
+    word = b"q" * 60
+    ids_size = tok.encode_to_numpy(word).nbytes
+    store = cache_of(tok).store
+    for at in range(len(word)):  # make the stored entry that of a word which differs at this byte
+        place = store[:20_000].tobytes().rindex(word)
+        store[place - ids_size : place] = 0
+        store[place + at] = ord("r")
         assert tok.encode(word) == naive.encode(word, entries)
-        tokenizer.as_codec(tok).encoder._idle[0].cache.slots[:] = 0
+        cache_of(tok).slots[:] = 0
         tok.encode(word)
 
 
@@ -113,7 +124,8 @@ def test_every_entry_comes_back_as_its_own_id(tok, name):
 
 @given(st.lists(any_bytes, max_size=6), st.booleans())
 def test_batches_equal_single_calls(tok, texts, bos):
-    expected = [[tok.bos_id] * bos + tok.encode(text) for text in texts]
+    lead = [tok.bos_id] if bos else []
+    expected = [lead + tok.encode(text) for text in texts]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parallel, "_JOB_LENGTH", 20)
         patch.setattr(parallel, "_PART_BYTES", 50)
@@ -218,3 +230,27 @@ def test_a_caller_cannot_change_a_tokenizer(tok):
 def test_the_trie_of_names_finds_the_longest_first(names, text):
     slow = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     assert marker_pattern(names).findall(text.encode()) == re.findall(slow.encode(), text.encode())
+
+
+def test_a_tensor_on_another_device_is_decoded(tok):
+    class OnGpu:
+        """As in PyTorch, it gives no array until it has been moved."""
+
+        def __array__(self, *_, **__):
+            raise TypeError("use Tensor.cpu() first")
+
+        def detach(self):
+            return self
+
+        def cpu(self):
+            return SimpleNamespace(numpy=lambda: np.array([104, 105]))
+
+    assert tok.decode(OnGpu()) == "hi"
+
+
+def test_an_allowed_name_cannot_start_in_the_token_before_a_message(tok):
+    """In a rendered conversation, a special token ends in a byte that may be any printable character."""
+    names = [character + "<x>" for character in string.punctuation + string.digits]
+    chat_tok = andrea_tok.extend(tok, specials=names, chat="nanochat").tokenizer
+    messages = said("<x>", "<x>")
+    assert chat_tok.encode_chat(messages, allowed_special=names) == chat_tok.encode_chat(messages)
