@@ -9,6 +9,7 @@ from texts import by_hand, prose
 
 import andrea_tok
 from andrea_tok.cli import streams
+from andrea_tok.reading.batches import BATCH
 from andrea_tok.sizes import format_size
 
 COMMAND = [sys.executable, "-m", "andrea_tok"]
@@ -206,3 +207,10 @@ def test_the_library_is_silent_until_asked(books, capsys):
     andrea_tok.train(books, 20)
     stages = capsys.readouterr().err.splitlines()
     assert stages[-3:] == ["Training guided", "Training classic", "Training bpe"] and "Finding boundaries" not in stages
+
+
+def test_each_batch_of_a_long_input_gets_its_own_dropout(cli, tmp_path):
+    by_hand(" cat").save(tmp_path / "v.json")
+    printed = cli("encode", tmp_path / "v.json", "--dropout", 0.1, "--seed", 1, stdin=b" cat" * (BATCH // 2 + 1000))[1]
+    start_of_the_first_batch = printed[:2000]
+    assert printed.count(start_of_the_first_batch) == 1

@@ -1,6 +1,7 @@
 """Other tools' tokenizers, beside counts made with them directly."""
 
 import json
+import os
 
 import huggingface_hub
 import pytest
@@ -171,3 +172,18 @@ def test_unreachable_segments_are_unused_and_no_run_meets_them(tmp_path):
     only_ca_is_unused = written(tmp_path / "text", "cat at do dog " * 50)
     report = andrea_tok.audit(other, only_ca_is_unused, token_budget="1B", fit=False)
     assert (report.forecast.never, report.unused_by_chance, report.unseen.tokens) == (1, 0, 0)
+
+
+def test_a_model_that_also_sees_is_priced_by_its_text_part(tmp_path):
+    byte_level(tmp_path / "model" / "tokenizer.json")
+    config = {"hidden_size": 1152, "text_config": {"hidden_size": 64, "tie_word_embeddings": False}}
+    written(tmp_path / "model" / "config.json", json.dumps(config))
+    model = andrea_tok.audit(tmp_path / "model", written(tmp_path / "text", "walk"), fit=False).model
+    assert (model.d_model, model.tied) == (64, False)
+
+
+def test_a_tokenizer_file_is_named_with_its_folder(tmp_path):
+    byte_level(tmp_path / "model" / "tokenizer.json")
+    text = written(tmp_path / "text", "walk")
+    report = andrea_tok.audit(by_hand("al"), text, against=tmp_path / "model" / "tokenizer.json", fit=False)
+    assert f"than {os.path.join('model', 'tokenizer.json')}, with" in report.verdict

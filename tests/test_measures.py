@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from texts import by_hand, prose
+from texts import by_hand, prose, ranked
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 import andrea_tok
@@ -292,3 +292,17 @@ def test_what_an_audit_leaves_out_and_how_it_orders(tmp_path):
     assert (report.rare_segments, report.diet_overlap, report.saturates_at) == (0, None, None)
     assert andrea_tok.audit(by_hand(" ж"), text_file(tmp_path, "12")).tokens_per_word.value == 0
     assert unused_by_chance(3, 1, 11) == 0 and unused_by_chance(3, 1, 3) == 1  # the third has 2/11 of the tokens
+
+
+def test_a_string_too_long_for_a_segment_is_not_called_missing():
+    text = andrea_tok.Texts(["a" * 255 + "." + "b" * 256])
+    report = andrea_tok.audit(ranked(b"zz"), text, fit=False)
+    assert [row.text for row in report.missing] == ["a" * 255]
+
+
+def test_a_sample_is_taken_of_the_training_text_alone(documents):
+    training = andrea_tok.Texts(documents[:3])
+    heldout = andrea_tok.Texts(documents[3:])
+    result = andrea_tok.sweep(training, heldout, sizes=[20], sample="40kB")
+    assert result.training_text["bytes"] < 80_000
+    assert result.heldout_text["bytes"] == len("".join(documents[3:]).encode())

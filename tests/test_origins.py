@@ -160,3 +160,9 @@ def test_a_small_source_of_a_mix_is_judged_by_its_own_documents(tmp_path):
     as_a_mix = andrea_tok.audit(tok, written(tmp_path / "mix.toml", sources), fit=False)
     assert [(group.kind, group.examples) for group in as_files.junk] == [("few_documents", [" Quux"])]
     assert as_a_mix.junk == []
+
+
+def test_the_forecast_warns_that_repeating_a_text_meets_nothing_new(tok):
+    little = Texts([prose(5, 1000)])
+    assert "If it only repeats this text" in andrea_tok.audit(tok, little, token_budget="1M", fit=False).verdict
+    assert "repeats" not in andrea_tok.audit(tok, little, token_budget=10, fit=False).verdict
