@@ -25,9 +25,9 @@ weighted_chunks = st.dictionaries(
 
 def lattice_of(chunks):
     strings, weights = Strings.of(list(chunks)), np.array(list(chunks.values()))
-    found, _ = find_candidates(strings, weights, 10_000, 0, Strings.of([]), ANDREA)
+    found = find_candidates(strings, weights, 10_000, 0, Strings.of([]), ANDREA)
     zeros, penalties = np.zeros_like(weights), np.zeros(len(strings.data), np.int32)
-    tokens = found.longest, found.heirs, found.shorter, found.lengths
+    tokens = found.substring_at, found.candidate_of, found.shorter, found.lengths
     return found, Lattice(strings.bounds[:-1], strings.bounds[1:], weights, zeros, zeros, penalties, *tokens)
 
 

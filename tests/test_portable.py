@@ -19,7 +19,8 @@ from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.tokenizer import as_codec
 from andrea_tok.training.candidates import find_candidates
 from andrea_tok.training.lattice import Lattice
-from andrea_tok.training.rank_utility import ANY_RANK, WAITING, measure_savings
+from andrea_tok.training.merging import WAITING
+from andrea_tok.training.rank_utility import ANY_RANK, measure_savings
 from andrea_tok.training.token_counts import token_counts
 
 
@@ -69,13 +70,13 @@ def test_the_layout_and_the_file(portable, saved, document, tmp_path):
 def savings(words, draw):
     """For words in which no letter repeats: the candidates in the order of some ranks, and their savings."""
     chunks, weights = Strings.of(words), np.arange(1, len(words) + 1)
-    found, _ = find_candidates(chunks, weights, 9999, 1, Strings.of([]), LLAMA3, with_steps=True)
+    found = find_candidates(chunks, weights, 9999, 1, Strings.of([]), LLAMA3, with_prefixes=True)
     pieces = found.strings.tolist()
     order = draw(range(256, len(pieces)), pieces)
     ranks = np.full(len(pieces), WAITING, np.int32)
     ranks[order] = np.arange(len(order))
     zeros = np.zeros(len(chunks.data), np.int32)
-    tokens = found.longest, found.heirs, found.shorter, found.lengths
+    tokens = found.substring_at, found.candidate_of, found.shorter, found.lengths
     lattice = Lattice(chunks.bounds[:-1], chunks.bounds[1:], weights, weights, 0 * weights, zeros, *tokens)
     rows = measure_savings(lattice, found.examples, ranks, np.arange(len(order), dtype=np.int32), 2) // ONE
     return [pieces[token] for token in order], dict(zip(pieces[256:], rows[256:], strict=True))

@@ -14,7 +14,7 @@ from andrea_tok.measure.gold import score_tokenizer
 from andrea_tok.reading.units import Cutting
 from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.tokenizer import as_codec
-from andrea_tok.training import guided, portable, pruning
+from andrea_tok.training import guided, pruning, rank_values
 from andrea_tok.training.penalties import cut_penalties, penalty_weights, sureness
 from andrea_tok.training.rank_utility import ANY_RANK, measure_savings
 from andrea_tok.training.train import Trainer, TrainingOptions
@@ -44,7 +44,7 @@ def measure(texts, counted):
         chunk[1:].decode() for chunk in chunks.take(np.flatnonzero(counts <= 2)).tolist() if chunk[1:].isalpha()
     )
     gold = [splitter.split(word) for word in words[::4]]
-    return lambda tok: (andrea_tok.audit(tok, texts[1]), score_tokenizer(OwnAdapter(tok), gold).f1)
+    return lambda tok: (andrea_tok.audit(tok, texts[1], fit=False), score_tokenizer(OwnAdapter(tok), gold).f1)
 
 
 def trained(counted):
@@ -123,7 +123,7 @@ def test_fitted_costs_move_cuts_to_boundaries(counted, measure, whole, monkeypat
 
 def test_common_tokens_come_first_and_cost_least(texts, counted):
     tok = Trainer(counted, TrainingOptions(morphology=0)).train(SEGMENTS)
-    uses = andrea_tok.audit(tok, texts[0]).segment_uses.reshape(8, -1).sum(axis=1)
+    uses = andrea_tok.audit(tok, texts[0], fit=False).segment_uses.reshape(8, -1).sum(axis=1)
     costs = [entry.cost for entry in as_codec(tok).vocabulary.entries[256:-1]]
     assert all(more > fewer for more, fewer in itertools.pairwise(uses))
     assert costs == sorted(costs) and costs[-1] > costs[0] + 50
@@ -150,5 +150,5 @@ def test_moving_ranks_saves_tokens_and_penalties_move_cuts(texts, measure, monke
 
     whole = measured()
     assert measured(morphology=0)[1] < whole[1] - 2
-    monkeypatch.setattr(portable, "measure_savings", at_any_rank)
+    monkeypatch.setattr(rank_values, "measure_savings", at_any_rank)
     assert measured()[0].tokens > 1.005 * whole[0].tokens

@@ -26,7 +26,7 @@ from ..vocabulary.summary import TextSummary
 from .corpus_counts import CorpusCounts, Pool, TextSize
 from .counts import EVERYWHERE, Counts
 from .counts_file import read_counts, write_counts
-from .local import count_streams
+from .local import CountingJob, count_streams
 from .passages import Sampler, Sampling
 from .remote import count_on_cluster
 from .tracing import without_passages
@@ -45,13 +45,24 @@ def count(
     overwrite: bool = False,
     **options: Unpack[ReadOptions],
 ) -> TextSummary:
-    """Write a counts file, which `train` takes in place of the text. Returns a summary of what was read.
+    """Write a counts file, which `train` takes in place of the text, and return a summary of what was read.
+
+    >>> count("books/", "books.counts")["bytes"]
 
     `chat`, `split` and `digits` decide how the text is cut, so give them as `train` will have them.
+
+    Args:
+        inputs: files, folders, URLs, a mix, other counts files, or `Texts`.
+        output: the path of the counts file.
+        chat: the format that conversations are rendered in: "chatml" or "nanochat".
+        split: the split rule: "andrea", "llama3" or "marked".
+        digits: the most digits in one chunk.
+        overwrite: whether to replace a file at `output` that is not a counts file.
     """
     cutting = Cutting(rule_with(split, digits), chat=chat_format(chat))
     check_replaceable(output, "a counts file", lambda path: is_counts(head_of(path)), overwrite)
-    counted = count_inputs(inputs, excluding(options, output, is_replaced=not overwrite), cutting)
+    options = excluding(options, output, is_replaced=not overwrite)
+    counted = count_inputs(inputs, options, cutting)
     write_counts(counted, output)
     return counted.summary()
 
@@ -59,30 +70,52 @@ def count(
 def count_inputs(
     inputs: Inputs, options: ReadOptions, cutting: Cutting | None = None, *, is_main: bool = True
 ) -> CorpusCounts:
+    """Open the inputs as `open_corpus` does, and count them."""
     with open_corpus(inputs, options, cutting, is_main=is_main) as corpus:
         return count_corpus(corpus)
 
 
 def count_corpus(corpus: Corpus, sample_bytes: int = 0) -> CorpusCounts:
-    """With `sample_bytes`, the pools also keep that much of the text itself between them."""
+    """Count the chunks of a corpus. The pools also keep `sample_bytes` of the text itself between them."""
     reuse_buffers()
-    counted, notes = CorpusCounts(corpus.rule, corpus.budget, corpus.is_traced), Notes()
-    apart = corpus.is_traced or corpus.is_mix
+    counted = CorpusCounts(corpus.rule, corpus.budget, corpus.is_traced)
+    notes = Notes()
     with progress.stage("Counting", corpus.size, "B") as advance:
-        for sources in [[source] for source in corpus.sources] if apart else [list(corpus.sources)]:
+        for sources in _sources_by_pool(corpus):
             is_text = not any(source.counted for source in sources)
             sampler = Sampler(Sampling(sample_bytes, corpus.seed)) if sample_bytes and is_text else None
-            _count_pool(corpus, sources, counted, notes, advance, sampler)
-            for pool in counted.pools.values():  # as more is read, each pool's part can only shrink
-                if pool.sample is not None:
-                    pool.sample = pool.sample.lowest(counted.part_of(sample_bytes, pool))
+            _count_texts(corpus, sources, counted, notes, advance, sampler)
+            for source in sources:
+                _add_ready_counts(corpus, source, counted, notes)
+                if source.share and not _pool_of(source, corpus, counted).extent.bytes:
+                    notes.warn()
+                    raise corpus.no_text(f"the source {source.name!r}")
+            _shrink_samples(counted, sample_bytes)
     notes.warn()
     if not counted.extent.bytes:
         raise corpus.no_text()
     return counted
 
 
-def _count_pool(
+def _sources_by_pool(corpus: Corpus) -> list[list[Source]]:
+    """Group the sources that are scaled as one: each alone in a mix or an audit, and otherwise all together."""
+    if corpus.is_traced or corpus.is_mix:
+        return [[source] for source in corpus.sources]
+    return [list(corpus.sources)]
+
+
+def _pool_of(source: Source, corpus: Corpus, counted: CorpusCounts) -> Pool:
+    return counted.pool(source.name, source.share, among=len(corpus.sources))
+
+
+def _shrink_samples(counted: CorpusCounts, sample_bytes: int) -> None:
+    """Cut each pool's sample down to its part. As more is read, that part can only shrink."""
+    for pool in counted.pools.values():
+        if pool.sample is not None:
+            pool.sample = pool.sample.lowest(counted.part_of(sample_bytes, pool))
+
+
+def _count_texts(
     corpus: Corpus,
     sources: list[Source],
     counted: CorpusCounts,
@@ -90,42 +123,46 @@ def _count_pool(
     advance: Callable[[int], object],
     sampler: Sampler | None,
 ) -> None:
-    """Count sources that are scaled as one: a single source of a mix, or all of them."""
+    """Count the running text of some sources that share a pool."""
+    sources = [source for source in sources if source.units]
+    if not sources:
+        return
+    pool = _pool_of(sources[0], corpus, counted)
+    job = CountingJob(corpus.rule, corpus.budget, pool.store, notes, advance, sampler)
+    if corpus.cluster:
+        sizes = [count_on_cluster(corpus.cluster, source.units, job) for source in sources]
+    else:
+        sizes = count_streams([source.units for source in sources], job)
+    if sampler:
+        pool.sample = sampler.result()
+    for source, size in zip(sources, sizes, strict=True):
+        pool.note(source.name, size)
 
-    def pool_of(source: Source) -> Pool:
-        return counted.pool(source.name, source.share, len(corpus.sources))
 
-    if texts := [source for source in sources if source.units]:
-        pool = pool_of(texts[0])
-        job = corpus.rule, corpus.budget, pool.store, notes, advance, sampler
-        if corpus.cluster:
-            extents = [count_on_cluster(corpus.cluster, source.units, *job) for source in texts]
+def _add_ready_counts(corpus: Corpus, source: Source, counted: CorpusCounts, notes: Notes) -> None:
+    """Add a source's counts files and tables of word counts."""
+    for file in source.counted:
+        note_unused_flags(file, file.form, notes)
+        if file.form == "table":
+            words = counted_words(file.items) if isinstance(file.items, Mapping) else word_counts(file, notes)
+            _add_table(words, source.name, _pool_of(source, corpus, counted), counted)
         else:
-            extents = count_streams([source.units for source in texts], *job)
-        if sampler:
-            pool.sample = sampler.result()
-        for source, extent in zip(texts, extents, strict=True):
-            pool.note(source.name, extent)
-    for source in sources:
-        for file in source.counted:
-            note_unused_flags(file, file.form, notes)
-            if file.form == "table":
-                words = counted_words(file.items) if isinstance(file.items, Mapping) else word_counts(file, notes)
-                _count_table(words, source.name, pool_of(source), counted)
-            else:
-                read_counts(file, counted, source, len(corpus.sources))
-        if source.share and not pool_of(source).extent.bytes:
-            notes.warn()
-            raise corpus.no_text(f"the source {source.name!r}")
+            read_counts(file, counted, source, among=len(corpus.sources))
 
 
-def _count_table(table: Iterable[tuple[bytes, int]], name: str, pool: Pool, counted: CorpusCounts) -> None:
-    """Each word follows a space. Every occurrence has a passage of its own, so nothing looks like a burst."""
+def _add_table(table: Iterable[tuple[bytes, int]], name: str, pool: Pool, counted: CorpusCounts) -> None:
+    """Add words with their counts, as if each followed a space.
+
+    Every occurrence has a passage of its own, and every word has the whole spread, so nothing looks like a burst.
+    """
     rows = ((b" " + word, times) for word, times in table if times)
     while some := list(itertools.islice(rows, _TABLE_ROWS)):
-        pool.note(name, TextSize(sum(len(word) * times for word, times in some)))
+        size = sum(len(word) * times for word, times in some)
+        pool.note(name, TextSize(bytes=size))
         words = Strings.of([word for word, _ in some])
-        chunks, groups = counted.rule.capped.split_each(words)
-        times = np.repeat(np.array([times for _, times in some], np.int64), np.diff(groups))
-        counts = Counts.of(chunks, np.stack([times, times, np.full_like(times, EVERYWHERE)], axis=1))
+        word_times = np.array([times for _, times in some], np.int64)
+        chunks, word_bounds = counted.rule.capped.split_each(words)
+        occurrences = np.repeat(word_times, np.diff(word_bounds))
+        spreads = np.full_like(occurrences, EVERYWHERE)
+        counts = Counts.of(chunks, np.stack([occurrences, occurrences, spreads], axis=1))
         pool.store.add(without_passages(counts) if counted.is_traced else counts)

@@ -21,6 +21,9 @@ from .tracing import without_passages
 
 FORMAT = "andrea-tok counts"
 VERSION = 2  # in version 1, encoded data counted in the passages, so they were never 0
+_UNIX = 3  # in a zip archive, the system that made an entry
+# What reading a damaged archive, or a header of the wrong shape, can raise.
+_DAMAGE = (zipfile.BadZipFile, EOFError, ValueError, KeyError, TypeError, AttributeError, RuntimeError, ArithmeticError)
 
 
 def write_counts(counted: CorpusCounts, path: PathLike) -> None:
@@ -29,16 +32,7 @@ def write_counts(counted: CorpusCounts, path: PathLike) -> None:
         "format": FORMAT,
         "version": VERSION,
         "split_rule": counted.rule.name,
-        "pools": [
-            {
-                "share": pool.share and str(pool.share),
-                "sources": {
-                    name: {"bytes": size.bytes, "documents": size.documents, "encoded": size.encoded}
-                    for name, size in sorted(pool.sources.items())
-                },
-            }
-            for pool in pools
-        ],
+        "pools": [_pool_header(pool) for pool in pools],
     }
     with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_member(COUNTS_HEADER), json.dumps(header, indent=1))
@@ -49,58 +43,67 @@ def write_counts(counted: CorpusCounts, path: PathLike) -> None:
                     archive.writestr(_member(f"{number}/{partition}"), counts.to_bytes())
 
 
+def _pool_header(pool: Pool) -> dict[str, Any]:
+    sources = {
+        name: {"bytes": size.bytes, "documents": size.documents, "encoded": size.encoded}
+        for name, size in sorted(pool.sources.items())
+    }
+    return {"share": str(pool.share) if pool.share else None, "sources": sources}
+
+
 def _member(name: str) -> zipfile.ZipInfo:
-    """An entry that says nothing of the time or the system, so that the file is the same everywhere."""
+    """Return an entry that says nothing of the time or the system, so that the file is the same everywhere."""
     member = zipfile.ZipInfo(name)
-    member.create_system = 3
+    member.create_system = _UNIX
     return member
 
 
 def read_counts(file: InputFile, counted: CorpusCounts, source: Source, among: int) -> None:
-    """Add a counts file to the counts. It belongs to a source, which is one of `among`."""
+    """Add a counts file to the counts. It belongs to `source`, and the corpus has `among` sources in all."""
     with _opened(file) as (archive, header):
         if header["split_rule"] != counted.rule.name:
-            theirs, ours = rule_named(header["split_rule"]).flags, counted.rule.flags
+            theirs = rule_named(header["split_rule"]).flags
+            ours = counted.rule.flags
             raise Error(f"it was counted with {theirs}, and this job needs {ours}: count the text again with those")
         for number, about in enumerate(header["pools"]):
             sources = _sources(about)
             share = Fraction(about["share"]) if about["share"] else None
             if source.share and share:
                 raise Error("the counts of a mix cannot be a source in another mix")
-            own = (min(sources), share, len(header["pools"]))
-            pool = counted.pool(*own) if share else counted.pool(source.name, source.share, among)
-            for name, extent in sources.items():
-                pool.note(source.name if source.share else name, extent)
-            if _read_blocks(archive, f"{number}/", pool, counted) != sum(sources.values(), TextSize()).bytes:
+            first_name = min(sources)
+            if share:  # the file is the counts of a mix, whose sources keep their pools
+                pool = counted.pool(first_name, share, among=len(header["pools"]))
+            else:
+                pool = counted.pool(source.name, source.share, among)
+            for name, size in sources.items():
+                pool.note(source.name if source.share else name, size)
+            bytes_in_blocks = _read_blocks(archive, f"{number}/", pool, counted)
+            if bytes_in_blocks != sum(size.bytes for size in sources.values()):
                 raise ValueError("its chunks do not add up to its header")
 
 
 def stored_size(file: InputFile) -> TextSize:
-    """How much text a counts file stands for, from its header alone."""
+    """Return how much text a counts file stands for, from its header alone."""
     with _opened(file) as (_, header):
-        return sum((size for pool in header["pools"] for size in _sources(pool).values()), TextSize())
+        sizes = [size for pool in header["pools"] for size in _sources(pool).values()]
+        return sum(sizes, TextSize())
 
 
 def _sources(pool: Any) -> dict[str, TextSize]:
+    """Read the sources of one pool of a header. A size that is no whole number raises a TypeError."""
     sizes = {}
     for name, about in pool["sources"].items():
-        numbers = about["bytes"], about["documents"], about.get("encoded", 0)
-        sizes[name] = TextSize(*map(operator.index, numbers))
+        sizes[name] = TextSize(
+            bytes=operator.index(about["bytes"]),
+            documents=operator.index(about["documents"]),
+            encoded=operator.index(about.get("encoded", 0)),
+        )
     return sizes
 
 
 @contextmanager
 def _opened(file: InputFile) -> Iterator[tuple[zipfile.ZipFile, Any]]:
-    damage = (
-        zipfile.BadZipFile,
-        EOFError,
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        ArithmeticError,
-    )
+    """Give the archive and its header. Any damage that is met within the block becomes an Error that names the file."""
     try:
         with opened(Span(file), Notes()) as stream, with_random_access(stream, file) as raw:
             archive = zipfile.ZipFile(raw)
@@ -112,7 +115,7 @@ def _opened(file: InputFile) -> Iterator[tuple[zipfile.ZipFile, Any]]:
             yield archive, header
     except Error as error:
         raise Error(f"{file.name}: {error}") from error
-    except damage as error:
+    except _DAMAGE as error:
         raise Error(f"the counts file {file.name} is cut off or damaged: {error}") from error
 
 

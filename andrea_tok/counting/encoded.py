@@ -1,38 +1,52 @@
-"""Finding encoded data, such as base64 and hex, in a text: strings where digits and letters keep taking turns."""
+"""Finding encoded data, such as base64 and hex, in a text: strings where digits and letters keep taking turns.
+
+Each byte takes a point from a running score, and the changes of kind that language seldom makes add some. So `a7F0`
+gains, and `word` loses. A span of encoded data runs from where the score leaves zero to its peak.
+"""
+
+import string
 
 import numpy as np
 
 from ..native.arrays import Bytes, Ints
 from ..native.jit import inline, kernel, number, unsigned
 from ..reading.batches import Batch
+from .passages import plain_batch
 
 _OTHER, _SPACE, _DIGIT, _UPPER, _LOWER, _KINDS = range(6)
 _HEX = 8  # a flag beside the kind
-_KIND = np.zeros(256, np.uint8)
-for _kind, _bytes in ((_SPACE, b" \n"), (_DIGIT, range(48, 58)), (_UPPER, range(65, 91)), (_LOWER, range(97, 123))):
-    _KIND[list(_bytes)] = _kind
-_KIND[list(b"0123456789abcdefABCDEF")] |= _HEX
-# Each byte takes a point from a running score, and the changes of kind that language seldom makes add some.
-_GAIN = np.zeros((_KINDS, _KINDS), np.int64)
-_GAIN[_DIGIT, _UPPER:] = _GAIN[_UPPER:, _DIGIT] = 7
-_GAIN[_LOWER, _UPPER] = 3
-_GAIN_OF_A_PAIR = 5  # of hex digits between spaces
-_ENOUGH = 40  # about 35 bytes of base64
+_KIND = np.full(256, _OTHER, np.uint8)  # by byte
+_KIND[list(b" \n")] = _SPACE
+_KIND[list(string.digits.encode())] = _DIGIT
+_KIND[list(string.ascii_uppercase.encode())] = _UPPER
+_KIND[list(string.ascii_lowercase.encode())] = _LOWER
+_KIND[list(string.hexdigits.encode())] |= _HEX
+
+_GAIN_OF_A_TURN = 7  # from a digit to a letter, or back
+_GAIN_OF_A_CAPITAL = 3  # after a small letter
+_GAIN_OF_A_PAIR = 5  # of hex digits between spaces, as in a hex dump
+_PAIR = 2  # hex digits
+_GAIN = np.zeros((_KINDS, _KINDS), np.int64)  # [kind before, kind]
+_GAIN[_DIGIT, [_UPPER, _LOWER]] = _GAIN_OF_A_TURN
+_GAIN[[_UPPER, _LOWER], _DIGIT] = _GAIN_OF_A_TURN
+_GAIN[_LOWER, _UPPER] = _GAIN_OF_A_CAPITAL
+_ENOUGH = 40  # the peak that makes a span: about 35 bytes of base64
+_LARGEST_FALL = 2 * _ENOUGH  # a span is over once the score is this far below its peak
+_SHORTEST_SPAN = _ENOUGH // _GAIN_OF_A_TURN  # bytes
+
 # Scoring takes as long as counting, so it skips blocks with few turns. Base64 has 16 in one, and a hex dump 10.
-_BLOCK, _FEWEST_TURNS = 64, 3
+_BLOCK = 64  # bytes
+_FEWEST_TURNS = 3
 _LEAD = 16  # bytes before a block, where a string that has turns in it may have begun
+_CASE_BIT = 0x20  # of an ASCII letter
 
 
 def encoded_in(batch: Batch) -> Batch:
-    """The spans of a batch that look like encoded data, as its passages."""
-    spans = _spans(batch.data, batch.starts, batch.ends)
-    numbers, flags = np.zeros(len(spans), np.int64), np.zeros(len(spans), np.bool_)
-    return Batch(batch.data, spans[:, 0].copy(), spans[:, 1].copy(), flags, numbers, flags, numbers, flags)
-
-
-def _spans(data: Bytes, starts: Ints, ends: Ints) -> Ints:
-    spans = np.empty((len(data) // (_ENOUGH // int(_GAIN.max())) + 1, 2), np.int64)
-    return spans[: _find_spans(data, starts, ends, spans)]
+    """Return a batch whose passages are the spans of `batch` that look like encoded data."""
+    spans = np.empty((len(batch.data) // _SHORTEST_SPAN + 1, 2), np.int64)
+    found = _find_spans(batch.data, batch.starts, batch.ends, spans)
+    starts, ends = spans[:found].T.copy()
+    return plain_batch(batch.data, starts, ends, stretches=np.zeros(found, np.int64))
 
 
 @inline
@@ -42,19 +56,20 @@ def _is_digit(byte: int) -> bool:
 
 @inline
 def _is_letter(byte: int) -> bool:
-    return np.uint8((byte | 0x20) - ord("a")) < 26  # type: ignore[return-value]
+    return np.uint8((byte | _CASE_BIT) - ord("a")) < 26  # type: ignore[return-value]
 
 
 @inline
 def _next_suspect(data: Bytes, at: int, end: int) -> int:
-    """The start of the first block from `at` on where digits and letters take turns, or `end`."""
+    """Return the start of the first block from `at` on where digits and letters take turns, or `end`."""
     while at < end:
         stop = min(at + _BLOCK, end - 1)
         turns = np.uint8(0)  # in bytes and with no branch, so that the compiler looks at many places at once
         for place in range(at, stop):
             one = data[unsigned(place)]
             other = data[unsigned(place + 1)]
-            turns = np.uint8(turns + (_is_digit(one) & _is_letter(other) | _is_letter(one) & _is_digit(other)))
+            is_turn = (_is_digit(one) & _is_letter(other)) | (_is_letter(one) & _is_digit(other))
+            turns = np.uint8(turns + is_turn)
         if turns >= _FEWEST_TURNS:
             return at
         at += _BLOCK
@@ -63,6 +78,7 @@ def _next_suspect(data: Bytes, at: int, end: int) -> int:
 
 @kernel
 def _find_spans(data: Bytes, starts: Ints, ends: Ints, spans: Ints) -> int:
+    """Write the start and the end of each span as a row of `spans`. Return how many there are."""
     found = number(0)
     for passage in range(len(starts)):
         at = starts[passage]
@@ -77,30 +93,35 @@ def _find_spans(data: Bytes, starts: Ints, ends: Ints, spans: Ints) -> int:
 
 @inline
 def _score(data: Bytes, start: int, least: int, end: int, spans: Ints, found: int) -> tuple[int, int]:
-    """Go on to `least`, and until the score is zero. Returns that place, and how many spans there now are.
+    """Score from `start` to at least `least`, and on until no span is open.
 
-    A span runs from where the score leaves zero to its peak, if that is high enough.
+    Return the place where it stopped, and how many spans there now are.
     """
-    first = last = start
-    score = peak = digits = 0
+    span_start = start
+    span_end = start
+    score = 0
+    peak = 0
+    hex_digits = 0  # since the last space; any other byte takes it past a pair
     before = number(_SPACE)
     for at in range(start, end):
         flags = number(_KIND[data[unsigned(at)]])
         kind = flags & ~_HEX
-        ends_pair = (kind == _SPACE) & (digits == 2)
+        ends_pair = (kind == _SPACE) & (hex_digits == _PAIR)
         score += _GAIN[unsigned(before), unsigned(kind)] + _GAIN_OF_A_PAIR * ends_pair - 1
         before = kind
-        digits = 0 if kind == _SPACE else digits + (1 if flags & _HEX else 3)
+        step = 1 if flags & _HEX else _PAIR + 1
+        hex_digits = 0 if kind == _SPACE else hex_digits + step
         if score > peak:
             peak = score
-            last = at + 1
-        if score <= max(0, peak - 2 * _ENOUGH) or at + 1 == end:
+            span_end = at + 1
+        if score <= max(0, peak - _LARGEST_FALL) or at + 1 == end:
             if peak >= _ENOUGH:
-                spans[found, 0] = first
-                spans[found, 1] = last
+                spans[found, 0] = span_start
+                spans[found, 1] = span_end
                 found += 1
             if at >= least:
                 return at + 1, found
-            score = peak = 0
-            first = at
+            score = 0
+            peak = 0
+            span_start = at
     return end, found

@@ -9,13 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..native.arrays import Ints, members_of, running_total
+from ..native.arrays import Bytes, Ints, members_of, running_total
 from ..native.keys import MIX_1, hash_spans
 from ..native.strings import Strings
 from ..reading.batches import Batch
 
 _TEXT_OVERHEAD = 8  # bytes that each text counts for beside its own, so that tiny texts too make a bounded sample
 _HIGHEST_KEY = np.iinfo(np.int64).max
+
+
+def plain_batch(data: Bytes, starts: Ints, ends: Ints, stretches: Ints) -> Batch:
+    """Return a batch for a counter, which says nothing of documents or conversations."""
+    no_flags = np.zeros(len(starts), np.bool_)
+    no_hashes = np.zeros(len(starts), np.int64)
+    return Batch(data, starts, ends, no_flags, stretches, no_flags, no_hashes, no_flags)
 
 
 class Passages(NamedTuple):
@@ -49,16 +56,16 @@ class Passages(NamedTuple):
         return Passages(self.texts.take(texts), bounds, self.keys[rows])
 
     def lowest(self, limit: int) -> "Passages":
-        """Distinct passages in the order of their keys, up to the one that reaches `limit` bytes."""
-        rows = np.unique(self.keys, return_index=True)[1]
+        """Return distinct passages in the order of their keys, up to the one that reaches `limit` bytes."""
+        _, rows = np.unique(self.keys, return_index=True)
         sizes = np.diff(self.texts.bounds[self.bounds] + _TEXT_OVERHEAD * self.bounds)
-        return self.take(rows[running_total(sizes[rows])[:-1] < limit])
+        bytes_before = running_total(sizes[rows])[:-1]
+        return self.take(rows[bytes_before < limit])
 
     def as_batch(self) -> Batch:
-        """For a counter. Each passage is a stretch of its own."""
-        starts, ends = self.texts.bounds[:-1], self.texts.bounds[1:]
-        no_flags, no_names = np.zeros(len(starts), np.bool_), np.zeros(len(starts), np.int64)
-        return Batch(self.texts.data, starts, ends, no_flags, self.owners, no_flags, no_names, no_flags)
+        """Return the passages as a batch for a counter. Each is a stretch of its own."""
+        texts = self.texts
+        return plain_batch(texts.data, texts.bounds[:-1], texts.bounds[1:], stretches=self.owners)
 
 
 class Sampling(NamedTuple):
@@ -67,7 +74,7 @@ class Sampling(NamedTuple):
 
 
 class Sampler:
-    """Any number of threads may add to it."""
+    """Keeps the passages with the lowest keys. Any number of threads may add to it."""
 
     def __init__(self, sampling: Sampling) -> None:
         self.sampling = sampling
@@ -77,7 +84,7 @@ class Sampler:
         self._lock = threading.Lock()
 
     def add_batch(self, batch: Batch) -> None:
-        firsts = np.flatnonzero(batch.opens | ~batch.sequels)
+        firsts = np.flatnonzero(batch.opens | ~batch.sequels)  # the first text of each passage
         if not len(firsts):
             return
         hashes = np.add.reduceat(hash_spans(batch.data, batch.starts, batch.ends), firsts)
@@ -85,18 +92,24 @@ class Sampler:
         keys = (hashes ^ salt) * MIX_1
         rows = np.flatnonzero(keys <= self._highest)
         texts, bounds = members_of(rows, np.append(firsts, len(batch.starts)))
-        starts, ends = batch.starts[texts], batch.ends[texts]
-        self.add(Passages(Strings.gather(batch.data, starts, ends - starts), bounds, keys[rows]))
+        starts = batch.starts[texts]
+        lengths = batch.ends[texts] - starts
+        self.add(Passages(Strings.gather(batch.data, starts, lengths), bounds, keys[rows]))
 
     def add(self, passages: Passages) -> None:
         with self._lock:
             self._parts.append(passages)
             self._bytes += _memory(passages)
             if self._bytes > 2 * self.sampling.limit:
-                lowest = self.result()
-                self._parts, self._bytes = [lowest], _memory(lowest)
-                if self._bytes >= self.sampling.limit:
-                    self._highest = int(lowest.keys[-1])
+                self._shrink()
+
+    def _shrink(self) -> None:
+        """Drop the passages that can no longer be in the sample."""
+        lowest = self.result()
+        self._parts = [lowest]
+        self._bytes = _memory(lowest)
+        if self._bytes >= self.sampling.limit:
+            self._highest = int(lowest.keys[-1])
 
     def result(self) -> Passages:
         return Passages.join(self._parts).lowest(self.sampling.limit)

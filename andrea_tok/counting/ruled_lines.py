@@ -14,13 +14,14 @@ from ..vocabulary.ruled import are_ruled
 
 _SHORTEST = 10  # bytes
 _PERIOD = 6  # bytes: a line of one sign or two, of up to three bytes each, mostly repeats after so many
-_MANY_LENGTHS = 16
+_TESTED_OFFSETS = (1, 2, 3)  # of the bytes that must repeat; the first may be a space
+_MANY_LENGTHS = 16  # a kind of line with fewer lengths keeps its weights
 _ORDINARY = 2  # times the median: chance alone seldom makes a length commoner than this
 _CUT = 32  # an ordinary weight is divided by this
 
 
 def with_ruled_lines_levelled(chunks: Strings, weights: Ints) -> Ints:
-    """The weights, where each ruled line keeps little but what it has beyond the other lengths of its kind."""
+    """Return the weights, where a ruled line keeps little but what it has beyond the other lengths of its kind."""
     weights = weights.copy()
     for rows in _kinds(chunks):
         if len(rows) >= _MANY_LENGTHS:
@@ -31,9 +32,9 @@ def with_ruled_lines_levelled(chunks: Strings, weights: Ints) -> Ints:
 
 
 def _kinds(chunks: Strings) -> list[list[int]]:
-    """The ruled chunks, grouped by the bytes that they are made of."""
+    """Return the rows of the ruled chunks, grouped by the bytes that they are made of."""
     rows = np.flatnonzero(chunks.lengths >= _SHORTEST)
-    for offset in (1, 2, 3):  # a quick test that leaves few. The first byte may be a space
+    for offset in _TESTED_OFFSETS:  # a quick test that leaves few
         places = chunks.bounds[rows] + offset
         rows = rows[chunks.data[places] == chunks.data[places + _PERIOD]]
     suspects = chunks.take(rows).tolist()

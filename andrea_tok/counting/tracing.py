@@ -11,6 +11,8 @@ ENCODED = PASSAGES  # an audit has no use for passages, so their column takes th
 
 
 class TracingCounter(Counter):
+    """A counter that also counts how often each chunk occurs in encoded data, with a second table."""
+
     def __init__(self, rule: SplitRule, limit: int) -> None:
         super().__init__(rule, limit // 2)
         self._encoded = Counter(rule, limit // 2)
@@ -24,7 +26,8 @@ class TracingCounter(Counter):
         self._encoded.count(encoded, encoded)
 
     def drain(self) -> Counts:
-        counts, encoded = without_passages(super().drain()), self._encoded.drain()
+        counts = without_passages(super().drain())
+        encoded = self._encoded.drain()
         sums = np.zeros_like(encoded.sums)
         sums[:, ENCODED] = encoded.sums[:, OCCURRENCES]
         both = Counts.merge([counts, encoded._replace(sums=sums)])
@@ -32,5 +35,6 @@ class TracingCounter(Counter):
 
 
 def without_passages(counts: Counts) -> Counts:
+    """Clear the column of passages in place, to make room for ENCODED."""
     counts.sums[:, ENCODED] = 0
     return counts

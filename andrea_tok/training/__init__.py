@@ -1,1 +1,1 @@
-"""From counts to a vocabulary. Every decision is made with integers, so every machine makes the same."""
+"""From counts to a vocabulary. Every machine makes the same one: docs/method.md says what that rests on."""

@@ -12,13 +12,17 @@ from ..splitting.marking import WORD_MARKS
 from ..splitting.rules import SplitRule
 from ..vocabulary.entries import BYTES, CHEAPEST_PATH, LONGEST_SEGMENT
 
+SINGLE_BYTES = tuple(bytes([value]) for value in range(BYTES))
+SHORTEST_SEGMENT = 2  # bytes
+
 
 class SaturationError(Error):
     """The text does not hold as many segments as were asked for."""
 
     def __init__(self, wanted: int, available: int) -> None:
         super().__init__(wanted, available)
-        self.wanted, self.available = wanted, available
+        self.wanted = wanted
+        self.available = available
 
     def __str__(self) -> str:
         advice = "ask for no more than that, or give more text" if self.available else "give more text"
@@ -34,26 +38,32 @@ class Assembly(NamedTuple):
 
     @staticmethod
     def ranked(pieces: Sequence[bytes], uses: Ints, costs: Ints) -> "Assembly":
-        """Put the most used segments first."""
-        use, cost = uses.tolist(), costs.tolist()
-        order = [*range(BYTES), *sorted(range(BYTES, len(pieces)), key=lambda i: (-use[i], pieces[i]))]
-        return Assembly([pieces[i] for i in order], [cost[i] for i in order])
+        """Return the pieces with the most used segments first. On a tie, the lower bytes come first."""
+        uses_of = uses.tolist()
+        segments = sorted(range(BYTES, len(pieces)), key=lambda row: (-uses_of[row], pieces[row]))
+        order = [*range(BYTES), *segments]
+        return Assembly([pieces[row] for row in order], costs[order].tolist())
 
 
 class Assembler(Protocol):
     def assemble(self, size: int) -> Assembly:
-        """The best `size` segments, or a SaturationError."""
+        """Return the best `size` segments, or raise a SaturationError."""
 
 
 def are_legal_segments(strings: Strings, rule: SplitRule) -> Flags:
-    """`is_legal_segment` for many strings."""
+    """Say which strings could be segments: those of a legal length that the rule leaves as one chunk."""
     lengths = strings.lengths
-    has_legal_length = (lengths >= 2) & (lengths <= LONGEST_SEGMENT)
+    has_legal_length = (lengths >= SHORTEST_SEGMENT) & (lengths <= LONGEST_SEGMENT)
     if not rule.is_marked:
         return has_legal_length & rule.are_single_chunks(strings)
-    is_kept = ~np.isin(strings.data, list(WORD_MARKS))  # these stand only at the end of a chunk
-    before_marks = Strings(as_text(strings.data[is_kept]), running_total(is_kept.astype(np.int64))[strings.bounds])
+    before_marks = _without_word_marks(strings)  # such marks stand only at the end of a chunk
     is_legal: Flags = before_marks.lengths == 0
     rows = np.flatnonzero(~is_legal)
     is_legal[rows] = rule.unmarked.are_single_chunks(before_marks.take(rows))
     return has_legal_length & is_legal
+
+
+def _without_word_marks(strings: Strings) -> Strings:
+    is_kept = ~np.isin(strings.data, list(WORD_MARKS))
+    kept_before = running_total(is_kept.astype(np.int64))
+    return Strings(as_text(strings.data[is_kept]), kept_before[strings.bounds])

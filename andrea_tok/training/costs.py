@@ -16,14 +16,17 @@ from .lattice import CHOSEN, FIRST_BYTE, LAST_BYTE, NO_TOKEN, Lattice, Sheet, la
 
 COST_PER_BIT = 8  # small beside BASE_COST: fewer tokens come first, and frequency settles the rest
 FIT_ROUNDS = 5
-FIT_STEP = 170
-_SURE_ENOUGH = ONE * 3 // 10  # that a word has parts, for costs to be fitted on it
+FIT_STEP = 170  # the most that the first round moves a cost
+_STEP_SLOWING = 2  # the steps shrink as if there were this many more rounds, so that the last still counts
+_SMOOTHING = 4  # added to a token's uses, so that one word does not move its cost by a whole step
+_SURE_ENOUGH = ONE * 3 // 10  # costs are fitted on the words that are at least this sure to have parts
 _PENALTY_COST = BASE_COST // 2 // ONE  # a whole penalty costs half a token
-_FAR = 1 << 28
+_INFINITY = 1 << 28  # more than the cost of any path
+_SHORTEST_EDGE = 1  # single bytes need edges here, since their costs differ
 
 
 def frequency_costs(uses: Ints) -> Ints:
-    """A constant, and a little for each halving of a token's use."""
+    """Return the cost of each token: a constant, and a little more for each halving of a token's use."""
     bits = log2_each(uses + 1)
     costs: Ints = BASE_COST + COST_PER_BIT * (bits.max() - bits) // ONE
     return costs
@@ -36,41 +39,50 @@ class _Space(NamedTuple):
     costs: Ints32  # [edge, lane]
     best: Ints32  # [place, lane]: the least cost of reaching it
     last: Ints32  # [place, lane]: the last token on the way
-    last_start: Ints32  # and where that starts
+    last_start: Ints32  # [place, lane]: where that token starts
     uses: Ints  # [penalty cost, token]
 
 
 def count_uses(lattice: Lattice, costs: Ints, threads: int, penalty_costs: Sequence[int] = (0,)) -> Ints:
-    """How often each token is on the cheapest paths, by the chunks' weights.
+    """Count how often each token is on the cheapest paths, with each chunk counted by its weight.
 
-    There is a row for each of the `penalty_costs`, which say what 1 / ONE of a whole penalty costs.
+    The result has a row for each of the `penalty_costs`, which say what 1 / ONE of a whole penalty costs.
     """
     places = lattice.longest_chunk + 1
 
     def new_space() -> _Space:
         sheet = Sheet.empty(lattice, np.ones(len(costs), np.bool_))
-        best, last, last_start = (lane_table(places) for _ in range(3))
-        uses = np.zeros((len(penalty_costs), len(costs)), np.int64)
-        return _Space(sheet, lane_table(len(sheet.tokens)), best, last, last_start, uses)
+        return _Space(
+            sheet=sheet,
+            costs=lane_table(len(sheet.tokens)),
+            best=lane_table(places),
+            last=lane_table(places),
+            last_start=lane_table(places),
+            uses=np.zeros((len(penalty_costs), len(costs)), np.int64),
+        )
 
-    from_no_token = np.append(_FAR, costs).astype(np.int32)
-    work = partial(_add_uses, lattice, from_no_token, np.array(penalty_costs))
-    uses: Ints = np.sum([space.uses for space in lattice.on_threads(work, new_space, threads)], axis=0)
+    shifted_costs = np.append(_INFINITY, costs).astype(
+        np.int32
+    )  # by token - NO_TOKEN, so that the first is that of NO_TOKEN
+    work = partial(_add_uses, lattice, shifted_costs, np.array(penalty_costs))
+    spaces = lattice.on_threads(work, new_space, threads)
+    uses: Ints = np.sum([space.uses for space in spaces], axis=0)
     return uses
 
 
 def fit_costs(lattice: Lattice, costs: Ints, sureness: Ints, threads: int) -> Ints:
-    """Move the encoder's cuts in rare words towards boundaries, which it cannot see.
+    """Return costs that move the encoder's cuts in rare words towards boundaries, which it cannot see.
 
     A token that the encoder uses more than one that knew the penalties would gets dearer, and one that
     it uses less gets cheaper. Each word counts once, so rare ones stand in for those that training never saw.
     """
     with_parts = lattice.only(np.flatnonzero(sureness > _SURE_ENOUGH))
     with_parts.weights[:] = 1
-    for left in range(FIT_ROUNDS, 0, -1):
-        blind, knowing = count_uses(with_parts, costs, threads, (0, _PENALTY_COST))
-        step = FIT_STEP * (left + 2) // (FIT_ROUNDS + 2)
-        costs = np.clip(costs + step * (blind - knowing) // (blind + knowing + 4), BASE_COST, 2 * BASE_COST - 1)
+    for rounds_left in range(FIT_ROUNDS, 0, -1):
+        uses, wanted_uses = count_uses(with_parts, costs, threads, penalty_costs=(0, _PENALTY_COST))
+        step = FIT_STEP * (rounds_left + _STEP_SLOWING) // (FIT_ROUNDS + _STEP_SLOWING)
+        changes = step * (uses - wanted_uses) // (uses + wanted_uses + _SMOOTHING)
+        costs = np.clip(costs + changes, BASE_COST, 2 * BASE_COST - 1)  # so one token always beats two
     return costs
 
 
@@ -78,20 +90,20 @@ def fit_costs(lattice: Lattice, costs: Ints, sureness: Ints, threads: int) -> In
 def _add_uses(lattice: Lattice, costs: Ints32, penalty_costs: Ints, first: int, stop: int, space: _Space) -> None:
     sheet = space.sheet
     for chunk in range(first, stop, LANES):
-        length = lay_out(lattice, chunk, min(stop, chunk + LANES), number(1), sheet)
+        length = lay_out(lattice, chunk, min(stop, chunk + LANES), number(_SHORTEST_EDGE), sheet)
         for edge in range(sheet.firsts[CHOSEN, length]):
             put(space.costs, edge, gather(costs, get(sheet.tokens, edge) - NO_TOKEN))
-        for way in range(len(penalty_costs)):
-            _find_cheapest(length, penalty_costs[way], space)
-            _add_paths(length, lattice.weights[chunk:], space.uses[way], space)
+        for row in range(len(penalty_costs)):
+            _find_cheapest(length, penalty_costs[row], space)
+            _add_paths(length, lattice.weights[chunk:], space.uses[row], space)
 
 
 @inline
 def _find_cheapest(length: int, penalty_cost: int, space: _Space) -> None:
-    """On a tie the earliest start stays, which is the longest last token, as in the encoder."""
+    """Find the cheapest path to each place. On a tie the longest last token wins, as in the encoder."""
     sheet = space.sheet
     for place in range(length + 1):
-        put(space.best, place, _FAR if place else 0)
+        put(space.best, place, _INFINITY if place else 0)
     for start in range(length):
         so_far = get(space.best, start) + get(sheet.penalties, start) * penalty_cost
         for edge in range(sheet.firsts[CHOSEN, start], sheet.firsts[CHOSEN, start + 1]):
@@ -105,7 +117,7 @@ def _find_cheapest(length: int, penalty_cost: int, space: _Space) -> None:
 
 @inline
 def _add_paths(length: int, weights: Ints, uses: Ints, space: _Space) -> None:
-    """Follow each lane's cheapest path back from the end of its chunk."""
+    """Follow each lane's cheapest path back from the end of its chunk, and add its tokens to `uses`."""
     place = get(space.sheet.spans, LAST_BYTE) - get(space.sheet.spans, FIRST_BYTE) + 1
     for stop in range(length, 0, -1):
         is_here = place == stop

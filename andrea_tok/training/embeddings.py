@@ -9,33 +9,43 @@ _Matrix = TypeVar("_Matrix")
 
 
 def move_embeddings(matrix: _Matrix, old: Tokenizer, new: Tokenizer, *, rows: int | None = None) -> _Matrix:
-    """A numpy array or PyTorch tensor with a row for each entry of `new`, from one with a row for each of `old`.
+    """Return embeddings for the vocabulary `new`, made from those for `old`.
+
+    >>> weights = move_embeddings(model.embedding.weight, old, refit(old, "books/").tokenizer)
 
     An entry that both have keeps its row, whatever its id. A new segment starts at the mean of its old pieces.
     A new special token, or padding up to `rows`, starts at the mean of all the old entries. Old padding is dropped.
 
-    >>> weights = move_embeddings(model.embedding.weight, old, refit(old, "books/").tokenizer)
+    Args:
+        matrix: a numpy array or PyTorch tensor with a row for each entry of `old`.
+        old: the vocabulary that the matrix was trained with.
+        new: the vocabulary to move to.
+        rows: the number of rows to pad the result to; by default, the size of `new`.
     """
-    old, new = as_tokenizer(old), as_tokenizer(new)
+    old = as_tokenizer(old)
+    new = as_tokenizer(new)
     weights: Any = matrix.detach() if hasattr(matrix, "detach") else matrix
     if len(weights) < old.vocab_size:
         raise Error(f"the matrix has {len(weights):,} rows, too few for the old vocabulary's {old.vocab_size:,}")
     rows = check_whole("the number of rows", new.vocab_size if rows is None else rows, new.vocab_size)
     old_ids = {(entry.data, entry.name): token for token, entry in enumerate(as_codec(old).vocabulary.entries)}
     entries = as_codec(new).vocabulary.entries
-    sources = [old_ids.get((entry.data, entry.name)) for entry in entries]
-    sources += [None] * (rows - len(entries))
+    old_rows = [old_ids.get((entry.data, entry.name)) for entry in entries]
+    added = [token for token, row in enumerate(old_rows) if row is None]
+    padding = list(range(len(entries), rows))
 
-    moved = weights[[source or 0 for source in sources]]
-    unmatched = [token for token, source in enumerate(sources) if source is None]
-    moved[unmatched] = weights[: old.vocab_size].mean(0)
-    for token in unmatched:
-        if token < len(entries) and (pieces := _old_pieces(entries[token].data, old, new)):
+    # Indexing makes a copy of the matrix's own kind. Row 0 stands in for the rows that are set afterwards.
+    moved = weights[[row or 0 for row in old_rows] + [0] * len(padding)]
+    moved[added + padding] = weights[: old.vocab_size].mean(0)
+    for token in added:
+        pieces = _old_pieces(entries[token].data, old, new)
+        if pieces:
             moved[token] = weights[pieces].mean(0)
     return cast(_Matrix, moved)
 
 
 def _old_pieces(segment: bytes, old: Tokenizer, new: Tokenizer) -> list[int]:
+    """Return the old ids that spell a segment of the new vocabulary, which may have marks."""
     marking = as_codec(new).vocabulary.marking
     if not marking:
         return old.encode(segment)
@@ -45,7 +55,18 @@ def _old_pieces(segment: bytes, old: Tokenizer, new: Tokenizer) -> list[int]:
 
 
 def grow_embeddings(matrix: _Matrix, old: Tokenizer, new: Tokenizer, *, rows: int | None = None) -> _Matrix:
-    """`move_embeddings`, with a check that `new` extends `old`: then every old row stays where it was."""
+    """Return embeddings for a vocabulary that extends `old`, in which every old row stays where it was.
+
+    >>> weights = grow_embeddings(model.embedding.weight, old, extend(old, specials=["<|tool|>"]).tokenizer)
+
+    The new rows start as in `move_embeddings`, which takes any two vocabularies.
+
+    Args:
+        matrix: a numpy array or PyTorch tensor with a row for each entry of `old`.
+        old: the vocabulary that the matrix was trained with.
+        new: a vocabulary that `extend` made from `old`.
+        rows: the number of rows to pad the result to; by default, the size of `new`.
+    """
     if not as_codec(new).vocabulary.descends_from(old.fingerprint):
         raise Error("the new vocabulary does not extend the old one: move_embeddings takes any two")
     return move_embeddings(matrix, old, new, rows=rows)

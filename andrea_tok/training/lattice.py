@@ -5,8 +5,8 @@ a lane each. An *edge* of the sheet is a span, such as bytes 2 to 5, that is a t
 """
 
 import itertools
+import threading
 from collections.abc import Callable
-from threading import get_ident
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,12 +19,15 @@ from ..native.threads import shared_map
 NO_TOKEN = -1
 CHOSEN, WAITING = 0, 1  # the two kinds of edge
 FIRST_BYTE, LAST_BYTE = 0, 1  # the rows of `spans`
-_SHARES_PER_THREAD = 6  # of the work, so that no thread waits long for another
+_RANGES_PER_THREAD = 6  # so that no thread waits long for another
 _Space = TypeVar("_Space")
 
 
 class Lattice(NamedTuple):
-    """Chunk i is bytes starts[i] to ends[i] of the candidates' text. It is quickest if they come in order of length."""
+    """The chunks, with what each is worth and the candidates that start at each byte.
+
+    Chunk i is bytes starts[i] to ends[i] of the candidates' text. Kernels are quickest with chunks in order of length.
+    """
 
     starts: Ints
     ends: Ints
@@ -32,15 +35,20 @@ class Lattice(NamedTuple):
     spreads: Ints
     penalty_weights: Ints  # of a whole penalty saved
     penalties: Ints32  # of a cut after each byte, in fixed point; below zero at a likely boundary
-    longest: Ints32  # these four are as in `Candidates`
-    heirs: Ints32
+    substring_at: Ints32  # these four are as in `Candidates`
+    candidate_of: Ints32
     shorter: Ints32
     lengths: Ints32
 
     def only(self, rows: Ints) -> "Lattice":
-        """Some of the chunks."""
-        names = "starts", "ends", "weights", "spreads", "penalty_weights"
-        return self._replace(**{name: getattr(self, name)[rows] for name in names})
+        """Return the lattice of some of the chunks."""
+        return self._replace(
+            starts=self.starts[rows],
+            ends=self.ends[rows],
+            weights=self.weights[rows],
+            spreads=self.spreads[rows],
+            penalty_weights=self.penalty_weights[rows],
+        )
 
     @property
     def longest_chunk(self) -> int:
@@ -49,27 +57,36 @@ class Lattice(NamedTuple):
     def on_threads(
         self, work: Callable[[int, int, _Space], object], new_space: Callable[[], _Space], threads: int
     ) -> list[_Space]:
-        """Call `work(first, stop, space)` on ranges that cover the chunks. Returns each thread's space."""
-        spaces: dict[int, _Space] = {}
+        """Call `work(first, stop, space)` on ranges that cover the chunks. Return the spaces, one for each thread."""
+        spaces: list[_Space] = []
+        this_thread = threading.local()
 
-        def work_on(span: tuple[int, int]) -> None:
-            if get_ident() not in spaces:
-                spaces[get_ident()] = new_space()
-            work(*span, spaces[get_ident()])
+        def work_on(chunks: range) -> None:
+            if not hasattr(this_thread, "space"):
+                this_thread.space = new_space()
+                spaces.append(this_thread.space)
+            work(chunks.start, chunks.stop, this_thread.space)
 
-        shares = _SHARES_PER_THREAD * threads
+        ranges = self._ranges(_RANGES_PER_THREAD * threads)
+        shared_map(work_on, reversed(ranges), threads)  # the longest chunks are the slowest, so they go first
+        return spaces
+
+    def _ranges(self, count: int) -> list[range]:
+        """Divide the chunks into `count` ranges that have about the same number of bytes."""
         sizes = self.ends - self.starts
-        firsts = np.searchsorted(np.cumsum(sizes), sizes.sum() * np.arange(1, shares) // shares)
-        spans = list(itertools.pairwise([0, *firsts.tolist(), len(sizes)]))
-        shared_map(work_on, reversed(spans), threads)  # the longest chunks are the slowest, so they go first
-        return list(spaces.values())
+        bytes_before = sizes.sum() * np.arange(1, count) // count
+        firsts = np.searchsorted(np.cumsum(sizes), bytes_before).tolist()
+        return [range(first, stop) for first, stop in itertools.pairwise([0, *firsts, len(sizes)])]
 
 
 class Sheet(NamedTuple):
-    """A *link* is twice a candidate's number, plus its kind. So one look-up tells both."""
+    """The edges of up to LANES chunks.
 
-    longest: Ints32  # the link of each of the lattice's heirs
-    shorter: Ints32  # by link: that of the next shorter candidate
+    A *link* is twice a candidate's number, plus its kind: CHOSEN or WAITING. So one look-up tells both.
+    """
+
+    link_of: Ints32  # by substring: the link of its longest candidate
+    shorter: Ints32  # by link: the link of the next shorter candidate
     last_of_length: Ints  # the last candidate of each length or less
     spans: Ints32  # where each lane's chunk is in the text
     penalties: Ints32  # [place, lane]: of a cut there
@@ -81,11 +98,12 @@ class Sheet(NamedTuple):
     def empty(lattice: Lattice, chosen: Flags) -> "Sheet":
         places = lattice.longest_chunk + 1
         most_edges = places * min(places, int(lattice.lengths.max()))
-        links = (2 * np.arange(len(chosen)) + ~chosen).astype(np.int32)
+        kinds = np.where(chosen, CHOSEN, WAITING)
+        links = (2 * np.arange(len(chosen)) + kinds).astype(np.int32)
         firsts = np.zeros((2, places), np.int32)
-        firsts[WAITING] = most_edges
+        firsts[WAITING] = most_edges  # the waiting edges have the second half of the tables
         return Sheet(
-            longest=links[lattice.heirs],
+            link_of=links[lattice.candidate_of],
             shorter=np.repeat(links[lattice.shorter], 2),
             last_of_length=np.cumsum(np.bincount(lattice.lengths)) - 1,
             spans=lane_table(2),
@@ -98,7 +116,7 @@ class Sheet(NamedTuple):
 
 @helper
 def lay_out(lattice: Lattice, first: int, stop: int, shortest: int, sheet: Sheet) -> int:
-    """Put chunks first to stop - 1 on the sheet, with their tokens of `shortest` bytes or more. Returns its length."""
+    """Put chunks first to stop - 1 on the sheet, with their tokens of `shortest` bytes or more. Return its length."""
     length = number(0)
     for lane in range(LANES):
         chunk = min(first + lane, stop - 1)
@@ -112,7 +130,7 @@ def lay_out(lattice: Lattice, first: int, stop: int, shortest: int, sheet: Sheet
         # A lane whose chunk has ended stays at its last byte, where no segment starts.
         places = lesser(get(sheet.spans, FIRST_BYTE) + start, get(sheet.spans, LAST_BYTE))
         put(sheet.penalties, start + 1, gather(lattice.penalties, places))
-        links = gather(sheet.longest, gather(lattice.longest, places))
+        links = gather(sheet.link_of, gather(lattice.substring_at, places))
         size = number(lattice.lengths[greatest(links) >> 1])  # candidates are numbered in order of length
         while size >= shortest:
             is_this_size = (links >> 1) > sheet.last_of_length[size - 1]
@@ -129,7 +147,7 @@ def lay_out(lattice: Lattice, first: int, stop: int, shortest: int, sheet: Sheet
 
 @inline
 def _add_edge(links: Lanes, has_it: Lanes, stop: int, edge: int, sheet: Sheet) -> int:
-    """Returns the next edge, which is the same one if no lane has it."""
+    """Write an edge for the lanes that have it. Return the next free edge, which is the same if no lane has it."""
     put(sheet.tokens, edge, where(has_it, links >> 1, NO_TOKEN))
     sheet.stops[unsigned(edge)] = stop
     return edge + number(lanes_with(has_it) != 0)

@@ -1,177 +1,132 @@
 """The assembler for rank merging: choose the segments, and their ranks too."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from fractions import Fraction
 
 import numpy as np
 
 from .. import progress
-from ..counting.weights import MOST_WEIGHT
-from ..native.arrays import Ints, Ints32
-from ..native.fixed_point import BITS
-from ..native.jit import kernel
-from ..native.keys import MIX_1
+from ..native.arrays import Flags, Ints
 from ..native.strings import Strings
-from ..vocabulary.entries import BYTES, RANK_MERGE
+from ..vocabulary.entries import RANK_MERGE
 from . import swapping
-from .assembly import Assembly
+from .assembly import SINGLE_BYTES, Assembly
 from .candidates import Candidates
-from .lattice import Lattice
-from .pruning import Pruner, choose, discounted, half_stretches, ranked
-from .rank_utility import BANDS, EMITTED, SPREAD, WAITING, measure_savings
+from .pruning import Pruner, best_first, check_enough, choose
+from .rank_values import RankValues
+from .schedule import SURPLUS, Schedule
 from .swapping import Contest, Swapping
 
 CANDIDATES_PER_SEGMENT = 10
-ROUNDS = 14
-SHRINKING_ROUNDS = 9  # the rest only swap and move
-MORPHOLOGY = 0.6  # beside `guided`: merging pays more tokens for a better cut
-STEP_DISCOUNT = 2  # like the burst discount, for a segment that is mostly a step to others, and seldom emitted
+MORPHOLOGY = 0.6  # the weight of the penalties, beside `guided`: merging pays more tokens for a better cut
+_FIRST_ROUND_THAT_FORGETS = 1
+
+
+def _schedule(size: int) -> Schedule:
+    return Schedule(size, rounds=14, shrinking_rounds=9, first_swaps=Fraction(1, 3), last_reserves=1)
 
 
 @dataclass
 class Portable(Pruner):
+    """Chooses segments for the encoder that merges by rank."""
+
     def __post_init__(self) -> None:
         self.morphology *= MORPHOLOGY
 
     def assemble(self, size: int) -> Assembly:
-        return _by_rank(self.additions(size, Strings.of([])))
+        return _by_rank(self.additions(size, given=Strings.of([])))
 
     def additions(self, size: int, given: Strings) -> list[bytes]:
-        """The best `size` segments to follow the given ones, in the order of their ranks.
+        """Return the best `size` segments to follow the given ones, in the order of their ranks.
 
-        Start with the heaviest, in order of weight. Each round drops and swaps as `guided` does, and moves some to
-        the rank at which they save most.
+        It starts with the heaviest candidates, in order of weight. Each round drops and swaps as `guided` does, and
+        moves some segments to the rank at which they save most.
         """
-        candidates, is_fixed = self._candidates(size, CANDIDATES_PER_SEGMENT, given, with_steps=True)
-        candidates = candidates._replace(weights=candidates.weights % MOST_WEIGHT)  # as in the text alone
-        first = self._rows_of(given, candidates)
-        order = ranked(candidates.weights, ~is_fixed)[: 5 * size // 2]
-        lattice_of = self._lattices(size + given.size)
-        with progress.stage(f"Choosing {size} segments", ROUNDS, "round") as advance:
-            for done in range(ROUNDS):
-                ranks = np.full(len(is_fixed), WAITING, np.int32)
-                ranks[np.append(first, order)] = np.arange(len(first) + len(order))
-                savings = self._savings(candidates, lattice_of(candidates), ranks, len(first), len(order))
-                values, places = savings.at_best_ranks(done)
-                left = max(0, SHRINKING_ROUNDS - done)
-                most = size + 3 * size * left**3 // (2 * SHRINKING_ROUNDS**3)
-                swaps = 1 + size * (ROUNDS - done) ** 2 // (3 * ROUNDS**2)
-                reserves = 256 + size * (SHRINKING_ROUNDS + 4 * left) // SHRINKING_ROUNDS
-                chosen, in_play = choose(values, is_fixed | (ranks < WAITING), is_fixed, most, swaps, reserves)
-                order = np.flatnonzero(chosen & ~is_fixed)
-                order = order[np.lexsort((-candidates.weights[order], places[order]))]
-                if done >= 1:
-                    numbers = np.cumsum(in_play) - 1
-                    candidates, is_fixed = candidates.only(in_play), is_fixed[in_play]
-                    first, order = numbers[first], numbers[order]
+        candidates = self._candidates(size, CANDIDATES_PER_SEGMENT, given, with_prefixes=True)
+        check_enough(candidates, size)
+        given_order = self._rows_of(given, candidates)
+        order = _heaviest(candidates, size)
+        penalty_weights = self._penalty_weights(size + given.size)
+        schedule = _schedule(size)
+        with progress.stage(f"Choosing {size} segments", schedule.rounds, "round") as advance:
+            for round in range(schedule.rounds):
+                measured = self._measure(candidates, penalty_weights, np.append(given_order, order), fixed=given.size)
+                best_bands = measured.best_bands()
+                chosen = candidates.is_given | ~measured.is_waiting
+                chosen, in_play = choose(measured.values_in(best_bands), chosen, candidates.is_given, schedule, round)
+                places = measured.next_places(best_bands, round)
+                order = _in_order(places, candidates, among=chosen & ~candidates.is_given)
+                if round >= _FIRST_ROUND_THAT_FORGETS:
+                    candidates = candidates.only(in_play)
+                    given_order = _renumbered(given_order, in_play)
+                    order = _renumbered(order, in_play)
                 advance(1)
         return candidates.strings.take(order).tolist()
 
     def swapped(self, old: Strings, plan: Swapping) -> Assembly:
-        """The best segments that the plan allows. An old one that stays keeps its rank, and new ones fill the gaps."""
-        candidates, is_given = self._candidates_up_to(plan.most_new, CANDIDATES_PER_SEGMENT, old, with_steps=True)
-        candidates = candidates._replace(weights=candidates.weights % MOST_WEIGHT)  # as in the text alone
-        contest = Contest.of(self._rows_of(old, candidates), is_given)
-        contest.chosen[ranked(candidates.weights, ~is_given)[: 5 * plan.most_new // 2]] = True
-        order = ranked(candidates.weights, contest.chosen & (contest.is_old | contest.is_new))
-        order = _in_slots(order, contest, old.size)
-        lattice_of = self._lattices(plan.size)
+        """Return the best segments that the plan allows. Old ones keep their ranks, and new ones fill the gaps."""
+        candidates = self._candidates(plan.most_new, CANDIDATES_PER_SEGMENT, old, with_prefixes=True)
+        chosen = candidates.is_given.copy()
+        chosen[_heaviest(candidates, plan.most_new)] = True
+        contest = Contest.of(self._rows_of(old, candidates), chosen)
+        wanted = best_first(candidates.weights, among=chosen & contest.is_segment)
+        order = _in_slots(wanted, contest, old.size)
+        penalty_weights = self._penalty_weights(plan.size)
         with progress.stage(f"Choosing {plan.size} segments", swapping.ROUNDS, "round") as advance:
-            for done in range(swapping.ROUNDS):
-                ranks = np.full(len(contest.slots), WAITING, np.int32)
-                ranks[order] = np.arange(len(order))
-                savings = self._savings(candidates, lattice_of(candidates), ranks, 0, len(order))
-                values, places = savings.at_best_ranks(done)
-                own_ranks = contest.slots * len(order) // max(1, old.size)
-                values = np.where(contest.is_old, savings.at(np.where(ranks < WAITING, ranks, own_ranks)), values)
-                contest, in_play = plan.next_round(contest, values, done)
-                candidates, contest, places = candidates.only(in_play), contest.only(in_play), places[in_play]
-                order = np.flatnonzero(contest.chosen & (contest.is_old | contest.is_new))
-                order = order[np.lexsort((-candidates.weights[order], places[order]))]
-                order = _in_slots(order, contest, old.size)
+            for round in range(swapping.ROUNDS):
+                measured = self._measure(candidates, penalty_weights, order, fixed=0)
+                best_bands = measured.best_bands()
+                slot_ranks = contest.slots * len(order) // max(1, old.size)
+                own_bands = measured.bands_of(np.where(measured.is_waiting, slot_ranks, measured.ranks))
+                values = measured.values_in(np.where(contest.is_old, own_bands, best_bands))
+                contest, in_play = plan.next_round(contest, values, round)
+                places = measured.next_places(best_bands, round)
+                wanted = _in_order(places, candidates, among=contest.chosen & contest.is_segment)
+                order = _renumbered(_in_slots(wanted, contest, old.size), in_play)
+                candidates = candidates.only(in_play)
+                contest = contest.only(in_play)
                 advance(1)
         return _by_rank(candidates.strings.take(order).tolist())
 
-    def _savings(self, candidates: Candidates, lattice: Lattice, ranks: Ints32, fixed: int, free: int) -> "_Savings":
-        # Band 0 has the fixed ranks. Most joins are among the first ranks, so the bands there are narrow.
-        starts = fixed + free * np.arange(BANDS) ** 2 // (BANDS - 1) ** 2
-        bands = np.searchsorted(starts, np.arange(fixed + free), "right").astype(np.int32)
-        savings = measure_savings(lattice, candidates.examples, ranks, bands, self.threads)
-        _add_up_bands(savings)
-        return _Savings(ranks, starts, savings[:, 1 : BANDS + 1], savings[:, SPREAD].copy(), savings[:, EMITTED].copy())
-
-
-class _Savings(NamedTuple):
-    """What each candidate would save at each band of ranks."""
-
-    ranks: Ints32  # that the candidates have now
-    starts: Ints  # the first rank of each band
-    by_start: Ints  # [candidate, i]: what a rank of starts[i] would save
-    helps: Ints  # the spread of the chunks in which it saves a token
-    emitted: Ints  # and of those in which it is emitted
-
-    def at(self, ranks: Ints) -> Ints:
-        """The value of each candidate at the rank that is given for it."""
-        return self._values(self._bands(ranks))
-
-    def at_best_ranks(self, turn: int) -> tuple[Ints, Ints]:
-        """The value of each candidate at its best rank, and where to put it next, in half ranks."""
-        ranks, by_start = self.ranks, self.by_start
-        rows, own = np.arange(len(ranks)), self._bands(ranks)
-        best = np.empty_like(own)
-        _find_best_bands(by_start, own, best)
-        # Each saving supposes that the others stay, so only half may move at once.
-        has_turn = (rows * MIX_1 >> 40) % 2 == turn % 2
-        moves = (ranks == WAITING) | (has_turn & (by_start[rows, best] > by_start[rows, own]))
-        return self._values(best), np.where(moves, 2 * self.starts[best] - 1, 2 * ranks)
-
-    def _bands(self, ranks: Ints | Ints32) -> Ints:
-        return np.maximum(0, np.searchsorted(self.starts, ranks, "right") - 1)
-
-    def _values(self, bands: Ints) -> Ints:
-        values = discounted(self.by_start[np.arange(len(bands)), bands], self.helps)
-        helps, emitted = half_stretches(self.helps), half_stretches(self.emitted)
-        of_steps = values * emitted * (helps + 2 * STEP_DISCOUNT) // ((emitted + 2 * STEP_DISCOUNT) * helps)
-        return np.where(self.ranks == WAITING, values, of_steps)
-
-
-@kernel
-def _add_up_bands(savings: Ints) -> None:
-    """Add to each band's savings those of the later ones, since a rank that is before it is before them too."""
-    for row in range(len(savings)):
-        total = 0
-        for band in range(BANDS, 0, -1):
-            total += savings[row, band]
-            savings[row, band] = total >> BITS
-
-
-@kernel
-def _find_best_bands(by_start: Ints, own: Ints, best: Ints) -> None:
-    """Of those that save most, the nearest to a candidate's own, and then the first."""
-    for row in range(len(own)):
-        highest = by_start[row, own[row]] * BANDS
-        best[row] = own[row]
-        for band in range(BANDS):
-            score = by_start[row, band] * BANDS - abs(band - own[row])
-            if score > highest:
-                highest = score
-                best[row] = band
+    def _measure(self, candidates: Candidates, penalty_weights: Ints, order: Ints, fixed: int) -> RankValues:
+        lattice = self._lattice(candidates, penalty_weights)
+        return RankValues.measure(lattice, candidates.examples, order, fixed, self.threads)
 
 
 def _by_rank(segments: list[bytes]) -> Assembly:
-    pieces = [*(bytes([value]) for value in range(BYTES)), *segments]
-    return Assembly(pieces, [0] * len(pieces), RANK_MERGE)
+    pieces = [*SINGLE_BYTES, *segments]
+    return Assembly(pieces, costs=[0] * len(pieces), encoder=RANK_MERGE)
+
+
+def _heaviest(candidates: Candidates, size: int) -> Ints:
+    """Return the new candidates that the first round starts with, for `size` slots, the heaviest first."""
+    count = size + int(SURPLUS * size)
+    return best_first(candidates.weights, among=~candidates.is_given)[:count]
+
+
+def _in_order(places: Ints, candidates: Candidates, among: Flags) -> Ints:
+    """Return the rows that `among` marks, in the order of their places. On a tie, the heavier comes first."""
+    rows = np.flatnonzero(among)
+    return rows[np.lexsort((-candidates.weights[rows], places[rows]))]
+
+
+def _renumbered(rows: Ints, is_kept: Flags) -> Ints:
+    """Return the numbers that some kept rows have once the others have gone."""
+    return np.cumsum(is_kept)[rows] - 1
 
 
 def _in_slots(wanted: Ints, contest: Contest, size: int) -> Ints:
-    """The order nearest to the wanted one in which each old segment has its own slot, and new ones have the others.
+    """Return the order nearest to the wanted one in which each old segment has its own slot.
 
-    While more are chosen than there are slots, the new ones stand where they want to.
+    The new segments are spread evenly over the free slots. But while there are over twice as many of them, they stand
+    where they want to.
     """
-    old, new = wanted[contest.is_old[wanted]], wanted[contest.is_new[wanted]]
+    old = wanted[contest.is_old[wanted]]
+    new = wanted[contest.is_new[wanted]]
     free = np.setdiff1d(np.arange(size), contest.slots[old])
     if len(new) > 2 * len(free):
-        places = np.flatnonzero(contest.is_new[wanted]) * size // len(wanted)
+        new_slots = np.flatnonzero(contest.is_new[wanted]) * size // len(wanted)
     else:
-        places = free[np.arange(len(new)) * len(free) // max(1, len(new))]
-    return np.append(old, new)[np.argsort(np.append(contest.slots[old], places), kind="stable")]
+        new_slots = free[np.arange(len(new)) * len(free) // max(1, len(new))]
+    slots = np.append(contest.slots[old], new_slots)
+    return np.append(old, new)[np.argsort(slots, kind="stable")]

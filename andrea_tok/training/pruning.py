@@ -1,8 +1,12 @@
-"""What `guided` and `portable` share: the lattice with its penalties, and choosing candidates round by round."""
+"""What `guided` and `portable` share: the lattice with its penalties, and choosing candidates round by round.
 
-from collections.abc import Callable
+A candidate is *chosen* or *waiting*. Each round values them all, drops the least valuable of the chosen, and swaps
+some more for waiting ones that have become better.
+"""
+
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +19,7 @@ from .assembly import SaturationError
 from .candidates import Candidates, find_candidates
 from .lattice import Lattice
 from .penalties import cut_penalties, penalty_weights, sureness
+from .schedule import Schedule
 
 FEWEST_CANDIDATES = 32_768  # with fewer, the common fragments of long words crowd out the words themselves
 BURST_DISCOUNT = 7  # a segment that helps in s stretches keeps (s / (s + BURST_DISCOUNT))^2 of its utility
@@ -39,76 +44,89 @@ class Pruner:
     def _sureness(self) -> Ints:
         return sureness(self._penalties, self.weighted.chunks.bounds)
 
-    def _candidates(
-        self, size: int, per_segment: int, given: Strings, with_steps: bool = False
-    ) -> tuple[Candidates, Flags]:
-        """Enough candidates for `size` new segments, or a SaturationError."""
-        candidates, is_fixed = self._candidates_up_to(size, per_segment, given, with_steps)
-        if (available := int((~is_fixed).sum())) < size:
-            raise SaturationError(size, available)
-        return candidates, is_fixed
+    def _penalty_weights(self, size: int) -> Ints:
+        """Return what a whole penalty is worth in each chunk, for a vocabulary of `size` segments."""
+        return penalty_weights(self.weighted, self._penalties, self._sureness, size, self.morphology)
 
-    def _candidates_up_to(
-        self, size: int, per_segment: int, given: Strings, with_steps: bool = False
-    ) -> tuple[Candidates, Flags]:
-        """As `find_candidates` gives them. The boundaries are found meanwhile, if there is memory for both."""
-        weighted, wanted = self.weighted, max(per_segment * size, FEWEST_CANDIDATES)
-        find: Callable[[], tuple[Candidates, Flags]] = partial(
-            find_candidates, weighted.chunks, weighted.weights, wanted, size, given, weighted.rule, with_steps
-        )
-        if self.threads > 1 and len(weighted.chunks.data) < weighted.most_letters:
-            find = started(find).result
-            self._penalties  # noqa: B018
-        return find()
+    def _candidates(self, size: int, per_segment: int, given: Strings, *, with_prefixes: bool = False) -> Candidates:
+        """Find candidates for `size` new segments. The boundaries are found meanwhile, if there is memory for both."""
+        weighted = self.weighted
+        wanted = max(per_segment * size, FEWEST_CANDIDATES)
+
+        def find() -> Candidates:
+            return find_candidates(
+                weighted.chunks, weighted.weights, wanted, size, given, weighted.rule, with_prefixes=with_prefixes
+            )
+
+        has_memory_for_both = len(weighted.chunks.data) < weighted.most_letters
+        if self.threads == 1 or not has_memory_for_both:
+            return find()
+        finding = started(find)
+        _ = self._penalties  # they are cached
+        return finding.result()
 
     def _rows_of(self, given: Strings, candidates: Candidates) -> Ints:
-        """Which candidate each of the given segments is. They stand after the chunks in the candidates' text."""
+        """Return which candidate each of the given segments is. They stand after the chunks in the candidates' text."""
         return candidates.longest_at(len(self.weighted.chunks.data) + given.bounds[:-1])
 
-    def _lattices(self, size: int) -> Callable[[Candidates], Lattice]:
-        """What gives the lattice of any candidates, for a vocabulary of `size` segments."""
-        weighted, penalties = self.weighted, self._penalties
-        worth = penalty_weights(weighted, penalties, self._sureness, size, self.morphology)
-        return lambda candidates: Lattice(
-            starts=weighted.chunks.bounds[:-1],
-            ends=weighted.chunks.bounds[1:],
-            weights=weighted.weights,
-            spreads=weighted.spreads,
-            penalty_weights=worth,
-            penalties=penalties,
-            longest=candidates.longest,
-            heirs=candidates.heirs,
+    def _lattice(self, candidates: Candidates, penalty_weights: Ints) -> Lattice:
+        return Lattice(
+            starts=self.weighted.chunks.bounds[:-1],
+            ends=self.weighted.chunks.bounds[1:],
+            weights=self.weighted.weights,
+            spreads=self.weighted.spreads,
+            penalty_weights=penalty_weights,
+            penalties=self._penalties,
+            substring_at=candidates.substring_at,
+            candidate_of=candidates.candidate_of,
             shorter=candidates.shorter,
             lengths=candidates.lengths,
         )
 
 
+def check_enough(candidates: Candidates, size: int) -> None:
+    """Raise a SaturationError if there are too few candidates for `size` new segments."""
+    available = int(np.count_nonzero(~candidates.is_given))
+    if available < size:
+        raise SaturationError(size, available)
+
+
 def discounted(values: Ints, spreads: Ints) -> Ints:
-    """What candidates save, less where that is in only a few stretches: new text may not need it."""
+    """Lower the values of the candidates that help in only a few stretches, since new text may not need them."""
     halves = half_stretches(spreads)
     return values * halves**2 // (halves + 2 * BURST_DISCOUNT) ** 2
 
 
 def half_stretches(spreads: Ints) -> Ints:
-    """Twice the bits of each spread, and one more."""
+    """Count the bits of each spread in halves, and add one half so that none has 0."""
     return 2 * np.bitwise_count(spreads).astype(np.int64) + 1
 
 
-def ranked(values: Ints, among: Flags) -> Ints:
+def best_first(values: Ints, among: Flags) -> Ints:
+    """Return the rows that `among` marks, the most valuable first. On a tie, the earlier row comes first."""
     rows = np.flatnonzero(among)
     return rows[stable_order(-values[rows])]
 
 
-def choose(values: Ints, chosen: Flags, is_fixed: Flags, most: int, swaps: int, reserves: int) -> tuple[Flags, Flags]:
-    """Keep the `most` best, and swap up to `swaps` of them for better ones that wait.
+class Choice(NamedTuple):
+    chosen: Flags
+    in_play: Flags  # the candidates that are worth remembering: those chosen before or now, and the best that wait
 
-    Gives the chosen, and those still in play: any that were chosen, and the `reserves` best of the others.
-    """
-    inside, outside = ranked(values, chosen & ~is_fixed), ranked(values, ~chosen)
-    most = min(len(inside), most)
-    swaps = min(len(outside), most, swaps)
-    swaps = int((values[outside[:swaps]] > values[inside[most - swaps : most][::-1]]).sum())
-    chosen, in_play = chosen.copy(), chosen.copy()
-    chosen[inside[most - swaps :]] = False
-    chosen[outside[:swaps]] = in_play[outside[:reserves]] = True
-    return chosen, in_play
+
+def choose(values: Ints, chosen: Flags, is_given: Flags, schedule: Schedule, round: int) -> Choice:
+    """Keep as many of the chosen as the round allows, and swap the worst of those for better ones that wait."""
+    inside = best_first(values, chosen & ~is_given)
+    waiting = best_first(values, ~chosen)
+    most = min(len(inside), schedule.most_chosen(round))
+    most_swaps = min(len(waiting), most, schedule.swaps(round))
+    # The best that waits meets the worst that would stay, the second best meets the second worst, and so on.
+    challengers = waiting[:most_swaps]
+    defenders = inside[most - most_swaps : most][::-1]
+    swaps = np.count_nonzero(values[challengers] > values[defenders])
+
+    now_chosen = chosen.copy()
+    now_chosen[inside[most - swaps :]] = False
+    now_chosen[waiting[:swaps]] = True
+    in_play = chosen.copy()
+    in_play[waiting[: schedule.reserves(round)]] = True
+    return Choice(now_chosen, in_play)

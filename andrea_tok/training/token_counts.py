@@ -17,28 +17,33 @@ _CHUNKS_AT_ONCE = 20_000
 
 
 def token_counts(vocabulary: Vocabulary, chunks: Strings, threads: int) -> Ints:
-    """The tables of the quick rank-merging encoder take longer to build than it takes to merge every chunk plainly."""
+    """Return the number of tokens in each chunk."""
     if vocabulary.encoder == RANK_MERGE:
-        count = partial(_merged_counts, build_trie(vocabulary.pieces, [1] * len(vocabulary.pieces)))
+        # The tables of the quick encoder take longer to build than it takes to merge every chunk plainly.
+        costs = [1] * len(vocabulary.pieces)  # a cost above 0 marks the nodes that are tokens
+        count = partial(_merged_counts, build_trie(vocabulary.pieces, costs))
     else:
-        count = partial(_spelt_counts, Encoder(vocabulary))
+        count = partial(_cheapest_path_counts, Encoder(vocabulary))
     parts = (chunks.span(first, first + _CHUNKS_AT_ONCE) for first in range(0, chunks.size, _CHUNKS_AT_ONCE))
     return np.concatenate(shared_map(count, parts, threads))
 
 
-def _spelt_counts(encoder: Encoder, chunks: Strings) -> Ints:
-    return np.diff(encoder.spell(chunks)[1])
+def _cheapest_path_counts(encoder: Encoder, chunks: Strings) -> Ints:
+    _, bounds = encoder.spell(chunks)
+    return np.diff(bounds)
 
 
 def _merged_counts(trie: Ints32, chunks: Strings) -> Ints:
-    counts = chunks.lengths
-    cuts, ranks = np.empty((2, counts.max() + 1), np.int64)
+    counts = np.empty(chunks.size, np.int64)
+    cuts = np.empty(chunks.lengths.max() + 1, np.int64)
+    ranks = np.empty_like(cuts)
     _count_merged(trie, chunks, cuts, ranks, counts)
     return counts
 
 
 @helper
 def _rank(trie: Ints32, data: Bytes, start: int, stop: int) -> int:
+    """Return the rank of the token data[start:stop], or NEVER if there is none."""
     node = number(data[unsigned(start)])
     for at in range(start + 1, stop):
         node = child_of(trie, node, data[unsigned(at)])
@@ -49,7 +54,10 @@ def _rank(trie: Ints32, data: Bytes, start: int, stop: int) -> int:
 
 @kernel
 def _count_merged(trie: Ints32, chunks: Strings, cuts: Ints, ranks: Ints, counts: Ints) -> None:
-    """Token i of a chunk lies between cuts[i] and cuts[i + 1]. Joining it with the next would give ranks[i]."""
+    """Merge each chunk, and write its number of tokens to `counts`.
+
+    Token i of a chunk lies between cuts[i] and cuts[i + 1]. Joining it with the next would give ranks[i].
+    """
     for chunk in range(len(counts)):
         start = chunks.bounds[chunk]
         tokens = chunks.bounds[chunk + 1] - start
@@ -57,7 +65,8 @@ def _count_merged(trie: Ints32, chunks: Strings, cuts: Ints, ranks: Ints, counts
             tokens = 1
         for i in range(tokens + 1):
             cuts[i] = start + i
-        first, stop = 0, tokens - 1  # the ranks that are out of date
+        first = 0  # ranks[first:stop] are out of date
+        stop = tokens - 1
         while tokens > 1:
             for i in range(first, stop):
                 ranks[i] = _rank(trie, chunks.data, cuts[i], cuts[i + 2])
@@ -70,5 +79,6 @@ def _count_merged(trie: Ints32, chunks: Strings, cuts: Ints, ranks: Ints, counts
             for i in range(best + 1, tokens + 1):
                 cuts[i] = cuts[i + 1]
                 ranks[i - 1] = ranks[i]
-            first, stop = max(0, best - 1), min(best + 1, tokens - 1)
+            first = max(0, best - 1)
+            stop = min(best + 1, tokens - 1)
         counts[chunk] = tokens

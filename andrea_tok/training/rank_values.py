@@ -1,0 +1,89 @@
+"""From what candidates save under rank merging to their values, and to the ranks that they should move to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..native.arrays import Flags, Ints, Ints32
+from ..native.fixed_point import BITS
+from ..native.keys import MIX_1
+from .lattice import Lattice
+from .merging import WAITING
+from .pruning import discounted, half_stretches
+from .rank_utility import ANY_RANK, BANDS, EMITTED, SPREAD, measure_savings
+
+STEP_DISCOUNT = 2  # like the burst discount, for a segment that is mostly a step to others, and seldom emitted
+_TURN_BIT = 40  # of a hash of a candidate's number: it says whether the candidate may move in odd or in even rounds
+
+
+class RankValues(NamedTuple):
+    """What each candidate would save in each band of ranks."""
+
+    ranks: Ints32  # that the candidates have now, or WAITING
+    band_starts: Ints  # the first rank of each band
+    by_band: Ints  # [candidate, band]
+    helps: Ints  # the spread of the chunks in which each saves a token
+    emitted: Ints  # the spread of the chunks in which each is emitted
+
+    @staticmethod
+    def measure(lattice: Lattice, examples: Ints32, order: Ints, fixed: int, threads: int) -> "RankValues":
+        """Measure the savings when candidate order[i] has rank i. The first `fixed` ranks are in no band."""
+        ranks = np.full(len(examples), WAITING, np.int32)
+        ranks[order] = np.arange(len(order))
+        band_starts = fixed + _band_starts(len(order) - fixed)
+        # A saving is noted under the first band that starts too late for it.
+        columns = np.searchsorted(band_starts, np.arange(len(order)), "right").astype(np.int32)
+        savings = measure_savings(lattice, examples, ranks, columns, threads)
+
+        # A band saves all that is noted under the later ones.
+        last_first = savings[:, ANY_RANK:0:-1]
+        np.cumsum(last_first, axis=1, out=last_first)
+        by_band = savings[:, 1 : ANY_RANK + 1]
+        by_band >>= BITS
+        return RankValues(ranks, band_starts, by_band, savings[:, SPREAD].copy(), savings[:, EMITTED].copy())
+
+    @property
+    def is_waiting(self) -> Flags:
+        return np.equal(self.ranks, WAITING)
+
+    def bands_of(self, ranks: Ints | Ints32) -> Ints:
+        return np.maximum(0, np.searchsorted(self.band_starts, ranks, "right") - 1)
+
+    def best_bands(self) -> Ints:
+        """Return the band in which each candidate saves most. On a tie it is the nearest to its own, then the first."""
+        own = self.bands_of(self.ranks).astype(np.int8)
+        distances = np.abs(np.arange(BANDS, dtype=np.int8) - own[:, None])
+        distances[self.by_band < self.by_band.max(axis=1, keepdims=True)] = BANDS
+        best: Ints = distances.argmin(axis=1)
+        return best
+
+    def values_in(self, bands: Ints) -> Ints:
+        """Return the value of each candidate in the band that is given for it."""
+        values = discounted(self._savings_in(bands), self.helps)
+        helps = half_stretches(self.helps)
+        emitted = half_stretches(self.emitted)
+        of_steps = values * emitted * (helps + 2 * STEP_DISCOUNT) // ((emitted + 2 * STEP_DISCOUNT) * helps)
+        return np.where(self.is_waiting, values, of_steps)
+
+    def next_places(self, best_bands: Ints, round: int) -> Ints:
+        """Return a key that sorts the candidates into their next order.
+
+        One that stays has twice its rank, and one that moves goes just before the first rank of its best band.
+        """
+        gains = self._savings_in(best_bands) > self._savings_in(self.bands_of(self.ranks))
+        moves = self.is_waiting | (gains & _has_turn(len(self.ranks), round))
+        return np.where(moves, 2 * self.band_starts[best_bands] - 1, 2 * self.ranks)
+
+    def _savings_in(self, bands: Ints) -> Ints:
+        return self.by_band[np.arange(len(bands)), bands]
+
+
+def _band_starts(ranks: int) -> Ints:
+    """Divide so many ranks into bands. Most joins are among the first ranks, so the bands there are narrow."""
+    return ranks * np.arange(BANDS) ** 2 // (BANDS - 1) ** 2
+
+
+def _has_turn(candidates: int, round: int) -> Flags:
+    """Say which candidates may move in a round. Each saving supposes that the others stay, so only half may."""
+    hashes = np.arange(candidates) * MIX_1
+    return np.equal((hashes >> _TURN_BIT) % 2, round % 2)
