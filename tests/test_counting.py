@@ -1,4 +1,6 @@
+import collections
 import dataclasses
+import functools
 import json
 import random
 import zipfile
@@ -56,10 +58,22 @@ def test_growing_tables_and_long_chunks():
     assert occurrences([text, text[:50_000]]) == naive.count([text, text[:50_000]])
 
 
+def naive_count_of_repeats(text, window=2000):
+    """Count as `naive.count` does, but split each distinct window of the text only once."""
+    split = functools.cache(naive.split)
+    found = collections.Counter()
+    at = 0
+    while at + window < len(text):
+        chunks = split(text[at : at + window])[:-3]  # the window's end may change the last few
+        found.update(chunks)
+        at += sum(map(len, chunks))
+    return found + naive.count([text[at:]])
+
+
 @pytest.mark.parametrize("unit", [b"=", b"xy", b" ", b"\t", b"\n", b" \t1", b"7", "中".encode(), b"\x80"])
 def test_text_with_no_safe_place(unit):
     text = b"a" + unit * (1_100_000 // len(unit))
-    assert occurrences([text]) == naive.count([text])
+    assert occurrences([text]) == naive_count_of_repeats(text)
 
 
 def test_passages_and_spread():

@@ -52,17 +52,24 @@ def test_the_limit_lowers_the_number_of_threads():
     assert threads == [1, 2, 8]
 
 
+def write_large_records(path, count):
+    text = "walk " * 60_000
+    if path.suffix == ".json":
+        record = json.dumps({"text": text}).encode()
+        path.write_bytes(b"[%b]" % b", ".join([record] * count))
+    else:
+        column = pyarrow.DictionaryArray.from_arrays([0] * count, [text])
+        pyarrow.parquet.write_table(pyarrow.table({"text": column}), path, store_schema=False)
+
+
 @linux
 @pytest.mark.parametrize("name", ["repeats.parquet", "array.json"])
 def test_the_peak_of_reading_large_records(tmp_path, cli, name):
-    text = "walk " * 60_000
-    if name == "array.json":
-        (tmp_path / name).write_text(json.dumps([{"text": text}] * 1000))
-    else:
-        column = pyarrow.DictionaryArray.from_arrays([0] * 1000, [text])
-        pyarrow.parquet.write_table(pyarrow.table({"text": column}), tmp_path / name, store_schema=False)
-    assert cli("count", tmp_path / name, "-o", tmp_path / "counts", "--sample", "1MB")[0] == 0
-    assert peak_megabytes("count", tmp_path / name, "-o", tmp_path / "counts", "--max-memory", "400MB") < 400
+    command = "count", tmp_path / name, "-o", tmp_path / "counts", "--max-memory", "400MB"
+    write_large_records(tmp_path / name, 30)
+    assert cli(*command)[0] == 0  # compiling is outside the limit
+    write_large_records(tmp_path / name, 1000)
+    assert peak_megabytes(*command) < 400
 
 
 @linux

@@ -35,7 +35,8 @@ NOISES = {
 
 def wasted(documents):
     """The segments that the modules themselves use under five times."""
-    report = andrea_tok.audit(andrea_tok.train_from_iterator(documents, 6000), Texts(MODULES), rare_below=5)
+    tok = andrea_tok.train_from_iterator(documents, 6000)
+    report = andrea_tok.audit(tok, Texts(MODULES), rare_below=5, fit=False)
     return report.unused_segments + report.rare_segments
 
 

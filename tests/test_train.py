@@ -39,12 +39,12 @@ def test_any_bytes_survive(tmp_path, data, method):
 def test_the_largest_size_that_the_error_names_works(method, data):
     texts = [data, "red fox " * 40]
     with pytest.raises(andrea_tok.Error, match="at most") as caught:
-        andrea_tok.train_from_iterator(texts, 8192, method)
+        andrea_tok.train_from_iterator(texts, 8192, method, threads=1)
     largest = int(re.search(r"at most (\d+)", str(caught.value))[1])
-    tok = andrea_tok.train_from_iterator(texts, largest, method)
+    tok = andrea_tok.train_from_iterator(texts, largest, method, threads=1)
     assert all(tok.encode(tok.token_bytes(token)) == [token] for token in range(256, 256 + largest))
     with pytest.raises(andrea_tok.Error, match=f"at most {largest} "):
-        andrea_tok.train_from_iterator(texts, largest + 1, method)
+        andrea_tok.train_from_iterator(texts, largest + 1, method, threads=1)
 
 
 def test_too_little_text(tmp_path):
