@@ -4,6 +4,7 @@ import base64
 import math
 import os
 import random
+import string
 from pathlib import Path
 
 import numpy as np
@@ -114,3 +115,10 @@ def test_the_gap_beside_its_definition(rows):
     assert noise._gap(np.arange(256 * 256) >> 8, pairs.ravel()) / 256 == pytest.approx(
         wanted / sum(map(sum, rows)), abs=0.08
     )
+
+
+def test_a_corpus_in_which_every_document_is_noise():
+    """Each has letters of its own, so none of them is the usual."""
+    alphabets = [string.ascii_lowercase[first : first + 8] + "xyz " for first in range(0, 18, 3)]
+    documents = ["".join(random.Random(seed).choices(letters, k=30_000)) for seed, letters in enumerate(alphabets)]
+    assert andrea_tok.train_from_iterator(documents, 100).vocab_size == 357

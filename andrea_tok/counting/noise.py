@@ -42,9 +42,9 @@ def without_noise(chunks: Strings, weights: Ints, spreads: Ints, unit: float) ->
     `unit` is the weight of one occurrence.
     """
     noisy = _noisy_bits(chunks, weights, spreads, unit)
-    if not noisy:
-        return weights, spreads
     clean = _all_bits(spreads) & ~noisy
+    if not noisy or not clean:  # where all is noise, there is no language to protect
+        return weights, spreads
     stretches = _expected_stretches(clean.bit_count())[np.bitwise_count(spreads & clean)]
     granted = unit * _GRANTED_PER_STRETCH * stretches
     cut_weights = np.clip(granted, 1 + weights // _LARGEST_CUT, weights).astype(np.int64)
