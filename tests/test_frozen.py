@@ -106,7 +106,7 @@ def test_token_files_version_1(layout):
     [
         ({}, "385dab837a3bbcd0"),
         ({"method": "classic"}, "1d4980ed8a6541ed"),
-        ({"method": "portable"}, "726ad82da8927221"),
+        ({"method": "portable"}, "537dec21a1b37e14"),
         ({"segments": 5000, "morphology": 2.5}, "ceb83a9261135acb"),
         ({"split": "marked"}, "e9cb6a92fffb461e"),
         ({"min_count": 2}, "49dcd6e0e38b6e13"),

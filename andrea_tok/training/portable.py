@@ -19,7 +19,6 @@ from .swapping import Contest, Swapping
 
 CANDIDATES_PER_SEGMENT = 10
 MORPHOLOGY = 0.6  # the weight of the penalties, beside `guided`: merging pays more tokens for a better cut
-_FIRST_ROUND_THAT_FORGETS = 1
 
 
 def _schedule(size: int) -> Schedule:
@@ -45,7 +44,8 @@ class Portable(Pruner):
         candidates = self._candidates(size, CANDIDATES_PER_SEGMENT, given, with_prefixes=True)
         check_enough(candidates, size)
         given_order = self._rows_of(given, candidates)
-        order = _heaviest(candidates, size)
+        heaviest = best_first(candidates.weights, among=~candidates.is_given)
+        order = heaviest[: size + int(SURPLUS * size)]
         penalty_weights = self._penalty_weights(size + given.size)
         schedule = _schedule(size)
         with progress.stage(f"Choosing {size} segments", schedule.rounds, "round") as advance:
@@ -55,33 +55,28 @@ class Portable(Pruner):
                 chosen = candidates.is_given | ~measured.is_waiting
                 chosen, in_play = choose(measured.values_in(best_bands), chosen, candidates.is_given, schedule, round)
                 places = measured.next_places(best_bands, round)
-                order = _in_order(places, candidates, among=chosen & ~candidates.is_given)
-                if round >= _FIRST_ROUND_THAT_FORGETS:
-                    candidates = candidates.only(in_play)
-                    given_order = _renumbered(given_order, in_play)
-                    order = _renumbered(order, in_play)
+                order = _renumbered(_in_order(places, among=chosen & ~candidates.is_given), in_play)
+                given_order = _renumbered(given_order, in_play)
+                candidates = candidates.only(in_play)
                 advance(1)
         return candidates.strings.take(order).tolist()
 
     def swapped(self, old: Strings, plan: Swapping) -> Assembly:
         """Return the best segments that the plan allows. Old ones keep their ranks, and new ones fill the gaps."""
         candidates = self._candidates(plan.most_new, CANDIDATES_PER_SEGMENT, old, with_prefixes=True)
-        chosen = candidates.is_given.copy()
-        chosen[_heaviest(candidates, plan.most_new)] = True
-        contest = Contest.of(self._rows_of(old, candidates), chosen)
-        wanted = best_first(candidates.weights, among=chosen & contest.is_segment)
+        contest = Contest.of(self._rows_of(old, candidates), chosen=np.ones(candidates.size, np.bool_))
+        wanted = best_first(candidates.weights, among=contest.is_segment)
         order = _in_slots(wanted, contest, old.size)
         penalty_weights = self._penalty_weights(plan.size)
         with progress.stage(f"Choosing {plan.size} segments", swapping.ROUNDS, "round") as advance:
             for round in range(swapping.ROUNDS):
                 measured = self._measure(candidates, penalty_weights, order, fixed=0)
                 best_bands = measured.best_bands()
-                slot_ranks = contest.slots * len(order) // max(1, old.size)
-                own_bands = measured.bands_of(np.where(measured.is_waiting, slot_ranks, measured.ranks))
-                values = measured.values_in(np.where(contest.is_old, own_bands, best_bands))
+                bands = np.where(contest.is_old, measured.own_bands, best_bands)  # an old segment cannot move
+                values = measured.values_in(bands)
                 contest, in_play = plan.next_round(contest, values, round)
                 places = measured.next_places(best_bands, round)
-                wanted = _in_order(places, candidates, among=contest.chosen & contest.is_segment)
+                wanted = _in_order(places, among=contest.chosen & contest.is_segment)
                 order = _renumbered(_in_slots(wanted, contest, old.size), in_play)
                 candidates = candidates.only(in_play)
                 contest = contest.only(in_play)
@@ -98,16 +93,9 @@ def _by_rank(segments: list[bytes]) -> Assembly:
     return Assembly(pieces, costs=[0] * len(pieces), encoder=RANK_MERGE)
 
 
-def _heaviest(candidates: Candidates, size: int) -> Ints:
-    """Return the new candidates that the first round starts with, for `size` slots, the heaviest first."""
-    count = size + int(SURPLUS * size)
-    return best_first(candidates.weights, among=~candidates.is_given)[:count]
-
-
-def _in_order(places: Ints, candidates: Candidates, among: Flags) -> Ints:
-    """Return the rows that `among` marks, in the order of their places. On a tie, the heavier comes first."""
-    rows = np.flatnonzero(among)
-    return rows[np.lexsort((-candidates.weights[rows], places[rows]))]
+def _in_order(places: Ints, among: Flags) -> Ints:
+    """Return the rows that `among` marks, in the order of their places."""
+    return best_first(-places, among)
 
 
 def _renumbered(rows: Ints, is_kept: Flags) -> Ints:
@@ -116,17 +104,14 @@ def _renumbered(rows: Ints, is_kept: Flags) -> Ints:
 
 
 def _in_slots(wanted: Ints, contest: Contest, size: int) -> Ints:
-    """Return the order nearest to the wanted one in which each old segment has its own slot.
+    """Return an order in which each old segment has its own slot, and the new ones come in the `wanted` order.
 
-    The new segments are spread evenly over the free slots. But while there are over twice as many of them, they stand
-    where they want to.
+    The new ones are spread evenly over the free slots. While none is free, they follow the old ones.
     """
     old = wanted[contest.is_old[wanted]]
     new = wanted[contest.is_new[wanted]]
     free = np.setdiff1d(np.arange(size), contest.slots[old])
-    if len(new) > 2 * len(free):
-        new_slots = np.flatnonzero(contest.is_new[wanted]) * size // len(wanted)
-    else:
-        new_slots = free[np.arange(len(new)) * len(free) // max(1, len(new))]
+    evenly = np.arange(len(new)) * len(free) // max(1, len(new))
+    new_slots = np.append(free, size)[evenly]
     slots = np.append(contest.slots[old], new_slots)
     return np.append(old, new)[np.argsort(slots, kind="stable")]

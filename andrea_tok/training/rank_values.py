@@ -46,12 +46,14 @@ class RankValues(NamedTuple):
     def is_waiting(self) -> Flags:
         return np.equal(self.ranks, WAITING)
 
-    def bands_of(self, ranks: Ints | Ints32) -> Ints:
-        return np.maximum(0, np.searchsorted(self.band_starts, ranks, "right") - 1)
+    @property
+    def own_bands(self) -> Ints:
+        """The band that each candidate is in now. One that waits counts as in the last."""
+        return np.maximum(0, np.searchsorted(self.band_starts, self.ranks, "right") - 1)
 
     def best_bands(self) -> Ints:
         """Return the band in which each candidate saves most. On a tie it is the nearest to its own, then the first."""
-        own = self.bands_of(self.ranks).astype(np.int8)
+        own = self.own_bands.astype(np.int8)
         distances = np.abs(np.arange(BANDS, dtype=np.int8) - own[:, None])
         distances[self.by_band < self.by_band.max(axis=1, keepdims=True)] = BANDS
         best: Ints = distances.argmin(axis=1)
@@ -70,7 +72,7 @@ class RankValues(NamedTuple):
 
         One that stays has twice its rank, and one that moves goes just before the first rank of its best band.
         """
-        gains = self._savings_in(best_bands) > self._savings_in(self.bands_of(self.ranks))
+        gains = self._savings_in(best_bands) > self._savings_in(self.own_bands)
         moves = self.is_waiting | (gains & _has_turn(len(self.ranks), round))
         return np.where(moves, 2 * self.band_starts[best_bands] - 1, 2 * self.ranks)
 
