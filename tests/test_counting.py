@@ -16,6 +16,7 @@ import andrea_tok
 from andrea_tok.counting import counts, weights
 from andrea_tok.counting.count import count_corpus
 from andrea_tok.counting.encoded import encoded_in
+from andrea_tok.counting.store import CountStore
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading import batches
 from andrea_tok.reading.corpus import open_corpus
@@ -156,3 +157,21 @@ def test_damaged_counts_files(books, tmp_path):
         archive.writestr("andrea-tok-counts.json", json.dumps({"version": 99}))
     with pytest.raises(andrea_tok.Error, match="later format"):
         andrea_tok.train(bad, 10)
+
+
+def test_a_counts_file_that_has_lost_a_block(books, tmp_path):
+    andrea_tok.count(books, tmp_path / "good")
+    with zipfile.ZipFile(tmp_path / "good") as good, zipfile.ZipFile(tmp_path / "bad", "w") as bad:
+        for name in good.namelist()[:-1]:
+            bad.writestr(name, good.read(name))
+    with pytest.raises(andrea_tok.Error, match="do not add up"):
+        andrea_tok.train(tmp_path / "bad", 10)
+
+
+def test_too_many_distinct_chunks_to_merge():
+    store = CountStore(limit=100)
+    for batch in range(3):
+        chunks = Strings.of([b"%d %d" % (batch, number) for number in range(2000)])
+        store.add(counts.Counts.of(chunks, np.ones((chunks.size, 3), np.int64)))
+    with pytest.raises(andrea_tok.Error, match="raise --max-memory, or use --sample"):
+        store.partitions(0, 1)

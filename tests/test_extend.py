@@ -86,3 +86,8 @@ def test_a_token_that_merging_cannot_reach_inside_a_word(portable, tok):
     with warnings.catch_warnings(action="error"):
         andrea_tok.extend(tok, tokens=["图书馆"])
         andrea_tok.extend(portable, tokens=["qq", "qqqq", " qq"])
+
+
+def test_a_reading_option_with_no_text_to_read():
+    with pytest.warns(andrea_tok.InputWarning, match="--skip-bad-records does not apply"):
+        andrea_tok.extend(by_hand(" cat"), tokens=["dog"], skip_bad_records=True)

@@ -134,3 +134,16 @@ def test_moving_embeddings(library):
     assert andrea_tok.move_embeddings(matrix[:, 0], old, old).tolist() == list(range(261))  # such as a bias
     with pytest.raises(Error, match="too few"):
         andrea_tok.move_embeddings(matrix[:260], old, new)
+
+
+@pytest.mark.filterwarnings("ignore:no segment was swapped")
+@pytest.mark.parametrize(("times", "added"), [(105, []), (115, [b" dog"])])
+def test_a_new_segment_must_be_a_tenth_better_than_the_old(times, added):
+    texts = Texts([" cat"] * 100 + [" dog"] * times)
+    assert andrea_tok.refit(by_hand(" cat"), texts).added == added
+
+
+def test_the_vocabulary_is_no_part_of_the_text_beside_it(tmp_path):
+    by_hand(" cat", " yak").save(tmp_path / "vocabulary")
+    written(tmp_path / "text", " cat ox" * 9)
+    assert andrea_tok.refit(tmp_path / "vocabulary", tmp_path).text.bytes == 7 * 9

@@ -140,3 +140,12 @@ def test_past_the_bound_on_chunks_compare_and_sweep_still_train_what_train_does(
     andrea_tok.sweep(text, held, sizes=[300], save=tmp_path / "swept")
     for saved in (tmp_path / "compared/guided.json", tmp_path / "swept/guided-300.json"):
         assert andrea_tok.load(saved).fingerprint == tok.fingerprint
+
+
+def test_running_out_of_segments_after_thinning_points_to_the_memory_limit(monkeypatch):
+    monkeypatch.setattr("andrea_tok.counting.weights.LARGEST", 2000)
+    with (
+        pytest.warns(andrea_tok.InputWarning, match="a higher --max-memory may give more"),
+        pytest.raises(andrea_tok.Error, match="at most"),
+    ):
+        andrea_tok.train_from_iterator([varied(0, 20_000)], 5000)
