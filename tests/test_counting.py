@@ -1,4 +1,6 @@
+import collections
 import dataclasses
+import functools
 import json
 import random
 import zipfile
@@ -14,6 +16,7 @@ import andrea_tok
 from andrea_tok.counting import counts, weights
 from andrea_tok.counting.count import count_corpus
 from andrea_tok.counting.encoded import encoded_in
+from andrea_tok.counting.store import CountStore
 from andrea_tok.native.strings import Strings
 from andrea_tok.reading import batches
 from andrea_tok.reading.corpus import open_corpus
@@ -56,10 +59,22 @@ def test_growing_tables_and_long_chunks():
     assert occurrences([text, text[:50_000]]) == naive.count([text, text[:50_000]])
 
 
+def naive_count_of_repeats(text, window=2000):
+    """Count as `naive.count` does, but split each distinct window of the text only once."""
+    split = functools.cache(naive.split)
+    found = collections.Counter()
+    at = 0
+    while at + window < len(text):
+        chunks = split(text[at : at + window])[:-3]  # the window's end may change the last few
+        found.update(chunks)
+        at += sum(map(len, chunks))
+    return found + naive.count([text[at:]])
+
+
 @pytest.mark.parametrize("unit", [b"=", b"xy", b" ", b"\t", b"\n", b" \t1", b"7", "中".encode(), b"\x80"])
 def test_text_with_no_safe_place(unit):
     text = b"a" + unit * (1_100_000 // len(unit))
-    assert occurrences([text]) == naive.count([text])
+    assert occurrences([text]) == naive_count_of_repeats(text)
 
 
 def test_passages_and_spread():
@@ -142,3 +157,21 @@ def test_damaged_counts_files(books, tmp_path):
         archive.writestr("andrea-tok-counts.json", json.dumps({"version": 99}))
     with pytest.raises(andrea_tok.Error, match="later format"):
         andrea_tok.train(bad, 10)
+
+
+def test_a_counts_file_that_has_lost_a_block(books, tmp_path):
+    andrea_tok.count(books, tmp_path / "good")
+    with zipfile.ZipFile(tmp_path / "good") as good, zipfile.ZipFile(tmp_path / "bad", "w") as bad:
+        for name in good.namelist()[:-1]:
+            bad.writestr(name, good.read(name))
+    with pytest.raises(andrea_tok.Error, match="do not add up"):
+        andrea_tok.train(tmp_path / "bad", 10)
+
+
+def test_too_many_distinct_chunks_to_merge():
+    store = CountStore(limit=100)
+    for batch in range(3):
+        chunks = Strings.of([b"%d %d" % (batch, number) for number in range(2000)])
+        store.add(counts.Counts.of(chunks, np.ones((chunks.size, 3), np.int64)))
+    with pytest.raises(andrea_tok.Error, match="raise --max-memory, or use --sample"):
+        store.partitions(0, 1)

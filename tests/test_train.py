@@ -39,12 +39,12 @@ def test_any_bytes_survive(tmp_path, data, method):
 def test_the_largest_size_that_the_error_names_works(method, data):
     texts = [data, "red fox " * 40]
     with pytest.raises(andrea_tok.Error, match="at most") as caught:
-        andrea_tok.train_from_iterator(texts, 8192, method)
+        andrea_tok.train_from_iterator(texts, 8192, method, threads=1)
     largest = int(re.search(r"at most (\d+)", str(caught.value))[1])
-    tok = andrea_tok.train_from_iterator(texts, largest, method)
+    tok = andrea_tok.train_from_iterator(texts, largest, method, threads=1)
     assert all(tok.encode(tok.token_bytes(token)) == [token] for token in range(256, 256 + largest))
     with pytest.raises(andrea_tok.Error, match=f"at most {largest} "):
-        andrea_tok.train_from_iterator(texts, largest + 1, method)
+        andrea_tok.train_from_iterator(texts, largest + 1, method, threads=1)
 
 
 def test_too_little_text(tmp_path):
@@ -140,3 +140,12 @@ def test_past_the_bound_on_chunks_compare_and_sweep_still_train_what_train_does(
     andrea_tok.sweep(text, held, sizes=[300], save=tmp_path / "swept")
     for saved in (tmp_path / "compared/guided.json", tmp_path / "swept/guided-300.json"):
         assert andrea_tok.load(saved).fingerprint == tok.fingerprint
+
+
+def test_running_out_of_segments_after_thinning_points_to_the_memory_limit(monkeypatch):
+    monkeypatch.setattr("andrea_tok.counting.weights.LARGEST", 2000)
+    with (
+        pytest.warns(andrea_tok.InputWarning, match="a higher --max-memory may give more"),
+        pytest.raises(andrea_tok.Error, match="at most"),
+    ):
+        andrea_tok.train_from_iterator([varied(0, 20_000)], 5000)
