@@ -11,7 +11,7 @@ from readers import READERS, megatron_documents, nanogpt
 from texts import by_hand, prose
 
 import andrea_tok
-from andrea_tok.packing import layouts, sealing
+from andrea_tok.packing import sealing
 from andrea_tok.reading import batches, streams, units
 
 
@@ -27,7 +27,7 @@ def one_file(tmp_path):
 
 @pytest.mark.parametrize("layout", READERS)
 def test_other_tools_read_the_same_ids(tok, books, documents, tmp_path, monkeypatch, layout):
-    monkeypatch.setattr(layouts, "_BLOCK", 4)
+    monkeypatch.setattr("andrea_tok.packing.megatron._INDEX_BLOCK", 4)
     out = tmp_path / "out"
     manifest = andrea_tok.pack(tok, books, out, layout, **({"shard_size": 10_000} if layout == "llmc" else {}))
     expected = [tok.encode(text, bos=True) for text in documents]

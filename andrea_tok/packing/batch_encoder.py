@@ -14,24 +14,25 @@ from ..reading.batches import Batch
 from ..vocabulary.entries import NO_BOS
 from ..vocabulary.markers import marker_pattern
 
-_BEGINNING = 3  # bytes of a name
-_MOST_BEGINNINGS = 32
+_PREFIX_BYTES = 3  # of a special token's name, for a quick first search
+_MOST_PREFIXES = 32  # each takes a pass over the text, so with more the quick search is left out
+_CONTROL_BYTES = 2  # 0xFF and a code, which stand for a special token in a rendered conversation
 
 
 class Encoded(NamedTuple):
-    """Passage i is ids[bounds[i] : bounds[i + 1]], with BOS first if it opens a document."""
+    """An encoded batch. Passage i is ids[bounds[i] : bounds[i + 1]], with BOS first if it opens a document."""
 
     ids: Ids
     bounds: Ints
-    opens: Flags
-    sizes: Ints  # bytes of text
-    hashes: Ints  # of the text; empty unless they were asked for
+    opens: Flags  # whether each passage is the first of its document
+    sizes: Ints  # each passage's bytes of text
+    hashes: Ints  # of each passage's text; empty unless they were asked for
     specials_left_as_text: Ints  # the special tokens whose names would have become ids if they were allowed
-    mask: Bytes  # of the ids; empty if the batch has no conversation
+    mask: Bytes  # the loss mask of the ids; empty if the batch has no conversation
     source: int
 
     def select(self, chosen: Flags) -> "Encoded":
-        """Only these passages, of which there must be one at least. The hashes stay those of the whole batch."""
+        """Keep the chosen passages, of which there must be one at least. The hashes stay those of the whole batch."""
         if chosen.all():
             return self
         edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))  # of each run of chosen passages
@@ -45,7 +46,7 @@ class Encoded(NamedTuple):
         )
 
     def with_bos(self, chosen: Flags, bos: int) -> "Encoded":
-        """The chosen passages get BOS, and so open a document."""
+        """Put BOS before the chosen passages, so that each opens a document."""
         if not chosen.any():
             return self
         places = self.bounds[:-1][chosen]
@@ -58,40 +59,71 @@ class Encoded(NamedTuple):
 
 
 class BatchEncoder:
+    """Encodes batches for a token file. `allowed` names the special tokens that the text may spell."""
+
     def __init__(self, codec: Codec, allowed: frozenset[str], with_hashes: bool) -> None:
-        self._codec, self._with_hashes = codec, with_hashes
-        others = codec.vocabulary.special_names - allowed
-        self._allowed, self._others = marker_pattern(allowed), marker_pattern(others)
-        self._beginnings = {name[:_BEGINNING].encode() for name in others}
+        self._codec = codec
+        self._with_hashes = with_hashes
+        not_allowed = codec.vocabulary.special_names - allowed
+        self._allowed_pattern = marker_pattern(allowed)
+        self._not_allowed_pattern = marker_pattern(not_allowed)
+        self._not_allowed_prefixes = {name[:_PREFIX_BYTES].encode() for name in not_allowed}
 
     def __call__(self, batch: Batch) -> Encoded:
         codec = self._codec
-        data, starts, ends, opens, chats = batch.data, batch.starts, batch.ends, batch.opens, batch.chats
-        controls = (
-            Markers.of_controls(data, codec.vocabulary).within(starts[chats], ends[chats]) if chats.any() else None
-        )
-        markers, sizes = self._names(batch, self._allowed, controls), ends - starts
+        controls = self._find_controls(batch)
+        markers = self._find_names(batch, self._allowed_pattern, controls)
+
         bos = codec.vocabulary.bos_id
-        has_bos = np.isin(starts, markers.starts[markers.ids == bos])  # ready-formatted text may bring its own
+        has_bos = np.isin(batch.starts, markers.starts[markers.ids == bos])  # ready-formatted text may bring its own
+        leads = np.where(batch.opens & ~has_bos, bos, NO_BOS)
         if controls:
-            sizes -= 2 * (np.searchsorted(controls.starts, ends) - np.searchsorted(controls.starts, starts))
             markers = markers.merged(controls)
-        leads = np.where(opens & ~has_bos, bos, NO_BOS)
-        ids, bounds, mask = encode_with_markers(codec.encoder, data, starts, ends, leads, chats, markers, codec.lengths)
-        hashes = hash_spans(data, starts, ends) if self._with_hashes else np.empty(0, np.int64)
-        left_as_text = self._names(batch, self._others if self._may_spell(data) else None, controls)
-        return Encoded(ids, bounds, opens, sizes, hashes, np.unique(left_as_text.ids), mask, batch.source)
+        ids, bounds, mask = encode_with_markers(
+            codec.encoder, batch.data, batch.starts, batch.ends, leads, batch.chats, markers, codec.lengths
+        )
+        return Encoded(
+            ids=ids,
+            bounds=bounds,
+            opens=batch.opens,
+            sizes=_text_sizes(batch, controls),
+            hashes=hash_spans(batch.data, batch.starts, batch.ends) if self._with_hashes else np.empty(0, np.int64),
+            specials_left_as_text=self._specials_left_as_text(batch, controls),
+            mask=mask,
+            source=batch.source,
+        )
 
-    def _may_spell(self, data: Bytes) -> bool:
-        """A kernel finds a few beginnings much faster than the pattern finds the names."""
-        beginnings = self._beginnings
-        return len(beginnings) > _MOST_BEGINNINGS or any(len(find_all(data, start)) for start in beginnings)
+    def _find_controls(self, batch: Batch) -> Markers | None:
+        """Find the controls in a batch's conversations. A batch of plain text gives None."""
+        if not batch.chats.any():
+            return None
+        controls = Markers.of_controls(batch.data, self._codec.vocabulary)
+        return controls.within(batch.starts[batch.chats], batch.ends[batch.chats])
 
-    def _names(self, batch: Batch, pattern: re.Pattern[bytes] | None, controls: Markers | None) -> Markers:
-        """Those of the pattern's names that could be special tokens where they stand."""
-        vocabulary, chats = self._codec.vocabulary, batch.chats
+    def _find_names(self, batch: Batch, pattern: re.Pattern[bytes] | None, controls: Markers | None) -> Markers:
+        """Find those of the pattern's names that could be special tokens where they stand."""
+        vocabulary = self._codec.vocabulary
         names = Markers.of_names(batch.text, pattern, vocabulary.specials)
-        in_plain = names.within(batch.starts[~chats], batch.ends[~chats])
+        in_plain_text = names.within(batch.starts[~batch.chats], batch.ends[~batch.chats])
         if not controls:
-            return in_plain
-        return in_plain.merged(names.within(batch.starts[chats], batch.ends[chats]).in_messages(controls, vocabulary))
+            return in_plain_text
+        in_conversations = names.within(batch.starts[batch.chats], batch.ends[batch.chats])
+        return in_plain_text.merged(in_conversations.in_messages(controls, vocabulary))
+
+    def _specials_left_as_text(self, batch: Batch, controls: Markers | None) -> Ints:
+        pattern = self._not_allowed_pattern if self._may_hold_a_name(batch.data) else None
+        return np.unique(self._find_names(batch, pattern, controls).ids)
+
+    def _may_hold_a_name(self, data: Bytes) -> bool:
+        """Rule out most text quickly: a kernel finds a few prefixes much faster than the pattern finds the names."""
+        prefixes = self._not_allowed_prefixes
+        return len(prefixes) > _MOST_PREFIXES or any(len(find_all(data, prefix)) for prefix in prefixes)
+
+
+def _text_sizes(batch: Batch, controls: Markers | None) -> Ints:
+    """Count the bytes of text in each passage. A control is not text."""
+    sizes = batch.ends - batch.starts
+    if controls:
+        controls_in_each = np.searchsorted(controls.starts, batch.ends) - np.searchsorted(controls.starts, batch.starts)
+        sizes -= _CONTROL_BYTES * controls_in_each
+    return sizes

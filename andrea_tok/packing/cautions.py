@@ -5,32 +5,42 @@ from ..reading.corpus import Corpus
 from ..reading.notes import Notes, some_of
 from ..vocabulary.entries import Vocabulary
 from .job import Job
-from .layouts import LEAST_BATCH
 from .leaks import Leak
+from .llmc import BATCH_TOKENS
 from .manifest import Manifest, ManifestSource
 from .splits import TRAIN, VAL
 
-_LEAK = 0.01  # a smaller share of repeats hardly moves the loss
+_LEAK_SHARE = 0.01  # a smaller share of repeats hardly moves the loss
 _MANY_EPOCHS = 4  # a rule of thumb: up to here, repeated text is worth about as much as new text
-_OFF_ITS_WEIGHT = 0.1  # as a share of that weight
+_WEIGHT_TOLERANCE = 0.1  # how far a source may be from its weight, as a share of that weight
 
 
 def warn_of_splits(manifest: Manifest, leak: Leak | None) -> None:
-    splits = manifest["splits"]
-    empty = [name for name, split in splits.items() if not split["tokens"]]
-    if manifest["val"] and empty:
-        warn(f"the text is too short to split: there are no {empty[0]} tokens")
-    elif manifest["val"] and splits[VAL]["tokens"] < LEAST_BATCH:
-        warn(f"the validation split has only {splits[VAL]['tokens']:,} tokens, too little to measure on: raise --val")
-    if leak and leak.share >= _LEAK:
+    if manifest["val"]:
+        _warn_of_small_splits(manifest)
+    if leak and leak.share >= _LEAK_SHARE:
         warn(
             f"the validation split leaks: {leak.share:.0%} of its tokens ({leak.passages:,} of {leak.checked:,} "
             "documents or passages) are also in the training split, so its loss will look too good. "
             "Remove duplicates from the input"
         )
-    for name, split in splits.items():
-        short = [part["name"] for part in split["parts"] if part["tokens"] < LEAST_BATCH]
-        if manifest["layout"] == "llmc" and short:
+    if manifest["layout"] == "llmc":
+        _warn_of_short_shards(manifest)
+
+
+def _warn_of_small_splits(manifest: Manifest) -> None:
+    splits = manifest["splits"]
+    empty = [name for name, split in splits.items() if not split["tokens"]]
+    if empty:
+        warn(f"the text is too short to split: there are no {empty[0]} tokens")
+    elif splits[VAL]["tokens"] < BATCH_TOKENS:
+        warn(f"the validation split has only {splits[VAL]['tokens']:,} tokens, too little to measure on: raise --val")
+
+
+def _warn_of_short_shards(manifest: Manifest) -> None:
+    for name, split in manifest["splits"].items():
+        short = [part["name"] for part in split["parts"] if part["tokens"] < BATCH_TOKENS]
+        if short:
             advice = "--val" if name == VAL and len(split["parts"]) == 1 else "--shard-size, or give more text"
             warn(f"llm.c stops at a shard that holds less than a batch, as {short[0]} does: raise {advice}")
 
@@ -48,32 +58,36 @@ def warn_of_repeats(manifest: Manifest) -> None:
 
 def warn_of_the_mix(job: Job, corpus: Corpus, manifest: Manifest) -> None:
     train = manifest["splits"][TRAIN]
-    off = [source["name"] for source in train["sources"] if _is_off_its_weight(source, train["bytes"])]
+    off_their_weights = [source["name"] for source in train["sources"] if _is_off_its_weight(source, train["bytes"])]
+    without_training = [source["name"] for source in train["sources"] if not source["tokens"]]
     if job.tokens:
-        if off:
-            warn(f"--tokens is too small for whole documents of {some_of(off)} to follow the weights: raise it")
+        if off_their_weights:
+            names = some_of(off_their_weights)
+            warn(f"--tokens is too small for whole documents of {names} to follow the weights: raise it")
     elif corpus.short:
         warn(f"{some_of(corpus.short)} is too short for its weight, and a sample repeats no text: use --tokens instead")
-    elif empty := [source["name"] for source in train["sources"] if not source["tokens"]]:
-        warn(f"there is no training text in {some_of(empty)}")
-    elif off and not corpus.is_sampled:
+    elif without_training:
+        warn(f"there is no training text in {some_of(without_training)}")
+    elif off_their_weights and not corpus.is_sampled:
         warn(
             "pack takes all of each source once, whatever its weight. TokenStream follows the weights; "
             "for any other reader of the files, add --tokens COUNT"
         )
+
     val = manifest["splits"][VAL]
-    lacking = [source["name"] for source in val["sources"] if not source["tokens"]]
-    if val["tokens"] and lacking:
-        warn(f"{some_of(lacking)} is too short to split, and has no validation tokens")
+    without_validation = [source["name"] for source in val["sources"] if not source["tokens"]]
+    if val["tokens"] and without_validation:
+        warn(f"{some_of(without_validation)} is too short to split, and has no validation tokens")
 
 
 def _is_off_its_weight(source: ManifestSource, all_bytes: int) -> bool:
     wanted = source["weight"] * all_bytes
-    return abs(source["bytes"] - wanted) > _OFF_ITS_WEIGHT * wanted
+    return abs(source["bytes"] - wanted) > _WEIGHT_TOLERANCE * wanted
 
 
 def warn_of_special_tokens(vocabulary: Vocabulary, left_as_text: set[int], notes: Notes) -> None:
-    if names := [vocabulary.entries[token].name for token in sorted(left_as_text)]:
+    names = [vocabulary.entries[token].name for token in sorted(left_as_text)]
+    if names:
         warn(
             f"the text has {some_of(names)}, which is packed as ordinary text. To get the special token, "
             f"add --allow-special '{names[0]}' or --allow-special all"

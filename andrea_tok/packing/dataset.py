@@ -16,17 +16,38 @@ from .epoch import Epoch
 from .token_files import TokenFiles, open_split
 from .windows import IGNORED, Recut, Shape, Windows, cut_windows
 
-_LAST_EPOCH = 2**63 - 1
+_LAST_EPOCH = 2**63 - 1  # an epoch's number is shared with a loader's workers as an int64
+_FEISTEL_ROUNDS = 4
+_DIGEST_BYTES_USED = 8
 
 
 class TokenDataset:
     """(input, target) pairs of `context` int64 ids, memory-mapped from a folder that `pack` wrote.
 
+    >>> data = TokenDataset("tokens/", tok, context=512)
+    >>> inputs, targets = data[0]
+
     It is a sequence, so it serves a plain loop and a PyTorch DataLoader alike. Each epoch visits the
     windows in a new seeded order, and ranks get different targets, in the same number of windows each.
 
-    >>> data = TokenDataset("tokens/", tok, context=512)
-    >>> inputs, targets = data[0]
+    Args:
+        folder: The output of `pack`.
+        vocabulary: The tokenizer that packed it or one that extends that, or its file or name.
+        context: The ids in a window.
+        split: "train" or "val".
+        source: The name of the one source to read. By default all are read.
+        bos: Whether every input starts with BOS.
+        shuffle: Whether each epoch has a new order. If not, the windows come in the order of the files.
+        seed: It chooses the orders, and the cuts of `dropout`.
+        rank: This process's number among the `world_size`, from 0.
+        world_size: How many processes share the windows.
+        drop_last: Whether to leave out a last window that is not full, and those that the ranks cannot share evenly.
+            By default training does so, and validation gives every target once.
+        verify: Whether to read the files first, to check their checksums.
+        mask: Whether a target is -100 where the loss mask is 0.
+        whole: Whether a window holds only whole conversations or documents, and then padding.
+        dropout: How many more tokens to make by cutting some, as in `Tokenizer.encode`. Each epoch has new cuts.
+        dropout_at: Where those cuts fall: "morphemes" or "anywhere".
     """
 
     def __init__(
@@ -49,15 +70,6 @@ class TokenDataset:
         dropout: float = 0.0,
         dropout_at: str = MORPHEMES,
     ) -> None:
-        """`source` names the one to read. With `bos`, every input starts with BOS. `verify` checks the checksums.
-
-        `drop_last` leaves out a last window that is not full, and those that the ranks cannot share evenly. By
-        default training does so, and validation gives every target once.
-
-        A target is -100 where the loss mask is 0, unless `mask` is off. With `whole`, a window holds only whole
-        conversations or documents, and then padding. `dropout` and `dropout_at` are as in `encode`, with new cuts
-        in each epoch.
-        """
         self._seed = check_whole("the seed", seed, 0)
         self._is_shuffled = shuffle
         self._world_size = check_whole("the world size", world_size, 1)
@@ -70,7 +82,7 @@ class TokenDataset:
         tokens = files.tokens(source)
         shape = Shape.of(tokenizer, context, bos, mask and files.has_masks, Dropout.checked(dropout, dropout_at))
         self._windows = cut_windows(tokens, shape, whole, self._drop_last)
-        if not self._per_rank:
+        if not self._windows_per_rank:
             advice = " (pack with --val)" if split == "val" else ""
             lack = "too few with a target" if shape.is_masked else "too few"
             raise Error(f"{tokens.label} has {tokens.length:,} tokens{advice}: {lack} for a window on each rank")
@@ -79,37 +91,43 @@ class TokenDataset:
         self.__dict__.update(_migrated(state) if "_manifest" in state else state)
 
     def __copy__(self) -> "TokenDataset":
-        """A copy has an epoch of its own."""
+        """Make a copy that has an epoch of its own."""
         other = object.__new__(type(self))
         other.__dict__.update(self.__dict__, _epoch=Epoch(*self._epoch.get()))
         return other
 
     @property
-    def _per_rank(self) -> int:
+    def _windows_per_rank(self) -> int:
         each, left_over = divmod(self._windows.number, self._world_size)
         return each + 1 if left_over and not self._drop_last else each
 
     def set_epoch(self, epoch: int, start: int = 0) -> None:
-        """Take that epoch's order. To resume, `start` skips the windows that this rank has already seen."""
+        """Take the order of another epoch.
+
+        Args:
+            epoch: Its number, from 0.
+            start: To resume, the number of windows that this rank has already seen in it.
+        """
         epoch = check_whole("the epoch", epoch, 0, _LAST_EPOCH)
-        start = check_whole("the start", start, 0, self._per_rank)
+        start = check_whole("the start", start, 0, self._windows_per_rank)
         self._epoch.set(epoch, start)
 
     def __len__(self) -> int:
         _, start = self._epoch.get()
-        return self._per_rank - start
+        return self._windows_per_rank - start
 
     def __getitem__(self, index: int) -> tuple[Ints, Ints]:
         epoch, start = self._epoch.get()
         windows = self._windows
-        place = range(start, self._per_rank)[operator.index(index)] * self._world_size + self._rank
+        step = range(start, self._windows_per_rank)[operator.index(index)]  # a range checks the index as a list would
+        place = step * self._world_size + self._rank  # in the order that all the ranks share
         window = place % windows.number
         if self._is_shuffled:
             window = _shuffled(window, windows.number, self._seed, epoch)
         inputs = np.empty(windows.shape.context, np.int64)
         targets = np.empty(windows.shape.context, np.int64)
         windows.fill(window, inputs, targets, self._recut(epoch, window))
-        self._share_out(targets, place)
+        self._share_targets(targets, place)
         return inputs, targets
 
     def _recut(self, epoch: int, window: int) -> Recut | None:
@@ -119,37 +137,41 @@ class TokenDataset:
         spellings = as_codec(shape.sampler).spellings(shape.dropout_at)
         return partial(spellings.recut, draw=np.random.default_rng([self._seed, epoch, window]))
 
-    def _share_out(self, targets: Ints, place: int) -> None:
-        """Places past the last window start again at the first, and the places of one window divide its targets.
+    def _share_targets(self, targets: Ints, place: int) -> None:
+        """Divide a window's targets among the places that hold it, and ignore those of the other places.
 
         With 5 windows and 2 ranks, places 0 and 5 have the same inputs, and every second target each. So the ranks
         take the same number of steps, and the loss is that of one rank.
         """
         turn, first_place = divmod(place, self._windows.number)
-        turns = len(range(first_place, self._per_rank * self._world_size, self._windows.number))
+        all_places = self._windows_per_rank * self._world_size
+        turns = len(range(first_place, all_places, self._windows.number))
         if turns > 1:
             learnt = np.flatnonzero(targets != IGNORED)
-            targets[learnt[np.arange(len(learnt)) % turns != turn]] = IGNORED
+            is_for_another_turn = np.arange(len(learnt)) % turns != turn
+            targets[learnt[is_for_another_turn]] = IGNORED
 
 
 def _shuffled(place: int, count: int, seed: int, epoch: int) -> int:
-    """A seeded permutation that takes no memory: a Feistel network, repeated until it lands in range.
+    """Give the window at a place in a seeded order. A Feistel network is repeated until it lands in range.
 
     `endless_order` is faster, but a run that resumes in a later release must find the order that it had.
     """
-    half = 1 << (count.bit_length() + 1) // 2
+    half_bits = (count.bit_length() + 1) // 2
+    half_range = 1 << half_bits
     while True:
-        left, right = divmod(place, half)
-        for step in range(4):
+        left, right = divmod(place, half_range)
+        for step in range(_FEISTEL_ROUNDS):
             digest = hashlib.sha256(b"%d %d %d %d" % (seed, epoch, step, right)).digest()
-            left, right = right, (left + int.from_bytes(digest[:8])) % half
-        place = left * half + right
+            noise = int.from_bytes(digest[:_DIGEST_BYTES_USED])
+            left, right = right, (left + noise) % half_range
+        place = left * half_range + right
         if place < count:
             return place
 
 
 def _migrated(old: dict[str, Any]) -> dict[str, Any]:
-    """The state of a dataset that was pickled before it could read one source. The oldest have no dropout."""
+    """Convert the state of a dataset that was pickled before it could read one source. The oldest have no dropout."""
     splits = old["_manifest"]["splits"]
     split = next(name for name in splits if splits[name]["parts"] == old["_parts"])
     tokens = TokenFiles(old["_folder"], old["_manifest"], split).tokens()

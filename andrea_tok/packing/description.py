@@ -20,15 +20,15 @@ def manifest_of(job: Job, packed: Packed, vocabulary: Vocabulary) -> Manifest:
         "vocab_size": layout.vocab_size,
         "bos_id": vocabulary.bos_id,
         "dtype": layout.dtype.name,
-        "header_bytes": layout.writer.header,
+        "header_bytes": layout.writer.header_bytes,
         "val": float(job.selection.rate),
         "seed": job.selection.seed,
-        "splits": {split: _split(job, packed, split, has_masks) for split in packed.splits},
+        "splits": {split: _describe_split(job, packed, split, has_masks) for split in packed.splits},
         "files": {name: packed.files[path] for name, path in packed.paths.items()},
     }
 
 
-def _split(job: Job, packed: Packed, split: str, has_masks: bool) -> ManifestSplit:
+def _describe_split(job: Job, packed: Packed, split: str, has_masks: bool) -> ManifestSplit:
     total = packed.splits[split].total
     described: ManifestSplit = {
         "tokens": total.tokens,
@@ -38,11 +38,11 @@ def _split(job: Job, packed: Packed, split: str, has_masks: bool) -> ManifestSpl
     }
     if has_masks:
         described["learnt"] = total.tokens - total.masked_out
-    described["sources"] = _sources(job, packed, split)
+    described["sources"] = _describe_sources(job, packed, split)
     return described
 
 
-def _sources(job: Job, packed: Packed, split: str) -> list[ManifestSource]:
+def _describe_sources(job: Job, packed: Packed, split: str) -> list[ManifestSource]:
     written = packed.splits[split]
     sources = []
     tokens_before = 0

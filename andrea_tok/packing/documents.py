@@ -19,22 +19,23 @@ def read_spans(path: Path, starts: Ints, lengths: Ints, target: Any, places: Int
     """
     width = target.itemsize
     view = memoryview(target.view(np.uint8))
-    spans = np.stack([starts, places, places + lengths], axis=1) * width
+    byte_spans = np.stack([starts, places, places + lengths], axis=1) * width
     with open(path, "rb", buffering=0) as file:
-        for start, place, end in spans[np.argsort(starts)].tolist():  # forwards, which a disk does best
+        for start, place, end in byte_spans[np.argsort(starts)].tolist():  # forwards, which a disk does best
             file.seek(start)
             file.readinto(view[place:end])
 
 
 class DocumentTable:
-    """Where each document starts. A long one counts as several, each of at most `most_passages` passages."""
+    """Lists where each document starts. A long one counts as several, each of at most `most_passages` passages."""
 
     def __init__(self, path: Path, passages: Iterable[Any], source_tokens: Sequence[int], most_passages: int) -> None:
-        """`passages` are blocks of PASSAGE_ROW. The sources follow each other, each with so many tokens."""
+        """Write the table from blocks of PASSAGE_ROW. The sources follow each other, with `source_tokens` in each."""
         self._path = path
         source_bounds = running_total(np.array(source_tokens, np.int64))
         self._first_rows = np.zeros(len(source_bounds), np.int64)  # of each source, and then the end
-        tokens = size = 0
+        tokens = 0
+        size = 0
         open_passages = 0  # how many the document at the end of the block before has had
         with open(path, "wb") as file:
             for block in passages:
@@ -52,13 +53,14 @@ class DocumentTable:
                 tokens += int(block["tokens"].sum())
                 size += int(block["size"].sum())
                 open_passages = int(within_document[-1]) + 1
-            file.write(np.array([(tokens, size, False)], _STORED_ROW).tobytes())
+            file.write(np.array([(tokens, size, False)], _STORED_ROW).tobytes())  # where the last document ends
 
     def count(self, source: int) -> int:
+        """Count the documents of a source."""
         return int(self._first_rows[source + 1] - self._first_rows[source])
 
     def rows(self, source: int, numbers: Ints) -> Any:
-        """A DOCUMENT_ROW for each of these documents of a source."""
+        """Read a DOCUMENT_ROW for each of these documents of a source."""
         pairs = np.empty(2 * len(numbers), _STORED_ROW)  # each one's row, and the next, where it ends
         places = np.arange(0, len(pairs), 2)
         read_spans(self._path, self._first_rows[source] + numbers, np.full(len(numbers), 2), pairs, places)

@@ -16,11 +16,17 @@ class Epoch:
         self._owner = os.getpid()
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """Shared memory can go only to a process that is being started. Any other copy is independent."""
-        return super().__reduce_ex__(protocol) if get_spawning_popen() else (Epoch, self.get())
+        """Share the memory only with a process that is being started, as no other can take it."""
+        if get_spawning_popen():
+            return super().__reduce_ex__(protocol)
+        return Epoch, self.get()
 
     def get(self) -> tuple[int, int]:
-        return (self._shared[0], self._shared[1]) if _is_loader_worker() else self._own
+        """Give the epoch's number and the window to start at."""
+        if _is_loader_worker():
+            number, start = self._shared
+            return number, start
+        return self._own
 
     def set(self, number: int, start: int) -> None:
         if os.getpid() != self._owner:  # a child must not move its parent's workers

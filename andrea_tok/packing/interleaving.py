@@ -30,6 +30,7 @@ class _Queue:
         self.due: Any = np.empty(0)
 
     def fill(self, length: int) -> None:
+        """Draw documents until `length` are waiting, or the source has no more."""
         count = self._table.count(self._source)
         stop = self._drawn + length - len(self.rows)
         places = np.arange(self._drawn, stop if self._repeats else min(stop, count))
@@ -42,6 +43,7 @@ class _Queue:
         self._drawn_bytes += int(rows["size"].sum())
 
     def take_until(self, horizon: float) -> tuple[Any, Any]:
+        """Remove the documents that are due by `horizon`. Give their rows, and when each is due."""
         count = np.searchsorted(self.due, horizon, "right")
         taken = self.rows[:count], self.due[:count]
         self.rows = self.rows[count:]
@@ -50,7 +52,7 @@ class _Queue:
 
 
 def interleaved(table: DocumentTable, weights: Mapping[int, float], seed: int, repeats: bool) -> Iterator[Any]:
-    """Blocks of DOCUMENT_ROW. Each document comes once or, with `repeats`, once an epoch and without end."""
+    """Yield blocks of DOCUMENT_ROW. Each document comes once or, with `repeats`, once an epoch and without end."""
     queues = [_Queue(table, source, weight, seed, repeats) for source, weight in weights.items()]
     while True:
         for queue in queues:
@@ -59,5 +61,7 @@ def interleaved(table: DocumentTable, weights: Mapping[int, float], seed: int, r
         if not queues:
             return
         horizon = min(queue.due[-1] for queue in queues)  # no document that is still to be drawn is due earlier
-        rows, due = zip(*(queue.take_until(horizon) for queue in queues), strict=True)
-        yield np.concatenate(rows)[np.argsort(np.concatenate(due), kind="stable")]
+        taken = [queue.take_until(horizon) for queue in queues]
+        all_rows = np.concatenate([rows for rows, _ in taken])
+        all_due = np.concatenate([due for _, due in taken])
+        yield all_rows[np.argsort(all_due, kind="stable")]

@@ -6,7 +6,7 @@ from ..native.arrays import Ints
 from .permutation import endless_order, key_of
 from .windows import Recut, Windows
 
-_AHEAD = 512  # places of the order that are computed at a time
+_PLACES_AHEAD = 512  # places of the order that are computed at a time
 
 
 class Lane:
@@ -16,13 +16,14 @@ class Lane:
         self.windows = windows
         self._rank = rank
         self._world_size = world_size
-        source = windows.tokens.source
-        self.bytes_per_window = (
-            windows.mean_length * max(1, source["bytes"]) / source["tokens"] if windows.number else 0.0
-        )
+        self.bytes_per_window = 0.0
+        if windows.number:
+            source = windows.tokens.source
+            self.bytes_per_window = windows.mean_length * max(1, source["bytes"]) / source["tokens"]
         self.move_to(seed, 0)
 
     def move_to(self, seed: int, drawn: int) -> None:
+        """Go on from a place in the order that a seed gives."""
         self.drawn = drawn  # the places that all the ranks together have passed
         self._key = key_of(seed, f"windows of {self.windows.tokens.source['name']}")
         self._coming: list[int] = []  # this rank's next windows, the last first
@@ -32,8 +33,9 @@ class Lane:
         return self.drawn / max(1, self.windows.number)
 
     def fill_next(self, inputs: Ints, targets: Ints, recut: Recut | None) -> None:
+        """Write this rank's next window in two arrays."""
         if not self._coming:
-            places = self.drawn + self._rank + self._world_size * np.arange(_AHEAD)
+            places = self.drawn + self._rank + self._world_size * np.arange(_PLACES_AHEAD)
             self._coming = endless_order(places, self.windows.number, self._key)[::-1].tolist()
         window = self._coming.pop()
         self.drawn += self._world_size

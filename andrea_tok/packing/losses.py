@@ -12,10 +12,15 @@ from .windows import IGNORED
 
 
 def bits_per_byte(losses: Any, targets: Any, vocabulary: Tokenizer | PathLike) -> float:
-    """From a loss in nats for each target, as lists, arrays or tensors. -100 and special tokens count for nothing.
+    """Turn a model's losses into bits per byte of text. -100 and special tokens count for nothing.
 
     >>> losses = cross_entropy(logits.transpose(1, 2), targets, reduction="none")
     >>> bits_per_byte(losses, targets, tok)
+
+    Args:
+        losses: A loss in nats for each target, as a list, an array or a tensor.
+        targets: The ids that the model was to predict, in the same shape. Either of the two may be flattened.
+        vocabulary: A tokenizer, or the file or name of one.
     """
     codec = as_codec(vocabulary)
     lengths = codec.lengths
@@ -37,10 +42,12 @@ def bits_per_byte(losses: Any, targets: Any, vocabulary: Tokenizer | PathLike) -
     ids = ids.astype(np.int64).ravel()
     is_target = ids != IGNORED
     ids = ids[is_target]
-    if len(wrong := ids[(ids < 0) | (ids >= len(lengths))]):
+    wrong = ids[(ids < 0) | (ids >= len(lengths))]
+    if len(wrong):
         raise Error(f"the target {wrong[0]} is neither {IGNORED} nor one of this vocabulary's {len(lengths):,} ids")
     size = lengths[ids].sum()
     if size <= 0:
         raise Error(f"the targets have no bytes of text: all are {IGNORED} or special tokens, or only marks")
     is_text = ~codec.is_special[ids]  # a mark has no bytes, but its loss counts
-    return float(nats.ravel()[is_target][is_text].sum() / math.log(2) / size)
+    total_nats = nats.ravel()[is_target][is_text].sum()
+    return float(total_nats / math.log(2) / size)

@@ -16,7 +16,7 @@ NAME = "manifest.json"
 FORMAT = "andrea-tok tokens"
 VERSION = 2  # with masks, which a reader of version 1 would pass over in silence; without, it is still 1
 SPAN_ROW = np.dtype([("start", "<i8"), ("before", "<i8")])  # a place in the split; the source's tokens before it
-SPANS_NAMES = r"source_\d{3}\.spans"
+SPANS_PATTERN = r"source_\d{3}\.spans"
 
 
 class ManifestPart(TypedDict):
@@ -41,6 +41,8 @@ class ManifestSource(TypedDict):
 
 
 class ManifestSplit(TypedDict):
+    """What the training or the validation split holds."""
+
     tokens: int
     documents: int
     bytes: int  # of text
@@ -50,6 +52,8 @@ class ManifestSplit(TypedDict):
 
 
 class ManifestFile(TypedDict):
+    """The size and the checksum of a file."""
+
     bytes: int
     sha256: str
 
@@ -72,10 +76,12 @@ class Manifest(TypedDict):
 
 
 def read_manifest(folder: PathLike) -> Manifest:
+    """Read a folder's manifest, and refuse one that is damaged, foreign or of a later format."""
     path = Path(folder, NAME)
     try:
         manifest: Manifest = json.loads(path.read_bytes())
-        is_ours, is_later = manifest["format"] == FORMAT, manifest["version"] > VERSION
+        is_ours = manifest["format"] == FORMAT
+        is_later = manifest["version"] > VERSION
     except FileNotFoundError as error:
         raise Error(f"{folder} has no {NAME}: it is not the output of `pack`, or that run did not finish") from error
     except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -84,21 +90,25 @@ def read_manifest(folder: PathLike) -> Manifest:
         raise Error(f"{path} comes from another tool")
     if is_later:
         raise Error(f"{path} has a later format (version {manifest['version']}): upgrade andrea-tok")
-    if not _fits(manifest, Manifest) or manifest["dtype"] not in ("uint16", "int32"):
-        raise Error(f"{path} is damaged: a key is missing or has the wrong type")
-    parts = (part for split in manifest["splits"].values() for part in split["parts"])
-    if any(name not in manifest["files"] for part in parts for name in files_of(part)):
-        raise Error(f"{path} is damaged: a part is not among its files")
-    for split in manifest["splits"].values():
-        if not all(_is_placed(source, split, manifest) for source in split.get("sources", [])):
-            raise Error(f"{path} is damaged: a source does not lie within its split")
+    _check_contents(manifest, path)
     return manifest
 
 
-def _is_placed(source: ManifestSource, split: ManifestSplit, manifest: Manifest) -> bool:
+def _check_contents(manifest: Manifest, path: Path) -> None:
+    if not _has_type(manifest, Manifest) or manifest["dtype"] not in ("uint16", "int32"):
+        raise Error(f"{path} is damaged: a key is missing or has the wrong type")
+    for split in manifest["splits"].values():
+        if any(name not in manifest["files"] for part in split["parts"] for name in files_of(part)):
+            raise Error(f"{path} is damaged: a part is not among its files")
+    for split in manifest["splits"].values():
+        if not all(_lies_within(source, split, manifest) for source in split.get("sources", [])):
+            raise Error(f"{path} is damaged: a source does not lie within its split")
+
+
+def _lies_within(source: ManifestSource, split: ManifestSplit, manifest: Manifest) -> bool:
     if "spans" in source:
         return source["spans"] in manifest["files"]
-    return 0 <= source.get("start", -1) <= split["tokens"] - source["tokens"]
+    return "start" in source and 0 <= source["start"] <= split["tokens"] - source["tokens"]
 
 
 def spans_name(source: int) -> str:
@@ -109,16 +119,22 @@ def files_of(part: ManifestPart) -> list[str]:
     return [part["name"], part["mask"]] if "mask" in part else [part["name"]]
 
 
-def _fits(value: Any, kind: Any) -> bool:
-    """Whether some JSON has the type that is declared above."""
-    if typing.is_typeddict(kind):
-        hints = typing.get_type_hints(kind)
-        is_whole = isinstance(value, dict) and kind.__required_keys__ <= value.keys()
-        return is_whole and all(_fits(value[key], hints[key]) for key in hints.keys() & value.keys())
-    if container := typing.get_origin(kind):
+def _has_type(value: Any, declared: Any) -> bool:
+    """Say whether some JSON has one of the types that are declared above."""
+    if typing.is_typeddict(declared):
+        if not isinstance(value, dict) or not declared.__required_keys__ <= value.keys():
+            return False
+        hints = typing.get_type_hints(declared)
+        return all(_has_type(value[key], hints[key]) for key in hints.keys() & value.keys())
+    if container := typing.get_origin(declared):  # list[X] or dict[str, X]
+        if type(value) is not container:
+            return False
+        item_type = typing.get_args(declared)[-1]
         items = value.values() if isinstance(value, dict) else value
-        return type(value) is container and all(_fits(item, typing.get_args(kind)[-1]) for item in items)
-    return type(value) is kind or (kind, type(value)) == (float, int)
+        return all(_has_type(item, item_type) for item in items)
+    if declared is float:
+        return type(value) in (float, int)
+    return type(value) is declared
 
 
 def describe(path: Path) -> ManifestFile:

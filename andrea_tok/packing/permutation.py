@@ -10,22 +10,22 @@ from ..native.arrays import Ints
 _Words = NDArray[np.uint64]
 _ROUNDS = 6  # of the Feistel network; with fewer, the orders of a few things are visibly alike
 GOLDEN_STEP = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
-_MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)  # those of SplitMix64
+_KEY_BYTES = 8
 
 
 def key_of(seed: int, purpose: str) -> np.uint64:
-    """Each purpose gets an order of its own from one seed."""
+    """Derive a key from a seed, so that each purpose gets an order of its own."""
     digest = hashlib.sha256(ascii((seed, purpose)).encode()).digest()
-    return np.uint64(int.from_bytes(digest[:8]))
+    return np.uint64(int.from_bytes(digest[:_KEY_BYTES]))
 
 
 def endless_order(places: Ints, count: int, key: np.uint64) -> Ints:
-    """Which of `count` things stands at each place, if they come in a new order in each epoch.
+    """Say which of `count` things stands at each place, if they come in a new order in each epoch.
 
     With a count of 3, places 0 to 8 might give 2 0 1, 1 2 0, 0 2 1.
     """
     epochs, things = np.divmod(places.astype(np.uint64), np.uint64(count))
-    keys = _mixed(key + epochs * GOLDEN_STEP)
+    keys = _splitmix64(key + epochs * GOLDEN_STEP)
     half_bits = np.uint64((count.bit_length() + 1) // 2)
     pending = np.arange(len(places))
     while len(pending):  # the network permutes a larger range, so it is repeated until it lands in ours
@@ -40,12 +40,13 @@ def _feistel(values: _Words, keys: _Words, half_bits: np.uint64) -> _Words:
     right = values & half_mask
     for _ in range(_ROUNDS):
         keys = keys + GOLDEN_STEP
-        left, right = right, (left + _mixed(right ^ keys)) & half_mask
+        left, right = right, (left + _splitmix64(right ^ keys)) & half_mask
     permuted: _Words = (left << half_bits) | right
     return permuted
 
 
-def _mixed(values: _Words) -> _Words:
-    values = (values ^ (values >> np.uint64(30))) * _MIXERS[0]
-    values = (values ^ (values >> np.uint64(27))) * _MIXERS[1]
+def _splitmix64(values: _Words) -> _Words:
+    """Scramble the bits of each value. The shifts and the multipliers are those of SplitMix64's last step."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return values ^ (values >> np.uint64(31))

@@ -13,13 +13,15 @@ from ..reading.notes import Notes
 from ..reading.units import batches_of
 from .batch_encoder import BatchEncoder
 from .job import Job
-from .layouts import PieceWriter
 from .manifest import ManifestFile
 from .splits import SPLITS, Dealer, Run, SplitWriter
+from .writer import PieceWriter
 from .written import Written, finish
 
 
 class Piece(NamedTuple):
+    """The result of encoding some of the text."""
+
     folder: str  # its path or URL
     splits: dict[str, Written]
     mask_lengths: dict[str, int]  # by split; all later tokens are to be learnt
@@ -37,7 +39,7 @@ def encode_piece(
     threads: int = 1,
     advance: Callable[[int], object] = lambda _: None,
 ) -> Piece:
-    """A piece has bare ids, which a later step copies. One that `is_final` has the token files themselves."""
+    """Encode runs into bare ids, which a later step copies. A piece that `is_final` has the token files instead."""
     layout = job.layout
     new_writer = layout.writer if is_final else PieceWriter
     lists_passages = not is_final and (job.is_shuffled or layout.writer.keeps_documents_whole)
@@ -52,13 +54,15 @@ def encode_piece(
             writers[split] = SplitWriter(folder, split, ids, lists_passages)
         dealer = Dealer(folder, writers, job.selection, codec.vocabulary.bos_id)
         for run in runs:
-            dealer.deal(run, thread_map(encoder, batches_of(run.units, notes), threads, _weight), advance)
+            encoded = thread_map(encoder, batches_of(run.units, notes), threads, _batch_weight)
+            dealer.deal(run, encoded, advance)
 
-        mask_lengths = {split: writer.output.mask.written for split, writer in writers.items()}
+        mask_lengths = {split: writer.output.mask.length for split, writer in writers.items()}
         if is_final:
             outputs = [writer.output for writer in writers.values()]
+            has_masks = any(mask_lengths.values())
             with progress.stage("Taking checksums"):
-                files = finish(folder, outputs, any(mask_lengths.values()), threads)
+                files = finish(folder, outputs, has_masks, threads)
             for writer in writers.values():
                 writer.written.parts = writer.output.ids.parts
     return Piece(
@@ -72,6 +76,6 @@ def encode_piece(
     )
 
 
-def _weight(batch: Batch) -> int:
-    """A conversation is never cut, so its batch can be as large as many."""
+def _batch_weight(batch: Batch) -> int:
+    """Say how many usual batches one counts as in memory. A conversation is never cut, so it can be many."""
     return 1 + len(batch.data) // (2 * BATCH)

@@ -8,6 +8,7 @@ To shuffle, one task reads the training documents of all the pieces in their new
 import itertools
 from bisect import bisect_left
 from functools import partial
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from .. import progress
@@ -16,10 +17,10 @@ from ..errors import Error
 from ..reading.corpus import Corpus
 from ..reading.notes import Notes
 from .job import Job
-from .leaks import MOST_CHECKED, Leak, leak, repeated
+from .leaks import MOST_CHECKED, Leak, find_repeats, measure_leak
 from .manifest import ManifestFile
 from .pieces import Piece
-from .shards import plan_shards, sections_of, write_shard
+from .shards import Shard, plan_shards, sections_of, write_shard
 from .shuffling import Shuffle, write_shuffled
 from .splits import SPLITS, TRAIN, VAL
 from .workers import Here, OnCluster
@@ -33,6 +34,8 @@ class PackedSource(NamedTuple):
 
 
 class Packed(NamedTuple):
+    """All that the pipeline has written and noticed."""
+
     sources: list[PackedSource]
     splits: dict[str, Written]
     files: dict[str, ManifestFile]  # by their paths in the stage
@@ -43,7 +46,8 @@ class Packed(NamedTuple):
     @property
     def paths(self) -> dict[str, str]:
         """The path in the stage of each file, by its name."""
-        return dict(sorted((path.partition("/")[2], path) for path in self.files))
+        by_name = {PurePosixPath(path).name: path for path in self.files}
+        return dict(sorted(by_name.items()))
 
 
 def run_pipeline(job: Job, codec: Codec, corpus: Corpus) -> Packed:
@@ -57,14 +61,16 @@ def run_pipeline(job: Job, codec: Codec, corpus: Corpus) -> Packed:
     splits = {split: _added_up(pieces, split) for split in SPLITS}
     if not any(split.total.size for split in splits.values()):
         raise corpus.no_text()
-    sources = _weighed(corpus, splits[TRAIN])
+    sources = _weighed_sources(corpus, splits[TRAIN])
 
     if job.is_shuffled:
         _need_training_text(job, corpus, sources)
         splits[TRAIN], files = _write_shuffled(workers, job, codec, pieces, sources)
         files |= _write_shards(workers, job, pieces, {VAL: splits[VAL]})
+    elif pieces[0].files:  # a sole piece, which has the final layout already
+        files = pieces[0].files
     else:
-        files = pieces[0].files or _write_shards(workers, job, pieces, splits)
+        files = _write_shards(workers, job, pieces, splits)
     left_as_text = {token for piece in pieces for token in piece.specials_left_as_text}
     return Packed(sources, splits, files, left_as_text, notes, _find_leak(workers, pieces))
 
@@ -78,8 +84,8 @@ def _added_up(pieces: list[Piece], split: str) -> Written:
     return written
 
 
-def _weighed(corpus: Corpus, train: Written) -> list[PackedSource]:
-    """Without a mix, a source's weight is its share of the training text."""
+def _weighed_sources(corpus: Corpus, train: Written) -> list[PackedSource]:
+    """List the sources with their weights. Without a mix, a weight is a share of the training text."""
     all_bytes = max(1, train.total.size)
     sources = []
     for number, source in enumerate(corpus.sources):
@@ -104,7 +110,7 @@ def _has_masks(pieces: list[Piece]) -> bool:
 def _write_shuffled(
     workers: Here | OnCluster, job: Job, codec: Codec, pieces: list[Piece], sources: list[PackedSource]
 ) -> tuple[Written, dict[str, ManifestFile]]:
-    """Without a budget each document comes once, so the sources' sizes stand for their weights."""
+    """Write the training split. Without a budget each document comes once, so sizes stand for the weights."""
     amounts = [source.training for source in sources]
     weights = [source.weight if job.tokens else source.training.size for source in sources]
     shuffle = Shuffle(
@@ -115,7 +121,8 @@ def _write_shuffled(
         bos=codec.vocabulary.bos_id,
         token_lengths=codec.lengths,
     )
-    with progress.stage("Shuffling", job.tokens or sum(amounts, Amount()).tokens, "token") as advance:
+    tokens_to_write = job.tokens or sum(amount.tokens for amount in amounts)
+    with progress.stage("Shuffling", tokens_to_write, "token") as advance:
         return workers.run_long(partial(write_shuffled, job, shuffle), advance)
 
 
@@ -123,7 +130,9 @@ def _write_shards(
     workers: Here | OnCluster, job: Job, pieces: list[Piece], splits: dict[str, Written]
 ) -> dict[str, ManifestFile]:
     """Write the files of `splits`, and add them to the parts of each."""
-    shards = [shard for split in splits for shard in plan_shards(job.layout, split, sections_of(pieces, split))]
+    shards: list[Shard] = []
+    for split in splits:
+        shards += plan_shards(job.layout, split, sections_of(pieces, split))
     results = workers.map(partial(write_shard, job, _has_masks(pieces)), shards)
     files = {}
     with progress.stage("Writing token files", len(shards), "file") as advance:
@@ -135,14 +144,15 @@ def _write_shards(
 
 
 def _find_leak(workers: Here | OnCluster, pieces: list[Piece]) -> Leak | None:
-    train = [piece.folder for piece in pieces if piece.splits[TRAIN].total.tokens]
-    val = [piece for piece in pieces if piece.splits[VAL].total.tokens]
-    if not train or not val:
+    """Look for the first validation passages in all the training text, which the workers share out."""
+    train_folders = [piece.folder for piece in pieces if piece.splits[TRAIN].total.tokens]
+    val_pieces = [piece for piece in pieces if piece.splits[VAL].total.tokens]
+    if not train_folders or not val_pieces:
         return None
-    passages_so_far = list(itertools.accumulate(piece.val_passages for piece in val))
-    enough = bisect_left(passages_so_far, MOST_CHECKED) + 1
-    checked = [piece.folder for piece in val[:enough]]
-    tasks = min(workers.slots, len(train))
-    repeats = [workers.submit(repeated, checked, train[task::tasks]) for task in range(tasks)]
-    found: Leak = workers.result(workers.submit(leak, checked, *repeats))
-    return found
+    passages_so_far = list(itertools.accumulate(piece.val_passages for piece in val_pieces))
+    pieces_needed = bisect_left(passages_so_far, MOST_CHECKED) + 1
+    val_folders = [piece.folder for piece in val_pieces[:pieces_needed]]
+    tasks = min(workers.slots, len(train_folders))
+    repeats = [workers.submit(find_repeats, val_folders, train_folders[task::tasks]) for task in range(tasks)]
+    leak: Leak = workers.result(workers.submit(measure_leak, val_folders, *repeats))
+    return leak

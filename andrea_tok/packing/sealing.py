@@ -8,7 +8,7 @@ from pathlib import Path
 from ..native.threads import started
 from .manifest import ManifestFile
 
-_SYNC_BYTES = 1 << 24
+_SYNC_BYTES = 1 << 24  # once this much is waiting, a thread starts to send it to the disk
 
 
 class SealingFile:
@@ -24,7 +24,8 @@ class SealingFile:
         self._hash.update(data)
         self._size += written
         self._unsynced += written
-        if self._unsynced > _SYNC_BYTES and (self._syncing is None or self._syncing.done()):
+        is_disk_idle = self._syncing is None or self._syncing.done()
+        if self._unsynced > _SYNC_BYTES and is_disk_idle:
             self._wait()
             self._unsynced = 0
             descriptor = self._file.fileno()
@@ -41,7 +42,8 @@ class SealingFile:
         return {"bytes": self._size, "sha256": self._hash.hexdigest()}
 
     def _wait(self) -> None:
-        """A failure to reach the disk is raised here, since the system reports it only once."""
-        syncing, self._syncing = self._syncing, None
+        """Wait for the thread that syncs. Its failure is raised here, since the system reports it only once."""
+        syncing = self._syncing
+        self._syncing = None
         if syncing:
             syncing.result()

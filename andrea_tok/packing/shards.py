@@ -10,11 +10,11 @@ import numpy as np
 from ..native.arrays import Ints, running_total
 from ..storage.access import open_binary
 from .job import Job
-from .layouts import Layout
 from .manifest import ManifestFile, ManifestPart
 from .masks import MaskWriter, mask_name
 from .pieces import Piece
 from .splits import PASSAGE_ROW, passages_name
+from .writer import Layout
 from .written import Output, finish
 
 _BLOCK = 1 << 22  # tokens that are copied at a time
@@ -29,26 +29,27 @@ class Section(NamedTuple):
     start: int  # how many tokens the split has before it
     tokens: int
     documents: int
-    mask_length: int
+    mask_length: int  # the tokens that its mask covers; all later ones are to be learnt
 
     @property
     def stop(self) -> int:
         return self.start + self.tokens
 
     def passages(self) -> Iterator[Any]:
-        """Blocks of PASSAGE_ROW."""
+        """Read its passages, in blocks of PASSAGE_ROW."""
         with open_binary(f"{self.folder}/{passages_name(self.split)}") as file:
             while block := file.read(_PASSAGE_BLOCK * PASSAGE_ROW.itemsize):
                 yield np.frombuffer(block, PASSAGE_ROW)
 
     def document_starts(self) -> Ints:
-        """Counted from the start of the split."""
+        """Find where its documents start, counted from the start of the split."""
         passages = np.concatenate(list(self.passages()))
-        starts: Ints = self.start + running_total(passages["tokens"])[:-1][passages["opens"]]
+        passage_starts = self.start + running_total(passages["tokens"])[:-1]
+        starts: Ints = passage_starts[passages["opens"]]
         return starts
 
     def read(self, name: str, dtype: np.dtype[Any], start: int, stop: int) -> Any:
-        """From one of its files, the values for tokens `start` to `stop` - 1 of the split."""
+        """Read from one of its files the values for tokens `start` to `stop` - 1 of the split."""
         with open_binary(f"{self.folder}/{name}", seeks=True) as file:
             file.seek((start - self.start) * dtype.itemsize)
             return np.frombuffer(file.read((stop - start) * dtype.itemsize), dtype, stop - start)
@@ -70,16 +71,15 @@ def sections_of(pieces: Iterable[Piece], split: str) -> list[Section]:
         total = piece.splits[split].total
         start = sections[-1].stop if sections else 0
         if total.tokens:
-            sections.append(
-                Section(piece.folder, split, start, total.tokens, total.documents, piece.mask_lengths[split])
-            )
+            mask_length = piece.mask_lengths[split]
+            sections.append(Section(piece.folder, split, start, total.tokens, total.documents, mask_length))
     return sections
 
 
 def plan_shards(layout: Layout, split: str, sections: Sequence[Section]) -> Iterator[Shard]:
     starts = [section.start for section in sections]
     tokens = sections[-1].stop if sections else 0
-    for number, (start, stop) in enumerate(layout.writer.spans(layout, tokens)):
+    for number, (start, stop) in enumerate(layout.writer.shard_spans(layout, tokens)):
         first = max(0, bisect_right(starts, start) - 1)
         last = bisect_left(starts, stop)
         while layout.writer.keeps_documents_whole and last < len(sections) and not sections[last].documents:
@@ -88,8 +88,10 @@ def plan_shards(layout: Layout, split: str, sections: Sequence[Section]) -> Iter
 
 
 def write_shard(job: Job, has_masks: bool, shard: Shard) -> tuple[list[ManifestPart], dict[str, ManifestFile]]:
+    """Write one token file with any mask and index. Give its part of the manifest, and describe its files."""
     layout = job.layout
-    start, stop = shard.start, shard.stop
+    start = shard.start
+    stop = shard.stop
     if layout.writer.keeps_documents_whole:
         start = _next_document(shard.sections, start)
         stop = _next_document(shard.sections, stop)
@@ -100,17 +102,18 @@ def write_shard(job: Job, has_masks: bool, shard: Shard) -> tuple[list[ManifestP
 
 
 def _next_document(sections: Sequence[Section], place: int) -> int:
-    """The start of the first document at or after a place, or else the end."""
+    """Find the start of the first document at or after a place, or else the end."""
     for section in sections:
         if section.stop > place:
             starts = section.document_starts()
-            if len(later := starts[starts >= place]):
+            later = starts[starts >= place]
+            if len(later):
                 return int(later[0])
     return sections[-1].stop
 
 
 def copy_tokens(sections: Iterable[Section], start: int, stop: int, output: Output) -> None:
-    """Tokens `start` to `stop` - 1 of a split, with their mask."""
+    """Copy tokens `start` to `stop` - 1 of a split, with their mask."""
     writer = output.ids
     for section in sections:
         documents = section.document_starts() if writer.keeps_documents_whole else np.empty(0, np.int64)
@@ -118,9 +121,8 @@ def copy_tokens(sections: Iterable[Section], start: int, stop: int, output: Outp
         for block_start in range(max(start, section.start), min(stop, section.stop), _BLOCK):
             block_stop = min(block_start + _BLOCK, stop, section.stop)
             if block_start < mask_stop:
-                mask = section.read(
-                    mask_name(section.split), np.dtype(np.uint8), block_start, min(block_stop, mask_stop)
-                )
+                masked_stop = min(block_stop, mask_stop)
+                mask = section.read(mask_name(section.split), np.dtype(np.uint8), block_start, masked_stop)
                 output.mask.write(writer.tokens, mask)
             ids = section.read(f"{section.split}.bin", writer.dtype, block_start, block_stop)
             first, last = np.searchsorted(documents, [block_start, block_stop])

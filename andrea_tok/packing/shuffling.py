@@ -15,11 +15,11 @@ from ..storage.access import is_url
 from .documents import DocumentTable, read_spans
 from .interleaving import interleaved
 from .job import Job
-from .layouts import Writer
 from .manifest import SPAN_ROW, ManifestFile, spans_name
 from .masks import MaskWriter, mask_name
 from .shards import Section, copy_tokens
 from .splits import TRAIN
+from .writer import Writer
 from .written import Amount, Output, Written, finish
 
 _BLOCK = 1 << 21  # tokens that are gathered at a time
@@ -28,14 +28,14 @@ _MOST_PASSAGES = 256  # in a part, however large the output is. That bounds the 
 
 
 class Shuffle(NamedTuple):
-    """All that the task needs to know."""
+    """All that the task which shuffles needs to know."""
 
     sections: Sequence[Section]
     amounts: Sequence[Amount]  # the training text of each source
     weights: dict[int, float]  # of the sources that are written
     has_masks: bool
     bos: int
-    token_lengths: Ints
+    token_lengths: Ints  # the bytes of text that each id stands for
 
 
 class _Block(NamedTuple):
@@ -50,10 +50,12 @@ class _Block(NamedTuple):
 def write_shuffled(
     job: Job, shuffle: Shuffle, advance: Callable[[int], object]
 ) -> tuple[Written, dict[str, ManifestFile]]:
+    """Write the training split in a new order. Give its account, and describe its files."""
     layout = job.layout
     written = Written(is_scattered=len(shuffle.weights) > 1)
+    scratch_parent = None if is_url(job.stage.path) else job.stage.path
     with (
-        tempfile.TemporaryDirectory(dir=None if is_url(job.stage.path) else job.stage.path) as scratch,
+        tempfile.TemporaryDirectory(dir=scratch_parent) as scratch,
         job.stage.draft() as folder,
         closing(layout.writer(folder, TRAIN, layout)) as writer,
     ):
@@ -67,7 +69,7 @@ def write_shuffled(
         output = Output(writer, MaskWriter(folder, TRAIN))
         order = interleaved(table, shuffle.weights, job.selection.seed, repeats=bool(job.tokens))
         for rows in _in_small_blocks(order):
-            block = _gathered(piece, rows, writer.dtype, shuffle)
+            block = _gather(piece, rows, writer.dtype, shuffle)
             if job.tokens and writer.tokens + len(block.ids) > job.tokens:
                 block = _cut_short(block, job.tokens - writer.tokens, shuffle.token_lengths)
             _record(block, writer.tokens, written, folder)
@@ -82,7 +84,7 @@ def write_shuffled(
 
 
 def _one_local_piece(job: Job, sections: Sequence[Section], scratch: Path) -> Path:
-    """A folder with all the training tokens, which can be read in any order."""
+    """Give a folder with all the training tokens, which can be read in any order."""
     if len(sections) == 1 and not is_url(sections[0].folder):
         return Path(sections[0].folder)
     with closing(Writer(scratch, TRAIN, job.layout)) as writer:
@@ -91,20 +93,22 @@ def _one_local_piece(job: Job, sections: Sequence[Section], scratch: Path) -> Pa
 
 
 def _most_passages(shuffle: Shuffle, budget: int | None) -> int:
+    """Give the most passages of a document that stay together in the shuffle."""
     total = sum(shuffle.amounts, Amount())
     output_bytes = total.size * (budget or total.tokens) // total.tokens
-    return min(max(1, output_bytes // (_LEAST_PARTS * PASSAGE)), _MOST_PASSAGES)
+    passages = output_bytes // (_LEAST_PARTS * PASSAGE)
+    return min(max(1, passages), _MOST_PASSAGES)
 
 
 def _in_small_blocks(blocks: Iterable[Any]) -> Iterator[Any]:
-    """The same rows, about _BLOCK tokens at a time."""
+    """Yield the same rows again, about _BLOCK tokens at a time."""
     for rows in blocks:
         block_numbers = running_total(rows["tokens"])[:-1] // _BLOCK
         yield from np.split(rows, np.flatnonzero(np.diff(block_numbers)) + 1)
 
 
-def _gathered(piece: Path, rows: Any, dtype: np.dtype[Any], shuffle: Shuffle) -> _Block:
-    """The part of a document that was cut off gets a BOS of its own."""
+def _gather(piece: Path, rows: Any, dtype: np.dtype[Any], shuffle: Shuffle) -> _Block:
+    """Read the ids and the mask of some documents. A part that was cut off a document gets a BOS of its own."""
     bounds = running_total(rows["tokens"] + rows["lacks_bos"])
     places = bounds[:-1] + rows["lacks_bos"]
     ids = np.full(bounds[-1], shuffle.bos, dtype)
@@ -116,12 +120,13 @@ def _gathered(piece: Path, rows: Any, dtype: np.dtype[Any], shuffle: Shuffle) ->
 
 
 def _cut_short(block: _Block, tokens: int, token_lengths: Ints) -> _Block:
-    """Only the first `tokens`, which may end within a document."""
+    """Keep only a block's first `tokens`, which may end within a document."""
     documents = int(np.searchsorted(block.bounds, tokens))
     rows = block.rows[:documents].copy()
     bounds = np.append(block.bounds[:documents], tokens)
     if tokens < block.bounds[documents]:
-        rows["size"][-1] = max(0, token_lengths[block.ids[bounds[-2] : tokens]].sum())  # a mark alone has -1
+        last_document = block.ids[bounds[-2] : tokens]
+        rows["size"][-1] = max(0, token_lengths[last_document].sum())  # a mark alone has the length -1
     return _Block(rows, bounds, block.ids[:tokens], block.mask[:tokens])
 
 

@@ -11,17 +11,19 @@ from ..native.arrays import Flags
 from ..reading.selection import Selection
 from ..reading.units import Unit
 from .batch_encoder import Encoded
-from .layouts import Writer
-from .leaks import Hashes
+from .leaks import PassageHashes
 from .masks import MaskWriter
+from .writer import Writer
 from .written import Amount, Output, Written
 
-TRAIN, VAL = SPLITS = ("train", "val")
+TRAIN = "train"
+VAL = "val"
+SPLITS = (TRAIN, VAL)
 PASSAGE_ROW = np.dtype([("tokens", "<i8"), ("size", "<i8"), ("opens", "?")])  # `opens`: it starts a document
 
 
 def passages_name(split: str) -> str:
-    """Of the file with a PASSAGE_ROW for each passage of a split."""
+    """Name the file with a PASSAGE_ROW for each passage of a split."""
     return f".{split}.passages"
 
 
@@ -46,7 +48,8 @@ class SplitWriter:
         writer = self.output.ids
         if len(batch.mask):
             self.output.mask.write(writer.tokens, batch.mask)
-        writer.write(batch.ids, batch.bounds[:-1][batch.opens])
+        document_starts = batch.bounds[:-1][batch.opens]
+        writer.write(batch.ids, document_starts)
         self.written.amounts[batch.source] += Amount(
             tokens=len(batch.ids),
             documents=int(np.count_nonzero(batch.opens)),
@@ -69,13 +72,13 @@ class Dealer:
         self._writers = writers
         self._selection = selection
         self._bos = bos
-        self.hashes = Hashes(folder)
+        self.hashes = PassageHashes(folder)
         self.specials_left_as_text: set[int] = set()
 
     def deal(self, run: Run, stream: Iterable[Encoded], advance: Callable[[int], object]) -> None:
-        """`stream` is the run's text, encoded."""
+        """Write each passage of a run to its split. `stream` is the run's text, encoded."""
         passages = run.first_passage
-        was_val = passages > 0 and bool(self._selection.chosen(passages - 1, 1)[0])
+        was_val = passages > 0 and self._is_val(passages - 1)
         batches = (batch for batch in stream if len(batch.opens))
         for batch, following in itertools.pairwise(itertools.chain(batches, [None])):
             assert batch
@@ -94,15 +97,20 @@ class Dealer:
             advance(int(batch.sizes.sum()))
             del batch  # it may be large, and the next is about to be read
 
+    def _is_val(self, passage: int) -> bool:
+        (is_chosen,) = self._selection.chosen(passage, 1)
+        return bool(is_chosen)
+
     def _is_too_short_for_val(self, passages: int) -> bool:
-        """Whether a text can be split, but has so few passages that the selection took none."""
+        """Say whether a text can be split, but has so few passages that the selection took none."""
         is_short = passages > 1 and 0 < passages * self._selection.rate < 1
         return is_short and not self._selection.chosen(0, passages).any()
 
     def _write(self, batch: Encoded, is_val: Flags, was_val: bool) -> None:
-        """`was_val` is for the passage before the batch."""
+        """Divide a batch between the splits. `was_val` says where the passage before the batch went."""
         changes_split = is_val != np.append(was_val, is_val[:-1])
         needs_bos = changes_split & ~batch.opens
         for split, chosen in ((TRAIN, ~is_val), (VAL, is_val)):
             if chosen.any():
-                self._writers[split].write(batch.select(chosen).with_bos(needs_bos[chosen], self._bos))
+                part = batch.select(chosen).with_bos(needs_bos[chosen], self._bos)
+                self._writers[split].write(part)

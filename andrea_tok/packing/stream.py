@@ -29,6 +29,22 @@ class TokenStream:
     >>> stream = TokenStream("tokens/", tok, context=1024, batch_size=32)
     >>> inputs, targets, sources = next(stream)  # row i is from stream.sources[sources[i]]
     >>> stream.set_weights({"novels": 0.7, "chat": 0.3})
+
+    Args:
+        folder: The output of `pack`.
+        vocabulary: The tokenizer that packed it or one that extends that, or its file or name.
+        context: The ids in a row.
+        batch_size: The rows in each of this rank's batches.
+        seed: It chooses the order, and must be the same on all ranks.
+        rank: This process's number among the `world_size`, from 0.
+        world_size: How many processes share the windows.
+        split: "train" or "val".
+        bos: Whether every input starts with BOS.
+        verify: Whether to read the files first, to check their checksums.
+        mask: Whether a target is -100 where the loss mask is 0.
+        whole: Whether a row holds only whole conversations or documents, and then padding.
+        dropout: How many more tokens to make by cutting some, as in `Tokenizer.encode`.
+        dropout_at: Where those cuts fall: "morphemes" or "anywhere".
     """
 
     def __init__(
@@ -49,7 +65,6 @@ class TokenStream:
         dropout: float = 0.0,
         dropout_at: str = MORPHEMES,
     ) -> None:
-        """`batch_size` is the rows of this rank. All ranks take the same `seed`. The rest is as in `TokenDataset`."""
         self._batch_size = check_whole("the batch size", batch_size, 1)
         self._seed = check_whole("the seed", seed, 0)
         world_size = check_whole("the world size", world_size, 1)
@@ -76,7 +91,7 @@ class TokenStream:
         self.set_weights(self._first_weights(files))
 
     def _first_weights(self, files: TokenFiles) -> dict[str, float]:
-        """Those of the manifest, for the sources that have a window."""
+        """Give the manifest's weights for the sources that have a window, and warn of any that will serve badly."""
         usable = {name for name, lane in self._lanes.items() if lane.windows.number}
         if not usable:
             advice = " (pack with --val)" if files.split == "val" else ""
@@ -93,7 +108,7 @@ class TokenStream:
 
     @property
     def sources(self) -> list[str]:
-        """The names. A batch gives each row's source as an index into these."""
+        """The names of the sources. A batch gives each row's source as an index into these."""
         return list(self._lanes)
 
     @property
@@ -107,14 +122,18 @@ class TokenStream:
         return {name: lane.epochs for name, lane in self._lanes.items()}
 
     def set_weights(self, weights: Mapping[str, SupportsFloat]) -> None:
-        """Shares of the bytes, from the next batch on. They need not add up to 1. A source left out gets none."""
-        checked = self._checked(weights)
+        """Change the sources' shares of the bytes, from the next batch on.
+
+        Args:
+            weights: A number for each source, by name. They need not add up to 1. A source left out gets none.
+        """
+        checked = self._checked_weights(weights)
         largest = max(checked.values())
         total = math.fsum(weight / largest for weight in checked.values())  # so that huge weights do not overflow
-        self._use({name: weight / largest / total for name, weight in checked.items()})
+        self._use_weights({name: weight / largest / total for name, weight in checked.items()})
 
-    def _checked(self, weights: Mapping[str, Any]) -> dict[str, float]:
-        """A weight for every source."""
+    def _checked_weights(self, weights: Mapping[str, Any]) -> dict[str, float]:
+        """Check the user's weights, and give a float for every source."""
         if not isinstance(weights, Mapping):
             raise Error(f"the weights must be a dict by source, such as {{{self.sources[0]!r}: 1.0}}")
         checked = dict.fromkeys(self._lanes, 0.0)
@@ -130,8 +149,8 @@ class TokenStream:
             raise Error("at least one source must have a weight above 0")
         return checked
 
-    def _use(self, weights: dict[str, float]) -> None:
-        """A source whose windows hold fewer bytes needs more rows for the same weight."""
+    def _use_weights(self, weights: dict[str, float]) -> None:
+        """Give each source its part of [0, 1). One whose windows hold fewer bytes needs more rows for its weight."""
         self._weights = weights
         self._drawn_sources = np.flatnonzero(list(weights.values()))
         rows = [weight / self._lanes[name].bytes_per_window for name, weight in weights.items() if weight]
@@ -152,13 +171,13 @@ class TokenStream:
         return inputs, targets, sources
 
     def _next_sources(self) -> Ints:
-        """Steps of the golden ratio cover [0, 1) evenly at any length, so even a few rows follow the weights."""
+        """Choose each row's source. Steps of the golden ratio cover [0, 1) evenly, even in a few rows."""
         rows = np.arange(self._rows, self._rows + self._batch_size, dtype=np.uint64)
-        lots = (key_of(self._seed, "sources of rows") + rows * GOLDEN_STEP) / 2.0**64
-        return self._drawn_sources[np.searchsorted(self._thresholds, lots, "right")].astype(np.int64)
+        fractions = (key_of(self._seed, "sources of rows") + rows * GOLDEN_STEP) / 2.0**64
+        return self._drawn_sources[np.searchsorted(self._thresholds, fractions, "right")].astype(np.int64)
 
     def _next_recut(self) -> Recut | None:
-        """Seeding is slow, so the rows of a batch share their random numbers."""
+        """Prepare dropout for a batch. Seeding is slow, so its rows share their random numbers."""
         if self._shape.sampler is None:
             return None
         draw = np.random.default_rng([self._seed, self._rank, self._rows])
@@ -166,7 +185,7 @@ class TokenStream:
         return partial(spellings.recut_quickly, draw=draw)
 
     def state_dict(self) -> dict[str, Any]:
-        """Where the stream is, as plain JSON. Ranks that have had the same weights have the same state."""
+        """Say where the stream is, as plain JSON. Ranks that have had the same weights have the same state."""
         return {
             "format": _STATE_FORMAT,
             "version": _STATE_VERSION,
@@ -182,18 +201,21 @@ class TokenStream:
 
         With another world size or batch size the batches differ, but each source goes on where it was: no window
         is repeated or skipped.
+
+        Args:
+            state: What `state_dict` gave.
         """
         self._check_origin(state)
         try:
             seed = check_whole("the seed", state["seed"], 0)
             rows = check_whole("the rows", state["rows"], 0, _MOST_DRAWN)
             drawn = {name: check_whole("a count", state["drawn"][name], 0, _MOST_DRAWN) for name in self._lanes}
-            weights = self._checked(state["weights"])
+            weights = self._checked_weights(state["weights"])
         except (KeyError, TypeError, Error) as error:
             raise Error(f"the state is damaged: {error}") from error
         self._seed = seed
         self._rows = rows
-        self._use(weights)
+        self._use_weights(weights)
         for name, lane in self._lanes.items():
             lane.move_to(seed, drawn[name])
 
@@ -211,7 +233,7 @@ class TokenStream:
 
 
 def _checksum(files: TokenFiles) -> str:
-    """Of the tokens and of where the sources lie, but not of the folder's path or the mix's weights."""
+    """Hash the tokens and where the sources lie, but not the folder's path or the mix's weights."""
     contents = [files.manifest["files"][name]["sha256"] for name in files.names]
     sources = [(source["name"], source["tokens"]) for source in files.sources]
     return hashlib.sha256(ascii((contents, sources)).encode()).hexdigest()

@@ -19,7 +19,7 @@ _MASK = np.dtype(np.uint8)
 
 
 class TokenFiles:
-    """One split. Its files are mapped into memory when they are first read, and are left behind by pickling."""
+    """The files of one split. They are mapped into memory when first read, and pickling leaves the maps behind."""
 
     def __init__(self, folder: Path, manifest: Manifest, split: str) -> None:
         self.folder = folder
@@ -45,9 +45,10 @@ class TokenFiles:
 
     @property
     def names(self) -> list[str]:
-        """Of all the files that reading may need."""
+        """The names of all the files that reading may need."""
         spans = [source["spans"] for source in self.sources if "spans" in source]
-        return [*(name for part in self._parts for name in files_of(part)), *spans]
+        ids_and_masks = [name for part in self._parts for name in files_of(part)]
+        return ids_and_masks + spans
 
     def _as_one_source(self) -> ManifestSource:
         split = self.manifest["splits"][self.split]
@@ -61,7 +62,7 @@ class TokenFiles:
         }
 
     def tokens(self, name: str | None = None) -> "Tokens":
-        """Those of one source, or else all."""
+        """Give the tokens of the source with this name, or else all the tokens."""
         if name is None:
             return Tokens(self, self._as_one_source(), f"the {self.split} split")
         for source in self.sources:
@@ -73,7 +74,7 @@ class TokenFiles:
         raise Error(f"{self.folder} has no source {name!r}: its sources are {names}")
 
     def slices(self, start: int, stop: int, is_mask: bool) -> Iterator[Any]:
-        """The ids or the mask from `start` to `stop` - 1: several arrays only where they cross shards."""
+        """Yield the ids or the mask from `start` to `stop` - 1, in one array for each shard that they touch."""
         while start < stop:
             number = bisect.bisect_right(self._bounds, start) - 1
             part = self._parts[number]
@@ -88,13 +89,14 @@ class TokenFiles:
         if name not in self._maps:
             self._check_unchanged()
             if len(self._maps) >= _MOST_MAPS:
-                self._maps.pop(next(iter(self._maps)))
+                oldest = next(iter(self._maps))
+                self._maps.pop(oldest)
             values = np.memmap(self.folder / name, dtype, "r", header)
             self._maps[name] = np.asarray(values)  # a plain array slices faster
         return self._maps[name]
 
     def _check_unchanged(self) -> None:
-        """With many shards this runs for most windows, so a manifest is parsed only if its text is new."""
+        """Refuse a folder that was packed again. This may run for most windows, so only new text is parsed."""
         path = self.folder / NAME
         text = path.read_bytes() if path.exists() else None
         if text is None or text != self._checked_text:
@@ -115,28 +117,29 @@ class Tokens(NamedTuple):
         return self.source["tokens"]
 
     def read(self, start: int, stop: int, is_mask: bool = False) -> Any:
-        """The ids or the mask from `start` to `stop` - 1, which must not be empty. The array may be read-only."""
-        slices = [
-            values for first, end in self._spans(start, stop) for values in self.files.slices(first, end, is_mask)
-        ]
+        """Read the ids or the mask from `start` to `stop` - 1, which must not be empty. The array may be read-only."""
+        slices: list[Any] = []
+        for span_start, span_stop in self._spans(start, stop):
+            slices += self.files.slices(span_start, span_stop, is_mask)
         return slices[0] if len(slices) == 1 else np.concatenate(slices)
 
     def _spans(self, start: int, stop: int) -> list[tuple[int, int]]:
-        """Where those tokens lie in the split."""
+        """Find where the source's tokens `start` to `stop` - 1 lie in the split."""
         if "spans" not in self.source:
             return [(self.source["start"] + start, self.source["start"] + stop)]
         table = self.files.mapped(self.source["spans"], SPAN_ROW)
         first, last = np.searchsorted(table["before"], [start, stop - 1], "right") - 1
         documents = table[first : last + 1].tolist()
-        ends = [*(before for _, before in documents[1:]), stop]
-        return [
-            (place + max(0, start - before), place + end - before)
-            for (place, before), end in zip(documents, ends, strict=True)
-        ]
+        ends = [before for _, before in documents[1:]] + [stop]  # counted in the source, as `before` is
+        spans = []
+        for (place, before), end in zip(documents, ends, strict=True):
+            skipped = max(0, start - before)
+            spans.append((place + skipped, place + end - before))
+        return spans
 
 
 def open_split(folder: PathLike, vocabulary: Vocabulary, split: str, verify: bool) -> TokenFiles:
-    """Refuse files that are not whole, or not this vocabulary's. `verify` reads them to check their checksums."""
+    """Open files that are whole and this vocabulary's. `verify` reads them to check their checksums."""
     manifest = read_manifest(folder)
     _check_vocabulary(folder, manifest["fingerprint"], vocabulary)
     if split not in manifest["splits"]:
@@ -145,7 +148,8 @@ def open_split(folder: PathLike, vocabulary: Vocabulary, split: str, verify: boo
     for name in files.names:
         path = files.folder / name
         wanted = manifest["files"][name]
-        if not path.is_file() or path.stat().st_size != wanted["bytes"] or (verify and describe(path) != wanted):
+        has_right_size = path.is_file() and path.stat().st_size == wanted["bytes"]
+        if not has_right_size or (verify and describe(path) != wanted):
             raise Error(f"{path} is missing, cut off or changed: it does not match the manifest")
     return files
 

@@ -42,7 +42,7 @@ class Shape(NamedTuple):
 
 
 class Windows(NamedTuple):
-    """The first token of a window is only an input, and its last only a target."""
+    """The windows of some tokens. The first token of each is only an input, and its last only a target."""
 
     tokens: Tokens
     shape: Shape
@@ -51,7 +51,7 @@ class Windows(NamedTuple):
 
     @property
     def mean_length(self) -> float:
-        """In stored tokens, the first left out."""
+        """The mean number of stored tokens in a window, its first left out."""
         if self.spans is None:
             return min(self.shape.stride, (self.tokens.length - 1) / self.number)
         return int(np.diff(self.spans).sum()) / self.number - 1
@@ -71,7 +71,8 @@ class Windows(NamedTuple):
             extra = (shape.context - shape.stride) * (len(ids) - 1) // shape.stride
             rest, sizes = recut(ids[1:], extra)
             ids = np.concatenate([ids[:1], rest])
-            is_ignored = None if is_ignored is None else np.repeat(is_ignored, sizes)
+            if is_ignored is not None:
+                is_ignored = np.repeat(is_ignored, sizes)
 
         filled = len(ids) - 1
         inputs[: len(ids)] = ids[: shape.context]
@@ -85,7 +86,7 @@ class Windows(NamedTuple):
             inputs[0] = shape.bos  # that token was the last target of the window before, so none is lost
 
     def _ignored(self, start: int, stop: int) -> Flags | None:
-        """Which of these tokens the mask leaves out; None if it keeps them all, as in any plain text."""
+        """Flag the tokens that the mask leaves out. Give None if it keeps them all, as in any plain text."""
         if not self.shape.is_masked:
             return None
         mask = self.tokens.read(start, stop, is_mask=True)
@@ -93,7 +94,10 @@ class Windows(NamedTuple):
 
 
 def cut_windows(tokens: Tokens, shape: Shape, whole: bool, drop_last: bool) -> Windows:
-    """With `whole`, a window holds only whole documents. Else, `drop_last` leaves out a last one that is not full."""
+    """Cut tokens into windows, and skip any that has no target to learn.
+
+    With `whole`, a window holds only whole documents. Otherwise `drop_last` leaves out a last one that is not full.
+    """
     if whole:
         spans = _whole_spans(tokens, shape.stride)
     else:
@@ -115,23 +119,25 @@ def cut_windows(tokens: Tokens, shape: Shape, whole: bool, drop_last: bool) -> W
 
 
 def _have_targets(tokens: Tokens, spans: Ints, shape: Shape) -> Flags:
-    has_target: Flags = spans[:, 1] - spans[:, 0] > 1
+    """Flag the windows in which some token after the first is to be learnt."""
+    starts, stops = spans.T
+    has_target: Flags = stops - starts > 1
     if not shape.is_masked:
         return has_target
-    step = max(1, _SCANNED // shape.stride)
-    for first in range(0, len(spans), step):
-        some = spans[first : first + step]
-        start = int(some[0, 0])
-        mask = tokens.read(start, int(some[-1, 1]), is_mask=True)
+    windows_at_once = max(1, _SCANNED // shape.stride)
+    for first in range(0, len(spans), windows_at_once):
+        some = slice(first, first + windows_at_once)
+        start = int(starts[first])
+        mask = tokens.read(start, int(stops[some][-1]), is_mask=True)
         mask = np.append(mask, np.uint8(0))  # so that each stop is an index
-        edges = (some - start).ravel()
+        edges = (spans[some] - start).ravel()  # start, stop, start, stop, ...
         edges[::2] += 1  # the first token is no target
-        has_target[first : first + step] &= np.maximum.reduceat(mask, edges)[::2] > 0
+        has_target[some] &= np.maximum.reduceat(mask, edges)[::2] > 0
     return has_target
 
 
 def _whole_spans(tokens: Tokens, context: int) -> Ints:
-    """The start and stop of windows that hold as many whole documents as fit.
+    """Give the start and stop of windows that hold as many whole documents as fit.
 
     A document that fits no window fills as many as it needs. Those overlap by a token, so that no target is lost.
     """
@@ -146,7 +152,8 @@ def _whole_spans(tokens: Tokens, context: int) -> Ints:
         else:
             spans.append((start, start + context + 1))
             start += context
-    if too_long := np.count_nonzero(np.diff(bounds) > context + 1):
+    too_long = np.count_nonzero(np.diff(bounds) > context + 1)
+    if too_long:
         warn(
             f"{too_long:,} documents are longer than the context of {context:,}, "
             f"and fill several windows of {tokens.label}"

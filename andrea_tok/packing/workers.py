@@ -28,8 +28,9 @@ class Here:
     slots = 1
 
     def encode(self, job: Job, codec: Codec, corpus: Corpus) -> list[Piece]:
+        is_final = not job.is_shuffled
         with progress.stage("Packing", corpus.size, "B") as advance:
-            return [encode_piece(job, codec, _whole_runs(corpus), not job.is_shuffled, corpus.budget.threads, advance)]
+            return [encode_piece(job, codec, _whole_runs(corpus), is_final, corpus.budget.threads, advance)]
 
     def run_long(self, work: Callable[[_Advance], _Result], advance: _Advance) -> _Result:
         return work(advance)
@@ -61,25 +62,33 @@ class OnCluster(Cluster):
         return pieces
 
     def run_long(self, work: Callable[[_Advance], _Result], advance: _Advance) -> _Result:
-        """One task, which cannot tell how far it is."""
+        """Run some work as one task, which cannot report its progress."""
         result: _Result = self.result(self.submit(work, lambda _: None))
         return result
 
     def _runs(self, corpus: Corpus, has_val: bool) -> Iterator[Run]:
-        """A passage's number decides its split, so with `has_val` the text is read once more to count them."""
-        counts = (count for sizes in corpus.measure() for count, _ in sizes) if has_val else itertools.repeat(0)
-        step = min(UNITS_PER_TASK, 1 + len(corpus.units) // (_TASKS_PER_SLOT * self.slots))
+        """Cut the corpus into one run for each task."""
+        # A passage's number decides its split, so with validation the text is read once more to count them.
+        passage_counts = _passages_in_each_unit(corpus) if has_val else itertools.repeat(0)
+        units_per_task = min(UNITS_PER_TASK, 1 + len(corpus.units) // (_TASKS_PER_SLOT * self.slots))
         for whole in _whole_runs(corpus):
             units = whole.units
-            before = list(itertools.accumulate(itertools.islice(counts, len(units)), initial=0))
-            for start in range(0, len(units), step):
-                stop = min(start + step, len(units))
-                is_last = before[stop] == before[-1]
-                yield whole._replace(units=units[start:stop], first_passage=before[start], is_last=is_last)
+            own_counts = itertools.islice(passage_counts, len(units))
+            passages_before = list(itertools.accumulate(own_counts, initial=0))
+            for start in range(0, len(units), units_per_task):
+                stop = min(start + units_per_task, len(units))
+                is_last = passages_before[stop] == passages_before[-1]
+                yield whole._replace(units=units[start:stop], first_passage=passages_before[start], is_last=is_last)
+
+
+def _passages_in_each_unit(corpus: Corpus) -> Iterator[int]:
+    for sizes in corpus.measure():
+        for passages, _ in sizes:
+            yield passages
 
 
 def _whole_runs(corpus: Corpus) -> list[Run]:
-    """Each source of a mix is split by itself, so that each has validation text. Other inputs are split as one."""
+    """Give a run for each source of a mix, so that each gets validation text. Other inputs make one run."""
     if corpus.is_mix and len(corpus.sources) > 1:
         return [Run(source.units, is_one_of_a_mix=True) for source in corpus.sources]
     return [Run(corpus.units)]

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..native.threads import thread_map
-from .layouts import Writer
 from .manifest import ManifestFile, ManifestPart, seal
 from .masks import MaskWriter
+from .writer import Writer
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ def finish(folder: Path, outputs: Sequence[Output], has_masks: bool, threads: in
         output.ids.close()
         if has_masks:
             output.mask.finish(output.ids.parts)
-    paths = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]  # those are only for the work
+    paths = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]  # hidden files are scratch
     names = [f"{folder.name}/{path.name}" for path in paths]
     known = {name: file.description for output in outputs for name, file in output.ids.sealed.items()}
-    return dict(zip(names, thread_map(lambda path: seal(path, known.get(path.name)), paths, threads), strict=True))
+    descriptions = thread_map(lambda path: seal(path, known.get(path.name)), paths, threads)
+    return dict(zip(names, descriptions, strict=True))
