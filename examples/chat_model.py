@@ -12,6 +12,8 @@ from trl import SFTConfig, SFTTrainer
 
 import andrea_tok
 
+BATCH_SIZE = 8
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("conversations")
 parser.add_argument("--output", type=Path, default=Path("chat-model"))
@@ -22,7 +24,8 @@ parser.add_argument("--steps", type=int, default=600)
 parser.add_argument("--prompts", type=int, default=50, help="how many conversations to hold out")
 args = parser.parse_args()
 set_seed(0)
-data = Dataset.from_json(args.conversations).select_columns("messages").train_test_split(args.prompts, seed=0)
+conversations = Dataset.from_json(args.conversations).select_columns("messages")
+data = conversations.train_test_split(args.prompts, seed=0)
 
 # The vocabulary learns from just what the model will read.
 tok = andrea_tok.train(data["train"], method=args.method, split=args.split, vocab_size=args.vocab_size, chat="chatml")
@@ -39,7 +42,7 @@ settings = SFTConfig(
     assistant_only_loss=True,
     max_length=256,
     max_steps=args.steps,
-    per_device_train_batch_size=8,
+    per_device_train_batch_size=BATCH_SIZE,
     learning_rate=3e-3,
     warmup_steps=args.steps // 20,
     logging_steps=100,
@@ -48,18 +51,21 @@ settings = SFTConfig(
     bf16=False,
     report_to="none",
 )
-seen = data["train"].take(min(len(data["train"]), 8 * args.steps))
+seen = data["train"].take(min(len(data["train"]), BATCH_SIZE * args.steps))  # the trainer would encode the rest in vain
 trainer = SFTTrainer(model, settings, train_dataset=seen, processing_class=tokenizer)
 trainer.train()
 trainer.save_model()
 
+model.eval()
 stopped = 0
 for messages in data["test"]["messages"]:
-    prompt = messages[: [message["role"] for message in messages].index("assistant")]
+    roles = [message["role"] for message in messages]
+    prompt = messages[: roles.index("assistant")]
     inputs = tokenizer.apply_chat_template(prompt, add_generation_prompt=True, return_tensors="pt").to(model.device)
-    reply = model.eval().generate(**inputs, max_new_tokens=100, do_sample=True, temperature=0.7)[
-        0, inputs.input_ids.shape[1] :
-    ]
-    stopped += int(reply[-1] == tok.eos_id)
+    (prompt_ids,) = inputs.input_ids
+    (all_ids,) = model.generate(**inputs, max_new_tokens=100, do_sample=True, temperature=0.7)
+    reply = all_ids[len(prompt_ids) :]
+    if reply[-1] == tok.eos_id:
+        stopped += 1
     print(f"user:      {prompt[-1]['content']!r}\nassistant: {tok.decode(reply)!r}")
 print(f"{stopped} of {args.prompts} replies ended on EOS")

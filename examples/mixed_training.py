@@ -41,14 +41,14 @@ class TinyModel(torch.nn.Module):
         self.head = torch.nn.Linear(WIDTH, len(tok))
 
     def forward(self, inputs, targets):
-        """The loss of each target. It is 0 where a mask has made the target -100."""
+        """Give the loss of each target. It is 0 where a mask has made the target -100."""
         states, _ = self.layer(self.embedding(inputs))
         logits = self.head(states)
         return cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
 
 
 def new_run():
-    """All that a checkpoint must hold. Each part has state_dict and load_state_dict."""
+    """Make all that a checkpoint must hold. Each part has state_dict and load_state_dict."""
     model = TinyModel()
     optimiser = torch.optim.AdamW(model.parameters(), lr=1e-2)
     stream = andrea_tok.TokenStream(tokens, tok, CONTEXT, BATCH_SIZE, seed=0)
@@ -57,14 +57,14 @@ def new_run():
 
 @torch.no_grad()
 def validation_loss(model, source):
-    """In bits per byte, which can be compared between sources whose tokens differ in length."""
+    """Measure a source in bits per byte, which can be compared between sources whose tokens differ in length."""
     data = andrea_tok.TokenDataset(tokens, tok, CONTEXT, split="val", source=source)
     inputs, targets = next(iter(torch.utils.data.DataLoader(data, MEASURED_WINDOWS)))
     return andrea_tok.bits_per_byte(model(inputs, targets), targets, tok)
 
 
 def train(model, optimiser, stream, rounds):
-    """After each round, a source with a higher loss gets more weight. Gives the inputs of every step."""
+    """Train, and give the inputs of every step. After each round, a source with a higher loss gets more weight."""
     seen = []
     for _ in range(rounds):
         for _ in range(args.steps):

@@ -1,6 +1,6 @@
 """The split rule rewritten over GPT-2's byte alphabet, with its classes spelt out at Unicode 16.0."""
 
-import itertools
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,47 +11,82 @@ from ..splitting.pattern import LONG_S, respelt
 from ..splitting.rules import SplitRule
 from ..text.byte_alphabet import LETTERS, to_alphabet
 
-# For each width of UTF-8: the bits of a lead byte, and the code points that take that width.
-_WIDTHS = ((0x00, 0, 0x80), (0xC0, 0x80, 0x800), (0xE0, 0x800, 0x10000), (0xF0, 0x10000, 0x110000))
+# For UTF-8 with 0, 1, 2 and 3 continuation bytes: the fixed bits of the lead byte, and the range of code points.
+_UTF8_FORMS = (
+    (0x00, 0, 0x80),
+    (0xC0, 0x80, 0x800),
+    (0xE0, 0x800, 0x10000),
+    (0xF0, 0x10000, 0x110000),
+)
+_FIRST_CONTINUATION = 0x80
+_CONTINUATIONS = 64  # the values that a continuation byte can have
 
 
 def byte_rule(rule: SplitRule) -> str:
-    pattern = rule.token_pattern.replace(r"(?!\S)", r"(?=\s|$)")  # the same, in a far shorter set
-    pattern = respelt(pattern, rule.marks, _sequences)
+    """Give a pattern that splits text in the byte alphabet just where the rule splits the text itself."""
+    pattern = rule.token_pattern.replace(r"(?!\S)", r"(?=\s|$)")  # it means the same, and \s is a far shorter set
+    pattern = respelt(pattern, rule.marks, _utf8_pattern)
     for mark in ALL_MARKS:  # these stand outside any set
         pattern = pattern.replace(chr(mark), LETTERS[mark])
-    return pattern.replace("(?i:'s|", f"'{to_alphabet(LONG_S.encode())}|(?i:'s|")
+    long_s = to_alphabet(LONG_S.encode())  # it matches s when case is ignored, but its bytes do not
+    return pattern.replace("(?i:'s|", f"'{long_s}|(?i:'s|")
 
 
-def _sequences(members: Flags) -> str:
-    """A pattern for the UTF-8 of any one of some code points."""
+def _utf8_pattern(members: Flags) -> str:
+    """Make a pattern for the UTF-8 of any code point that is flagged in `members`."""
     branches = []
-    for tails, (lead, first, stop) in enumerate(_WIDTHS):
-        of_width = np.zeros(-(-stop // 64**tails) * 64**tails, np.bool_)
-        of_width[first:stop] = members[first:stop]
-        branches += _branches(of_width, lead, tails)
-    return f"(?:{'|'.join(branches)})"
+    for continuations, (lead_bits, first, stop) in enumerate(_UTF8_FORMS):
+        points_per_lead = _CONTINUATIONS**continuations
+        leads = math.ceil(stop / points_per_lead)
+        of_this_form = np.zeros(leads * points_per_lead, np.bool_)
+        of_this_form[first:stop] = members[first:stop]
+        branches += _branches(of_this_form, lead_bits, continuations)
+    return _either(branches)
 
 
-def _branches(members: Flags, base: int, tails: int) -> list[str]:
-    """The alternatives for one byte, counted from `base`, and `tails` more. Bytes with equal subtrees share one."""
-    by_subtree: dict[bytes, list[int]] = {}
-    for value, subtree in enumerate(members.reshape(-1, 64**tails), base):
+def _branches(members: Flags, first_byte: int, continuations: int) -> list[str]:
+    """List the patterns for a byte, counted from `first_byte`, and the continuation bytes after it.
+
+    Bytes that can be followed by the same things share a pattern.
+    """
+    bytes_by_subtree: dict[bytes, list[int]] = {}
+    subtrees = members.reshape(-1, _CONTINUATIONS**continuations)
+    for value, subtree in enumerate(subtrees, first_byte):
         if subtree.any():
-            by_subtree.setdefault(subtree.tobytes(), []).append(value)
+            bytes_by_subtree.setdefault(subtree.tobytes(), []).append(value)
+
     branches = []
-    for key, values in by_subtree.items():
-        rest = _branches(np.frombuffer(key, np.bool_), 0x80, tails - 1) if tails else [""]
-        branches.append(_one_of(values) + (rest[0] if len(rest) == 1 else f"(?:{'|'.join(rest)})"))
+    for key, values in bytes_by_subtree.items():
+        branch = _character_set(values)
+        if continuations:
+            endings = _branches(np.frombuffer(key, np.bool_), _FIRST_CONTINUATION, continuations - 1)
+            branch += endings[0] if len(endings) == 1 else _either(endings)
+        branches.append(branch)
     return branches
 
 
-def _one_of(values: Iterable[int]) -> str:
+def _either(patterns: list[str]) -> str:
+    return f"(?:{'|'.join(patterns)})"
+
+
+def _character_set(values: Iterable[int]) -> str:
+    """Make a pattern for any one of some bytes, as letters of the byte alphabet: 97, 98, 99 and 120 give [a-cx]."""
     codes = sorted(ord(LETTERS[value]) for value in values)
-    runs = [[code for _, code in run] for _, run in itertools.groupby(enumerate(codes), lambda pair: pair[1] - pair[0])]
-    inside = "".join(_escaped(run[0]) + (f"-{_escaped(run[-1])}" if len(run) > 1 else "") for run in runs)
-    return inside if len(codes) == 1 else f"[{inside}]"
+    if len(codes) == 1:
+        return _escaped(codes[0])
+    runs: list[list[int]] = []
+    for code in codes:
+        if runs and code == runs[-1][-1] + 1:
+            runs[-1].append(code)
+        else:
+            runs.append([code])
+    return f"[{''.join(map(_range, runs))}]"
+
+
+def _range(run: list[int]) -> str:
+    return _escaped(run[0]) if len(run) == 1 else f"{_escaped(run[0])}-{_escaped(run[-1])}"
 
 
 def _escaped(code: int) -> str:
-    return f"\\x{code:02x}" if code < 0x80 and not chr(code).isalnum() else chr(code)
+    letter = chr(code)
+    return f"\\x{code:02x}" if letter.isascii() and not letter.isalnum() else letter

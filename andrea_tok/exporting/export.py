@@ -13,12 +13,12 @@ from .folder import replacing
 
 
 class Target(Protocol):
-    """A module of this folder."""
+    """A tool to export for. Each is a module of this folder."""
 
     RECORD: str  # the file for the checksums: one of `files` that holds `record.MARK`, or else a hidden one
 
     def files(self, vocabulary: Vocabulary) -> Mapping[str, bytes | None]:
-        """The name and the contents of each file; None for one that only other vocabularies have.
+        """Give the name and the contents of each file; None for one that only other vocabularies have.
 
         The first is the one without which nothing loads.
         """
@@ -37,19 +37,28 @@ TARGETS: dict[str, Target] = {
 def export(
     vocabulary: Tokenizer | PathLike, output: PathLike, format: str = "hf", *, overwrite: bool = False
 ) -> list[Path]:
-    """Write, in a folder, the files that Hugging Face ("hf"), transformers.js ("hf-js") or llm.c ("llmc") loads.
+    """Write the files that another tool loads, and return their paths.
 
-    A portable vocabulary also has "tiktoken", "gguf" and "nanochat".
-    Returns their paths, less any that is only a copy under a second name.
+    >>> export(tok, "hf-tokenizer/")
+
+    A file that is only a copy under a second name is left out of the paths.
+
+    Args:
+        vocabulary: A tokenizer, or the file or name of one.
+        output: The folder to write in.
+        format: "hf" for Hugging Face, "hf-js" for transformers.js or "llmc" for llm.c.
+            A portable vocabulary also has "tiktoken", "gguf" and "nanochat".
+        overwrite: Whether to replace files that are not as an earlier export left them.
     """
     if format not in TARGETS:
         raise Error(f"the format must be one of {', '.join(TARGETS)}, not {format!r}")
     target = TARGETS[format]
-    return write_files(target.files(as_codec(vocabulary).vocabulary), output, target.RECORD, overwrite)
+    files = target.files(as_codec(vocabulary).vocabulary)
+    return write_files(files, output, target.RECORD, overwrite)
 
 
 def write_files(files: Mapping[str, bytes | None], output: PathLike, record: str, overwrite: bool) -> list[Path]:
-    """`files` and `record` are as in `Target`."""
+    """Write an export, and give one path for each distinct content. `files` and `record` are as in `Target`."""
     written = {name: data for name, data in files.items() if data is not None}
     absent = [name for name in files if name not in written]
     paths: dict[bytes, Path] = {}

@@ -21,25 +21,26 @@ _PRIVATE = 0o700  # the drafts may replace files that others cannot read
 def replacing(
     output: PathLike, names: Sequence[str], record: str, overwrite: bool, absent: Sequence[str] = ()
 ) -> Iterator[Path]:
-    """A hidden folder in which to write the files `names`. They then move into the output together.
+    """Give a hidden folder in which to write the files `names`. They then move into the output together.
 
     Nothing must load without the first of them. `record` names the file for the checksums.
     `absent` names files that this export lacks: they are deleted if the earlier export had them.
     """
     folder = make_folder(output)
-    holder = folder / record
+    record_path = folder / record
     # The record comes first and goes last, so that it vouches for whatever a kill leaves.
-    arriving = [record, *(name for name in reversed(names) if name != record)]
+    others = [name for name in names if name != record]
+    arriving = [record, *reversed(others)]
     with _alone_in(folder):
-        _check(holder, [*names, *_left_over(holder, absent)], overwrite)
+        _check(record_path, [*names, *_left_over(record_path, absent)], overwrite)
         with _staging(folder) as stage:
             yield stage
             drafts = [stage / name for name in arriving]
             write_record(stage / record, [stage / name for name in names])
             for draft in drafts:
                 _wait_for_disk(draft)
-            left_over = _left_over(holder, absent)
-            _check(holder, [*names, *left_over], overwrite)  # again, as a conversion takes minutes
+            left_over = _left_over(record_path, absent)
+            _check(record_path, [*names, *left_over], overwrite)  # again, as a conversion takes minutes
             _publish(stage, drafts, [folder / name for name in left_over])
 
 
@@ -49,26 +50,37 @@ def check_export(folder: Path, names: Sequence[str], record: str, overwrite: boo
         _check(make_folder(folder) / record, list(names), overwrite)
 
 
-def _left_over(holder: Path, absent: Sequence[str]) -> list[str]:
-    """Those that the earlier export had. Any other, such as a model's generation_config.json, is not ours to touch."""
-    recorded = read_record(holder)
-    there = [name for name in absent if holder.with_name(name).is_file()]
+def _left_over(record_path: Path, absent: Sequence[str]) -> list[str]:
+    """List the `absent` files that the earlier export had.
+
+    Any other, such as a model's generation_config.json, is not ours to touch.
+    """
+    recorded = read_record(record_path)
+    there = [name for name in absent if record_path.with_name(name).is_file()]
     if recorded:
         return [name for name in there if name in recorded]
-    return [name for name in there if unrecorded.was_exported(holder.with_name(name))]
+    return [name for name in there if unrecorded.was_exported(record_path.with_name(name))]
 
 
-def _check(holder: Path, names: list[str], overwrite: bool) -> None:
-    paths = [holder.with_name(name) for name in names]
-    for path in (*paths, holder):
+def _check(record_path: Path, names: list[str], overwrite: bool) -> None:
+    """Refuse to replace files beside the record that cannot be written or, unless `overwrite`, that were changed."""
+    paths = [record_path.with_name(name) for name in names]
+    for path in (*paths, record_path):
         check_writable(path)
-        if path.is_symlink() and path.resolve().parent.stat().st_dev != path.parent.stat().st_dev:
+        if _is_link_to_another_disk(path):
             raise Error(f"cannot replace {path} in one step with the other files: it is a link to another disk")
-    if overwrite:
-        return
+    if not overwrite:
+        _check_unchanged(paths, record_path)
+
+
+def _is_link_to_another_disk(path: Path) -> bool:
+    return path.is_symlink() and path.resolve().parent.stat().st_dev != path.parent.stat().st_dev
+
+
+def _check_unchanged(paths: list[Path], record_path: Path) -> None:
     filled = [path for path in paths if path.exists() and path.stat().st_size]
-    if read_record(holder):
-        changed = [path for path in filled if not is_as_recorded(path, holder)]
+    if read_record(record_path):
+        changed = [path for path in filled if not is_as_recorded(path, record_path)]
     else:
         changed = [path for path in filled if not unrecorded.is_unchanged(path)]
     if changed:
@@ -79,15 +91,16 @@ def _check(holder: Path, names: list[str], overwrite: bool) -> None:
 
 
 def _publish(stage: Path, drafts: list[Path], left_over: list[Path]) -> None:
-    """As everywhere, a link stays, and the file that it leads to is replaced."""
+    """Move the drafts into the output. Where a link stands, it stays, and the file that it leads to is replaced."""
     by_place = {(stage.parent / draft.name).resolve(): draft for draft in drafts}
     is_same = all(place.exists() and filecmp.cmp(place, draft, shallow=False) for place, draft in by_place.items())
     if is_same and not left_over:  # each rank of a training run may export, while another already loads
         for place in by_place:
             os.utime(place)
         return
-    first, *others = reversed(by_place)
-    swap_files(stage, [first, *left_over, *others], {draft: place for place, draft in by_place.items()})
+    essential, *others = reversed(by_place)  # nothing loads without it, so it is the first to go
+    leaving = [essential, *left_over, *others]
+    swap_files(stage, leaving, {draft: place for place, draft in by_place.items()})
 
 
 def _wait_for_disk(path: Path) -> None:
@@ -97,7 +110,7 @@ def _wait_for_disk(path: Path) -> None:
 
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
-    """Any stage that a killed export has left is removed."""
+    """Make the hidden folder for a while. Any that a killed export has left is removed."""
     stage = folder / _STAGE
     shutil.rmtree(stage, ignore_errors=True)
     try:

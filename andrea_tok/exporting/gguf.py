@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import require
 from ..vocabulary.entries import Vocabulary
-from ..vocabulary.runtimes import NAME_PREFIX, check_runs
+from ..vocabulary.runtimes import check_runs, exported_name
 from .hugging_face import chat_template, merge_lines, token_names
 
 # Of llama.cpp's names for Llama 3's rule with the whole-chunk lookup, the one that leaves spaces alone when it decodes.
@@ -19,11 +19,12 @@ def files(vocabulary: Vocabulary) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "tokenizer.gguf")
         writer = gguf.GGUFWriter(path, "llama")
-        writer.add_name(NAME_PREFIX + vocabulary.fingerprint[:12])
+        writer.add_name(exported_name(vocabulary))
         writer.add_tokenizer_model("gpt2")
         writer.add_tokenizer_pre(PRE_TOKENIZER)
         writer.add_token_list(token_names(vocabulary))
-        writer.add_token_types([gguf.TokenType["CONTROL" if entry.name else "NORMAL"] for entry in vocabulary.entries])
+        types = [gguf.TokenType.CONTROL if entry.name else gguf.TokenType.NORMAL for entry in vocabulary.entries]
+        writer.add_token_types(types)
         writer.add_token_merges(merge_lines(vocabulary))
         writer.add_bos_token_id(vocabulary.bos_id)
         writer.add_add_bos_token(True)

@@ -22,38 +22,56 @@ _SCORE_UNIT = 256  # scores in 256ths add exactly, and survive being loaded and 
 
 
 def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, bytes | None]:
-    steps = (_rank_merge if vocabulary.is_portable else _cheapest_path)(vocabulary, for_javascript)
-    tokenizer = {**frame(vocabulary.specials), **steps}
-    return files_around(with_marks(tokenizer, vocabulary.marking) if vocabulary.marking else tokenizer, vocabulary)
+    if vocabulary.is_portable:
+        steps = _bpe_steps(vocabulary, for_javascript)
+    else:
+        steps = _unigram_steps(vocabulary, for_javascript)
+    tokenizer = frame(vocabulary.specials) | steps
+    if vocabulary.marking:
+        tokenizer = with_marks(tokenizer, vocabulary.marking)
+    return files_around(tokenizer, vocabulary)
 
 
 def files_around(tokenizer: Mapping[str, Any], vocabulary: Vocabulary) -> dict[str, bytes | None]:
-    """A parsed tokenizer.json with its settings. It has the vocabulary's special tokens, at any ids."""
-    specials = specials_in(tokenizer)
-    template = chat_template(vocabulary.chat) if vocabulary.chat else None
-    config = {
+    """Give the files for a parsed tokenizer.json, which has the vocabulary's special tokens at any ids."""
+    contents: dict[str, bytes | None] = dict.fromkeys(NAMES)
+    config = _tokenizer_config(vocabulary)
+    if vocabulary.chat:
+        template = chat_template(vocabulary.chat)
+        config["chat_template"] = template
+        contents["chat_template.jinja"] = template.encode()  # `transformers` prefers this to the config's
+        generation_config = _generation_config(vocabulary, specials_in(tokenizer))
+        contents["generation_config.json"] = json.dumps(generation_config, indent=1).encode()
+    contents["tokenizer.json"] = json.dumps(tokenizer, ensure_ascii=False).encode()
+    contents["tokenizer_config.json"] = json.dumps(config, indent=1).encode()
+    return contents
+
+
+def _tokenizer_config(vocabulary: Vocabulary) -> dict[str, Any]:
+    tokens = {f"{role}_token": name for role, name in _names_by_role(vocabulary).items()}
+    return {
         "tokenizer_class": "PreTrainedTokenizerFast",
-        "bos_token": BOS_NAME,
-        "eos_token": vocabulary.eos_name,
-        **({"pad_token": vocabulary.pad_name} if vocabulary.pad_name else {}),
+        **tokens,
         "split_special_tokens": False,  # on, it would spell out a template's markers, and the EOS that TRL appends
         "clean_up_tokenization_spaces": False,
         "model_input_names": ["input_ids", "attention_mask"],
         "written_by": MARK,
-        **({"chat_template": template} if template else {}),
     }
-    roles = {"bos": BOS_NAME, "eos": vocabulary.eos_name, "pad": vocabulary.pad_name}
-    generation = {f"{role}_token_id": specials[name] for role, name in roles.items() if name}
-    return {
-        "tokenizer.json": json.dumps(tokenizer, ensure_ascii=False).encode(),
-        "tokenizer_config.json": json.dumps(config, indent=1).encode(),
-        "generation_config.json": json.dumps(generation, indent=1).encode() if template else None,
-        "chat_template.jinja": template.encode() if template else None,  # `transformers` prefers this to the config's
-    }
+
+
+def _generation_config(vocabulary: Vocabulary, specials: Mapping[str, int]) -> dict[str, int]:
+    return {f"{role}_token_id": specials[name] for role, name in _names_by_role(vocabulary).items()}
+
+
+def _names_by_role(vocabulary: Vocabulary) -> dict[str, str]:
+    names = {"bos": BOS_NAME, "eos": vocabulary.eos_name}
+    if vocabulary.pad_name:
+        names["pad"] = vocabulary.pad_name
+    return names
 
 
 def frame(specials: Mapping[str, int]) -> dict[str, Any]:
-    """All of tokenizer.json but the steps that cut a text."""
+    """Give all of tokenizer.json but the steps that cut a text."""
     plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
 
     def after_bos(text: str, type_id: int) -> list[dict[str, Any]]:
@@ -75,20 +93,20 @@ def frame(specials: Mapping[str, int]) -> dict[str, Any]:
 
 
 def specials_in(tokenizer: Mapping[str, Any]) -> dict[str, int]:
-    """The id of each special token in a parsed tokenizer.json."""
+    """Give the id of each special token in a parsed tokenizer.json."""
     return {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
 
 
 def names_in(tokenizer: Mapping[str, Any]) -> list[str]:
-    """Its tokens in order. A BPE model lists names, and a Unigram model pairs of a name and a score."""
+    """List the tokens of a parsed tokenizer.json. A BPE model has names, and a Unigram model [name, score] pairs."""
     return [row if isinstance(row, str) else row[0] for row in tokenizer["model"]["vocab"]]
 
 
-def _split(pattern: str) -> dict[str, Any]:
+def _split_step(pattern: str) -> dict[str, Any]:
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
 
 
-def _rank_merge(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
+def _bpe_steps(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
     model = {
         "type": "BPE",
         "byte_fallback": False,
@@ -98,12 +116,15 @@ def _rank_merge(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
     }
     if vocabulary.marking:  # with the usual steps of a BPE, `tokenizers` 1.0 would skip the decoder's
         return {**_bytes_then_split(vocabulary, for_javascript), "model": model}
-    steps = {"type": "Sequence", "pretokenizers": [_split(vocabulary.rule.pattern), _BYTE_STEP]}
+    steps = {"type": "Sequence", "pretokenizers": [_split_step(vocabulary.rule.pattern), _BYTE_STEP]}
     return {"normalizer": None, "pre_tokenizer": steps, "model": model}
 
 
-def _cheapest_path(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
-    """A Unigram model takes the path of the best score, and on a tie the longest last piece, as we do."""
+def _unigram_steps(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
+    """Give the steps for a cheapest path.
+
+    A Unigram model takes the path of the best score, and on a tie the longest last piece, as we do.
+    """
     scores = (-entry.cost / _SCORE_UNIT for entry in vocabulary.entries)
     vocab = list(zip(token_names(vocabulary), scores, strict=True))
     model = {"type": "Unigram", "unk_id": None, "byte_fallback": False, "vocab": vocab}
@@ -111,12 +132,14 @@ def _cheapest_path(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, An
 
 
 def _bytes_then_split(vocabulary: Vocabulary, for_javascript: bool) -> dict[str, Any]:
-    """Before a Unigram, `tokenizers` 1.0 takes ByteLevel only as a normalizer, and transformers.js only as a step."""
-    split = _split(byte_rule(vocabulary.rule))
-    return {
-        "normalizer": None if for_javascript else _BYTE_LEVEL,
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [_BYTE_STEP, split]} if for_javascript else split,
-    }
+    """Give steps that turn a text into the byte alphabet first, and split it there.
+
+    Before a Unigram, `tokenizers` 1.0 takes ByteLevel only as a normalizer, and transformers.js only as a step.
+    """
+    split = _split_step(byte_rule(vocabulary.rule))
+    if for_javascript:
+        return {"normalizer": None, "pre_tokenizer": {"type": "Sequence", "pretokenizers": [_BYTE_STEP, split]}}
+    return {"normalizer": _BYTE_LEVEL, "pre_tokenizer": split}
 
 
 def token_names(vocabulary: Vocabulary) -> list[str]:
@@ -128,6 +151,8 @@ def merge_lines(vocabulary: Vocabulary) -> list[str]:
 
 
 def chat_template(chat: ChatFormat) -> str:
+    """Give a format's Jinja template: the start that all formats share, and then its own part."""
     folder = Path(__file__).with_name("templates")
-    start, own = ((folder / f"{name}.jinja").read_text("utf-8") for name in ("start", chat.name))
-    return start.replace("ROLE_ALIASES", json.dumps(ROLE_ALIASES)) + own
+    start = (folder / "start.jinja").read_text("utf-8")
+    own_part = (folder / f"{chat.name}.jinja").read_text("utf-8")
+    return start.replace("ROLE_ALIASES", json.dumps(ROLE_ALIASES)) + own_part

@@ -5,7 +5,8 @@ import struct
 from ..errors import Error
 from ..vocabulary.entries import Vocabulary
 
-MAGIC, VERSION = 20240328, 2
+MAGIC = 20240328
+VERSION = 2
 HEADER_BYTES = 1024
 RECORD = ".andrea-tok-llmc"
 
@@ -16,7 +17,8 @@ def files(vocabulary: Vocabulary) -> dict[str, bytes]:
             "llm.c cannot decode the marks of --split marked, and would print them. It trains without this file, and "
             "then prints its samples as ids: give those to `andrea-tok decode`"
         )
-    header = struct.pack("<4I", MAGIC, VERSION, len(vocabulary.entries), vocabulary.bos_id).ljust(HEADER_BYTES, b"\0")
+    numbers = struct.pack("<4I", MAGIC, VERSION, len(vocabulary.entries), vocabulary.bos_id)
+    header = numbers.ljust(HEADER_BYTES, b"\0")
     spellings = (entry.data or entry.name.encode() for entry in vocabulary.entries)
     contents = header + b"".join(bytes([len(data)]) + data for data in spellings)
     return {"tokenizer.bin": contents, "gpt2_tokenizer.bin": contents}  # llm.c opens the second name

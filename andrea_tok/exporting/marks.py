@@ -1,6 +1,5 @@
 """Marks as steps of a stock tokenizer.json. A step replaces a pattern by a fixed text, so each letter has its own."""
 
-import itertools
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -16,7 +15,7 @@ _TO_SMALL = f"(?<={CAPITAL} )"  # the pattern that folds a capital is this, and 
 
 
 def marking_steps(marking: Marking) -> list[Step]:
-    """`Marking.marked`, for the normalizer."""
+    """Give the steps of a normalizer that does what `Marking.marked` does."""
     steps = [_replace(mark, ESCAPED[mark]) for mark in (ESCAPE, CAPITAL, NO_SPACE)]
     if not marking.folds:
         return steps
@@ -30,15 +29,17 @@ def marking_steps(marking: Marking) -> list[Step]:
 
 
 def unmarking_steps(marking: Marking) -> list[Step]:
-    """`Marking.unmarked`, for the decoder."""
+    """Give the steps of a decoder that does what `Marking.unmarked` does."""
     steps = [_replace(f"{CAPITAL} {small}", f" {capital}") for capital, small in marking.small_of.items()]
     steps.append(_replace_matches(SPACE_TO_DROP, ""))
     return steps + [_replace(ESCAPED[mark], mark) for mark in (CAPITAL, NO_SPACE, ESCAPE)]
 
 
 def with_marks(tokenizer: Mapping[str, Any], marking: Marking) -> dict[str, Any]:
-    """A parsed tokenizer.json for marked text, made into one for the text itself."""
-    normalizers = marking_steps(marking) + ([tokenizer["normalizer"]] if tokenizer["normalizer"] else [])
+    """Turn a parsed tokenizer.json for marked text into one for the text itself."""
+    normalizers = marking_steps(marking)
+    if tokenizer["normalizer"]:
+        normalizers.append(tokenizer["normalizer"])
     decoders = [tokenizer["decoder"], *unmarking_steps(marking)]
     return {
         **tokenizer,
@@ -48,18 +49,28 @@ def with_marks(tokenizer: Mapping[str, Any], marking: Marking) -> dict[str, Any]
 
 
 def without_marks(tokenizer: Mapping[str, Any]) -> tuple[dict[str, Any], Marking] | None:
-    """The reverse of `with_marks`, for encoding only. None for any other tokenizer."""
+    """Undo `with_marks`, for encoding only, and give the marking too. Any other tokenizer gives None."""
     steps = (tokenizer["normalizer"] or {}).get("normalizers", [])
-    patterns = [(step.get("pattern", {}).get("Regex", ""), step.get("content")) for step in steps]
-    folds = (pattern.removeprefix(_TO_SMALL) + small for pattern, small in patterns if pattern.startswith(_TO_SMALL))
     try:
-        marking = Marking(tuple(folds))
+        marking = Marking(_folds_in(steps))
     except Error:
         return None
     ours = marking_steps(marking)
     if steps[: len(ours)] != ours:
         return None
-    return {**tokenizer, "normalizer": {"type": "Sequence", "normalizers": steps[len(ours) :]}}, marking
+    normalizer = {"type": "Sequence", "normalizers": steps[len(ours) :]}
+    return {**tokenizer, "normalizer": normalizer}, marking
+
+
+def _folds_in(steps: list[Step]) -> tuple[str, ...]:
+    """Find the letters that a normalizer's steps fold, as pairs such as "Aa"."""
+    folds = []
+    for step in steps:
+        pattern = step.get("pattern", {}).get("Regex", "")
+        if pattern.startswith(_TO_SMALL):
+            capital = pattern.removeprefix(_TO_SMALL)
+            folds.append(capital + step.get("content"))
+    return tuple(folds)
 
 
 def _replace(old: str, new: str) -> Step:
@@ -72,7 +83,7 @@ def _replace_matches(pattern: str, new: str) -> Step:
 
 @cache
 def _all_letters() -> str:
-    """As ranges, at Unicode 16.0: the library's own \\p{L} changes with its version."""
-    edges = np.flatnonzero(np.diff(classes() == LETTER, prepend=False, append=False)).tolist()
-    runs = itertools.islice(itertools.pairwise(edges), 0, None, 2)
+    """Spell out the letters of Unicode 16.0 as ranges: the library's own \\p{L} changes with its version."""
+    edges = np.flatnonzero(np.diff(classes() == LETTER, prepend=False, append=False))
+    runs = edges.reshape(-1, 2).tolist()
     return "".join(f"{chr(first)}-{chr(stop - 1)}" for first, stop in runs)

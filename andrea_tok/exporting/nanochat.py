@@ -12,6 +12,8 @@ RECORD = ".andrea-tok-nanochat"
 
 def files(vocabulary: Vocabulary) -> dict[str, bytes]:
     check_runs(vocabulary, "nanochat")
-    torch, lengths = require("torch", "nanochat", "an export for nanochat"), io.BytesIO()
-    torch.save(torch.tensor(list(map(len, vocabulary.pieces)), dtype=torch.int32), lengths)
-    return {"tokenizer.pkl": pickle.dumps(as_tiktoken(vocabulary)), "token_bytes.pt": lengths.getvalue()}
+    torch = require("torch", "nanochat", "an export for nanochat")
+    lengths = torch.tensor([len(piece) for piece in vocabulary.pieces], dtype=torch.int32)
+    saved_lengths = io.BytesIO()
+    torch.save(lengths, saved_lengths)
+    return {"tokenizer.pkl": pickle.dumps(as_tiktoken(vocabulary)), "token_bytes.pt": saved_lengths.getvalue()}

@@ -9,7 +9,7 @@ from typing import Any
 
 
 def read_tokenizer_json(model: Any) -> None:
-    """This stands in for each architecture's `set_vocab`.
+    """Read a model's tokenizer, in place of each architecture's own `set_vocab`.
 
     Those take a Llama of 49,152 entries for Granite, which has no BOS, and one of 32,016 for CodeLlama, in which id
     32,010 ends a reply. Some also insist on SentencePiece.
@@ -22,7 +22,7 @@ def read_tokenizer_json(model: Any) -> None:
 
 
 def adapt(base: Any, rule: str) -> None:
-    """Architectures are imported on demand, and override each other. So each model is changed as it is made."""
+    """Change each model as it is made, since architectures are imported on demand, and override each other."""
     initialise = base.__init__
 
     def adapted(model: Any, *arguments: Any, **options: Any) -> None:
@@ -34,9 +34,11 @@ def adapt(base: Any, rule: str) -> None:
 
 
 def main() -> None:
-    sys.path[0] = sys.argv.pop(1)  # in place of this folder, whose gguf.py would hide the library
+    checkout = sys.argv.pop(1)
+    rule = sys.argv.pop(1)
+    sys.path[0] = checkout  # in place of this folder, whose gguf.py would hide the library
     converter = importlib.import_module("convert_hf_to_gguf")
-    adapt(converter.ModelBase, rule=sys.argv.pop(1))
+    adapt(converter.ModelBase, rule)
     converter.main()
 
 

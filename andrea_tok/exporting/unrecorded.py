@@ -39,19 +39,22 @@ _RELEASED = {
 }
 _TEMPLATE_START = b"{#- andrea-tok"
 # The last keys of tokenizer.gguf. Between them stand types, lengths and an id.
-_GGUF_END = re.compile(rb"(?:eos|padding)_token_id.{8}(?:.{8}tokenizer\.chat_template.{12}(.+))?\Z", re.DOTALL)
+_GGUF_END = re.compile(
+    rb"(?:eos|padding)_token_id.{8}(?:.{8}tokenizer\.chat_template.{12}(?P<template>.+))?\Z", re.DOTALL
+)
 _CONVERTER_EXIT_SECONDS = 60  # the most between the converter's last write and the Modelfile
 
 
 def is_unchanged(path: Path) -> bool:
+    check = _CHECKS.get(path.name, _is_released)
     try:
-        return _CHECKS.get(path.name, _is_released)(path)
+        return check(path)
     except (*WRONG_SHAPE, FileNotFoundError, IsADirectoryError):  # the last two, of a file that would vouch for it
         return False
 
 
 def was_exported(path: Path) -> bool:
-    """Whether a file that only chat exports have came with one, changed since or not."""
+    """Say whether a file that only chat exports have came with one, changed since or not."""
     witnesses = (path.with_name(name) for name in ("tokenizer_config.json", "chat_template.jinja"))
     return is_unchanged(path) or any(file.is_file() and _TEMPLATE_START in head_of(file) for file in witnesses)
 
@@ -61,14 +64,15 @@ def _is_released(path: Path) -> bool:
 
 
 def _is_tokenizer(path: Path) -> bool:
-    """An editor or a library that saves the file gives it another layout. An edit of one token can go unseen."""
+    """Check tokenizer.json. An editor or a library saves it in another layout; an edit of one token can go unseen."""
     document = json.loads(path.read_bytes())
     specials = hugging_face.specials_in(document)
     names = hugging_face.names_in(document)
     if names[:BYTES] != list(LETTERS) or any(names[token] != name for name, token in specials.items()):
         return False
     steps = {key: document[key] for key in ("normalizer", "pre_tokenizer", "model")}
-    if document != hugging_face.frame(specials) | steps or steps["normalizer"] not in (None, {"type": "ByteLevel"}):
+    has_our_frame = document == hugging_face.frame(specials) | steps
+    if not has_our_frame or steps["normalizer"] not in (None, {"type": "ByteLevel"}):
         return False
     return json.dumps(document, ensure_ascii=False).encode() == path.read_bytes()
 
@@ -81,17 +85,20 @@ def _is_generation_config(path: Path) -> bool:
 
 
 def _is_llmc(path: Path) -> bool:
-    """GPT-2's file has the same header, but not the bytes in their own order."""
+    """Check llm.c's file. GPT-2's has the same header, but not the bytes in their own order."""
     data = path.read_bytes()
     copies = (path.with_name(name) for name in ("tokenizer.bin", "gpt2_tokenizer.bin"))
     if any(copy.is_file() and copy.read_bytes() not in (data, b"") for copy in copies):
         return False
-    tokens, at = [], llmc.HEADER_BYTES
-    while at < len(data):
-        tokens.append(data[at + 1 : at + 1 + data[at]])
-        at += 1 + data[at]
-    starts = struct.pack("<3I", llmc.MAGIC, llmc.VERSION, len(tokens))
-    return data.startswith(starts) and at == len(data) and b"".join(tokens[:BYTES]) == bytes(range(BYTES))
+    tokens = []
+    offset = llmc.HEADER_BYTES
+    while offset < len(data):
+        length = data[offset]
+        tokens.append(data[offset + 1 : offset + 1 + length])
+        offset += 1 + length
+    has_header = data.startswith(struct.pack("<3I", llmc.MAGIC, llmc.VERSION, len(tokens)))
+    starts_with_the_bytes = b"".join(tokens[:BYTES]) == bytes(range(BYTES))
+    return has_header and starts_with_the_bytes and offset == len(data)
 
 
 def _is_ranks(path: Path) -> bool:
@@ -99,42 +106,59 @@ def _is_ranks(path: Path) -> bool:
 
 
 def _is_tiktoken_settings(path: Path) -> bool:
-    """Its name has the vocabulary's fingerprint, so no edit survives building that vocabulary again."""
+    """Check tiktoken.json by building its vocabulary again. It holds the fingerprint, so no edit survives that."""
     settings = json.loads(path.read_bytes())
-    lines = map(bytes.split, path.with_name("tokenizer.tiktoken").read_bytes().splitlines())
-    by_id = {int(rank): Entry(base64.b64decode(piece)) for piece, rank in lines}
-    by_id |= {token: Entry(name=name) for name, token in settings["special_tokens"].items()}
-    entries = tuple(by_id[token] for token in range(len(by_id)))
+    specials = settings["special_tokens"]
+    entries = _tiktoken_entries(path.with_name("tokenizer.tiktoken"), specials)
     (rule,) = (rule for rule in RULES.values() if rule.pattern == settings["pat_str"])
-    chats = [chat for chat in CHAT_FORMATS.values() if settings["special_tokens"].keys() >= set(chat.specials)]
+    chats = [chat for chat in CHAT_FORMATS.values() if specials.keys() >= set(chat.specials)]
     for chat in (None, *chats):
-        vocabulary = Vocabulary(entries, settings["special_tokens"][BOS_NAME], {}, {}, (), rule, RANK_MERGE, chat)
+        vocabulary = Vocabulary(entries, specials[BOS_NAME], rule=rule, encoder=RANK_MERGE, chat=chat)
         if tiktoken.files(vocabulary)[path.name] == path.read_bytes():
             return True
     return False
 
 
+def _tiktoken_entries(ranks_path: Path, specials: dict[str, int]) -> tuple[Entry, ...]:
+    by_id = {}
+    for line in ranks_path.read_bytes().splitlines():
+        piece, rank = line.split()
+        by_id[int(rank)] = Entry(base64.b64decode(piece))
+    for name, token in specials.items():
+        by_id[token] = Entry(name=name)
+    return tuple(by_id[token] for token in range(len(by_id)))
+
+
 def _is_gguf_vocabulary(path: Path) -> bool:
-    end = _GGUF_END.search(path.read_bytes()) if NAME_PREFIX.encode() in head_of(path) else None
-    return end is not None and (end[1] is None or hashlib.sha256(end[1]).hexdigest() in _RELEASED)
+    if not _has_our_name(path):
+        return False
+    end = _GGUF_END.search(path.read_bytes())
+    if end is None:
+        return False
+    return end["template"] is None or hashlib.sha256(end["template"]).hexdigest() in _RELEASED
 
 
 def _is_encoding(path: Path) -> bool:
-    """The pickle is only read, never run."""
+    """Check that nanochat's pickle has our name, and nothing after its end. It is only read, never run."""
     data = path.read_bytes()
-    *_, (_, _, last_at) = pickletools.genops(data)
-    return NAME_PREFIX.encode() in head_of(path) and last_at == len(data) - 1
+    positions = [position for _, _, position in pickletools.genops(data)]
+    return _has_our_name(path) and positions[-1] == len(data) - 1
 
 
 def _is_token_lengths(path: Path) -> bool:
-    return zipfile.is_zipfile(path) and NAME_PREFIX.encode() in head_of(path.with_name("tokenizer.pkl"))
+    return zipfile.is_zipfile(path) and _has_our_name(path.with_name("tokenizer.pkl"))
+
+
+def _has_our_name(path: Path) -> bool:
+    return NAME_PREFIX.encode() in head_of(path)
 
 
 def _is_converted(path: Path) -> bool:
-    """Nothing in a model says who wrote it. Ours was finished just before its Modelfile."""
+    """Check that a model was finished just before our Modelfile. Nothing in it says who wrote it."""
     modelfile = path.with_name("Modelfile")
-    lead = modelfile.stat().st_mtime - path.stat().st_mtime
-    return head_of(modelfile).startswith(b"# written by andrea-tok\n") and 0 <= lead <= _CONVERTER_EXIT_SECONDS
+    seconds_earlier = modelfile.stat().st_mtime - path.stat().st_mtime
+    is_our_modelfile = head_of(modelfile).startswith(b"# written by andrea-tok\n")
+    return is_our_modelfile and 0 <= seconds_earlier <= _CONVERTER_EXIT_SECONDS
 
 
 _CHECKS: dict[str, Callable[[Path], bool]] = {
