@@ -26,11 +26,12 @@ class Pairs(NamedTuple):
 
 
 def bigram_bits(training: Iterable[Ids], heldout: Iterable[Ids], entries: int, scored: int) -> float:
-    """The bits that the held-out ids take. Each text comes in blocks. Only the ids below `scored` count."""
+    """Count the bits that the held-out ids take. Each text comes in blocks. Only the ids below `scored` count."""
     learnt = count_pairs(training, entries)
     asked = count_pairs(heldout, entries)
     bits = -np.log2(_chances(learnt, asked.keys, entries)) * asked.counts
-    return float(bits[asked.keys % entries < scored].sum())
+    second_ids = asked.keys % entries
+    return float(bits[second_ids < scored].sum())
 
 
 def count_pairs(blocks: Iterable[Ids], entries: int) -> Pairs:
@@ -46,7 +47,7 @@ def count_pairs(blocks: Iterable[Ids], entries: int) -> Pairs:
 
 
 def _long_blocks(blocks: Iterable[Ids]) -> Iterator[Ids]:
-    """At least one. Each starts with the last id of the one before, so that no pair is lost."""
+    """Join blocks into one or more long ones. Each starts with the last id before it, so that no pair is lost."""
     waiting: list[Ids] = [np.empty(0, np.uint32)]
     for block in blocks:
         if sum(map(len, waiting)) > _IDS_AT_ONCE:
@@ -67,6 +68,7 @@ def _merged(parts: list[Pairs]) -> Pairs:
 
 
 def _chances(learnt: Pairs, keys: Ints, entries: int) -> NDArray[np.float64]:
+    """Give, for each pair in `keys`, the chance of its second id after its first."""
     firsts, seconds = np.divmod(learnt.keys, entries)
     uses = np.bincount(firsts, learnt.counts, entries)
     followers = np.bincount(firsts, minlength=entries)
@@ -80,6 +82,6 @@ def _chances(learnt: Pairs, keys: Ints, entries: int) -> NDArray[np.float64]:
 
 
 def _interpolated(counts: Ints, total: ArrayLike, kinds: ArrayLike, fallback: ArrayLike) -> NDArray[np.float64]:
-    """Each of the `kinds` that were seen gives DISCOUNT to the fallback. With nothing seen, the fallback has it all."""
+    """Smooth counts: each of the `kinds` seen gives DISCOUNT to the fallback, which has it all if none was seen."""
     shares = np.maximum(counts - DISCOUNT, 0) + DISCOUNT * np.multiply(kinds, fallback)
     return np.where(total, shares / np.maximum(total, 1), fallback)

@@ -13,9 +13,9 @@ from torch.nn import functional
 from .shape import CONTEXT, HEAD_WIDTH, Shape
 
 _LONGEST_WAVE = 10_000  # of the rotary positions
-_MLP_FACTOR = 4
+_MLP_FACTOR = 4  # how many times wider than the model an MLP's hidden layer is
 _MOST_SMEAR = 2  # as a logit: the heads start from little smearing to much
-_EMBEDDING_SCALE = 0.02
+_EMBEDDING_SCALE = 0.02  # the standard deviation of the embeddings at the start
 _ROW_MULTIPLE = 64  # matrix products are faster on a padded table
 
 
@@ -36,7 +36,7 @@ class GPT(nn.Module):
         self.register_buffer("turns", torch.polar(torch.ones_like(angles), angles))
 
     def forward(self, ids: Tensor) -> Tensor:
-        """The last states, whose products with the rows of `output` are the logits."""
+        """Give the last states, whose products with the rows of `output` are the logits."""
         states = _normalised(functional.embedding(ids, self.tokens))
         for block in self.blocks:
             states = block(states, self.turns)
@@ -63,9 +63,9 @@ class _Block(nn.Module):
         return states + self.mlp_out(hidden)
 
     def _attend(self, states: Tensor, turns: Tensor) -> Tensor:
-        """The axes are window, position, head and feature."""
+        """Apply causal attention. The axes of queries, keys and values are window, position, head and feature."""
         queries, keys, values = self.attention_in(states).unflatten(-1, (3, self.heads, -1)).unbind(2)
-        keys_before = functional.pad(keys[:, :-1], (0, 0, 0, 0, 1, 0))
+        keys_before = functional.pad(keys[:, :-1], (0, 0, 0, 0, 1, 0))  # zeros before the first position
         keys = keys.lerp(keys_before, self.smear.sigmoid().to(keys.dtype))
         queries = _rotated(queries, turns).transpose(1, 2)
         keys = _rotated(keys, turns).transpose(1, 2)
@@ -78,5 +78,6 @@ def _normalised(features: Tensor) -> Tensor:
 
 
 def _rotated(heads: Tensor, turns: Tensor) -> Tensor:
+    """Normalise each head, and turn its pairs of features by the angles of their position."""
     pairs = torch.view_as_complex(_normalised(heads).float().unflatten(-1, (-1, 2)))
     return torch.view_as_real(pairs * turns).flatten(-2).to(heads.dtype)

@@ -5,8 +5,11 @@ from torch import Tensor
 
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ_STEPS = 5
-_LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315  # the polynomial that each step applies to the singular values
-_TINY = 1e-7
+# The coefficients of the polynomial that each step applies to the singular values.
+_LINEAR = 3.4445
+_CUBIC = -4.775
+_QUINTIC = 2.0315
+_TINY = 1e-7  # so that a matrix of zeros is not divided by 0
 
 
 class Muon(torch.optim.Optimizer):
@@ -21,12 +24,14 @@ class Muon(torch.optim.Optimizer):
                 momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
                 direction = orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM))
                 rows, columns = matrix.shape
-                matrix.sub_(direction, alpha=group["lr"] * max(1, rows / columns) ** 0.5)
+                scale = max(1, rows / columns) ** 0.5
+                matrix.sub_(direction, alpha=group["lr"] * scale)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with singular values near 1."""
-    if matrix.shape[0] > matrix.shape[1]:  # the Gram matrix is smaller the other way round
+    """Give a matrix with the same singular vectors, and singular values near 1."""
+    rows, columns = matrix.shape
+    if rows > columns:  # the Gram matrix is smaller the other way round
         return orthogonalised(matrix.T).T
     matrix = matrix / (matrix.norm() + _TINY)
     for _ in range(_NEWTON_SCHULZ_STEPS):

@@ -35,7 +35,7 @@ class Run:
 
     @property
     def steps(self) -> int:
-        """A short run gains from small steps, and a long one goes faster with large ones."""
+        """The number of steps. A short run gains from small steps, and a long one goes faster with large ones."""
         batch: int = round(self.windows**_BATCH_GROWTH)
         return math.ceil(self.windows / batch)
 
@@ -50,13 +50,19 @@ class Run:
 
 
 def results_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "andrea-tok", "model-loss")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(cache, "andrea-tok", "model-loss")
+
+
+def _result_path(run: Run) -> Path:
+    return results_folder() / f"{run.key}.json"
 
 
 def recall(run: Run) -> Curve | None:
-    """None if the run has not finished before, or its file is damaged."""
+    """Read a run's result. Give None if it has not finished before, or its file is damaged."""
     try:
-        curve = [float(value) for value in json.loads((results_folder() / f"{run.key}.json").read_bytes())]
+        stored = json.loads(_result_path(run).read_bytes())
+        curve = [float(value) for value in stored]
     except (OSError, ValueError, TypeError):
         return None
     return curve if len(curve) == CHECKPOINTS else None
@@ -64,6 +70,7 @@ def recall(run: Run) -> Curve | None:
 
 def remember(run: Run, curve: Curve) -> None:
     try:
-        write_atomic(make_folder(results_folder()) / f"{run.key}.json", json.dumps(curve).encode())
+        make_folder(results_folder())
+        write_atomic(_result_path(run), json.dumps(curve).encode())
     except (Error, OSError):
         warn(f"finished runs cannot be kept in {results_folder()}, and would be trained again: set XDG_CACHE_HOME")

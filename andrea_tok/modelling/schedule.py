@@ -21,16 +21,20 @@ from .learner import Learner, memory_needed
 from .run import Curve, Run, recall, remember, results_folder
 
 _Result = TypeVar("_Result")
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.2  # between two looks at the progress, and for Ctrl-C
 _TIMING_SECONDS = 1.0  # for each tokenizer, before the runs start
 
 
 def finish_all(runs: list[Run], threads: int, memory: int) -> list[Curve]:
-    distinct = {run.key: run for run in reversed(runs)}  # two tokenizers may give the same ids
-    curves = {key: curve for key, run in distinct.items() if (curve := recall(run))}
+    """Give each run's curve, from the disk or by training. `memory` is in bytes."""
+    distinct: dict[str, Run] = {}
+    for run in runs:
+        distinct.setdefault(run.key, run)  # two tokenizers may give the same ids
+    recalled = {key: recall(run) for key, run in distinct.items()}
+    curves = {key: curve for key, curve in recalled.items() if curve}
     if curves:
         progress.say(f"{len(curves)} of {len(distinct)} runs finished earlier, and are read from {results_folder()}")
-    left = [run for run in runs if run.key not in curves and distinct[run.key] is run]
+    left = [run for run in distinct.values() if run.key not in curves]
     if left:
         left.sort(key=lambda run: run.seed)  # whatever stops it, the tokenizers have had the same seeds
         with _workers(_at_once(left, threads, memory), threads) as workers:
@@ -39,6 +43,7 @@ def finish_all(runs: list[Run], threads: int, memory: int) -> list[Curve]:
 
 
 def _at_once(runs: list[Run], threads: int, memory: int) -> int:
+    """Decide how many runs are trained side by side."""
     if runs[0].device != "cpu":
         return 1
     needed = max(map(memory_needed, runs))
@@ -56,9 +61,7 @@ class _Workers:
 
     def train(self, runs: list[Run]) -> dict[str, Curve]:
         total = sum(run.steps for run in runs)
-        device = "CPU" if runs[0].device == "cpu" else "GPU"
-        models = "1 model" if len(runs) == 1 else f"{len(runs)} models"
-        title = f"Training {models} on the {device}, which will take about {format_duration(self._estimate(runs))}"
+        title = _title(runs, self._estimate(runs))
         curves: dict[str, Curve] = {}
         with progress.stage(title, total, "step") as advance:
             futures = {self.pool.submit(self._finish, run): run for run in runs}
@@ -84,18 +87,28 @@ class _Workers:
         return learner.curve()
 
     def _estimate(self, runs: list[Run]) -> float:
-        """The seconds until all have finished, from a few steps with each tokenizer while every worker is busy."""
+        """Estimate the seconds for all the runs, from a few steps with each tokenizer while every worker is busy."""
         examples = list({run.name: run for run in runs}.values())
-        timed = list(itertools.islice(itertools.cycle(examples), math.ceil(len(examples) / self._count) * self._count))
+        rounds = math.ceil(len(examples) / self._count)
+        timed = list(itertools.islice(itertools.cycle(examples), rounds * self._count))
         with progress.stage("Timing a few steps"):
-            seconds = dict(zip((run.name for run in timed), self.pool.map(_seconds_for, timed), strict=True))
+            timings = self.pool.map(_seconds_for, timed)
+            seconds = {run.name: timing for run, timing in zip(timed, timings, strict=True)}
         busy_until = [0.0] * self._count
-        for run in runs:  # each goes to the first worker that is free
-            busy_until[busy_until.index(min(busy_until))] += seconds[run.name]
+        for run in runs:
+            first_free = busy_until.index(min(busy_until))
+            busy_until[first_free] += seconds[run.name]
         return max(busy_until)
 
 
+def _title(runs: list[Run], seconds: float) -> str:
+    device = "CPU" if runs[0].device == "cpu" else "GPU"
+    models = "1 model" if len(runs) == 1 else f"{len(runs)} models"
+    return f"Training {models} on the {device}, which will take about {format_duration(seconds)}"
+
+
 def _seconds_for(run: Run) -> float:
+    """Estimate how long a whole run takes, by timing its first steps."""
     learner = Learner(run)
     steps = learner.steps(with_curve=False)
     next(steps)  # the first is slow
@@ -105,11 +118,12 @@ def _seconds_for(run: Run) -> float:
         taken += 1
         if time.perf_counter() - started > _TIMING_SECONDS:
             break
-    return (time.perf_counter() - started) / max(1, taken) * learner.work_in_steps
+    seconds_per_step = (time.perf_counter() - started) / max(1, taken)
+    return seconds_per_step * learner.work_in_steps
 
 
 def _as_they_finish(futures: list[Future[_Result]]) -> Iterator[set[Future[_Result]]]:
-    """It also gives an empty set now and then, for the progress bar and Ctrl-C."""
+    """Yield the futures that have just finished, and an empty set now and then, for the progress bar and Ctrl-C."""
     pending = set(futures)
     while pending:
         finished, pending = wait(pending, _POLL_SECONDS, FIRST_COMPLETED)

@@ -6,7 +6,7 @@ from ..errors import check_whole
 
 CONTEXT = 128  # the tokens in a window
 HEAD_WIDTH = 64
-_WIDTH_PER_LAYER = 64
+_WIDTH_PER_LAYER = 64  # by default, a model has a layer for each 64 of its width
 _SQUARES_PER_LAYER = 12  # a layer's matrices hold 12 x width^2 parameters: 4 for attention, and 8 for the MLP
 
 
@@ -22,7 +22,7 @@ class Shape(NamedTuple):
         return Shape(width, check_whole("the number of layers", layers, 1), tied)
 
     def compute_per_token(self, entries: int) -> int:
-        """The multiply-adds of a forward pass, in the layers and in the output layer."""
+        """Count the multiply-adds of a forward pass, in the layers and in the output layer."""
         return _SQUARES_PER_LAYER * self.layers * self.width**2 + entries * self.width
 
     def parameters(self, entries: int) -> int:

@@ -15,9 +15,11 @@ from .gpt import GPT
 from .muon import Muon
 from .shape import CONTEXT, Shape
 
-_MUON_RATE, _ADAM_RATE = 0.01, 0.006
+_MUON_RATE = 0.01
+_ADAM_RATE = 0.006
 _ADAM_BETAS = 0.9, 0.95
-_WARM_UP, _COOL_DOWN = 0.02, 0.6  # shares of the steps
+_WARM_UP = 0.02  # the share of the steps in which the rates rise
+_COOL_DOWN = 0.6  # the share in which they fall to 0
 _LOGIT_ROWS = {"cpu": 256, "cuda": 4096}  # found at a time. On a CPU, so few stay in the cache
 _WINDOWS_SCORED = 16  # at a time
 _seeding = threading.Lock()  # all threads share PyTorch's generator
@@ -28,7 +30,7 @@ def best_device() -> str:
 
 
 def new_model(shape: Shape, entries: int, seed: int, device: str) -> GPT:
-    """It leaves the caller's random numbers as they were."""
+    """Make a model from a seed, and leave the caller's random numbers as they were."""
     with _seeding, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         model = GPT(shape, entries)
@@ -37,7 +39,7 @@ def new_model(shape: Shape, entries: int, seed: int, device: str) -> GPT:
 
 
 def batches(ids: Ids, windows: int, steps: int, seed: int) -> Iterator[Tensor]:
-    """So many windows of the ids, shuffled and shared among the steps. Ids that run out start again."""
+    """Yield a batch for each step, from the first `windows` windows, shuffled. Ids that run out start again."""
     starts = CONTEXT * np.random.default_rng(seed).permutation(windows)
     for some in np.array_split(starts, steps):
         places = some[:, None] + np.arange(CONTEXT + 1)
@@ -47,11 +49,14 @@ def batches(ids: Ids, windows: int, steps: int, seed: int) -> Iterator[Tensor]:
 def training_steps(model: GPT, steps: int, windows: Iterable[Tensor]) -> Iterator[int]:
     """Take a step for each batch of windows, and give its number, from 1. The rates warm up, hold and fall to 0."""
     matrices = [module.weight for module in model.modules() if isinstance(module, torch.nn.Linear)]
-    others = [item for item in model.parameters() if not any(item is matrix for matrix in matrices)]
+    matrix_ids = {id(matrix) for matrix in matrices}
+    others = [parameter for parameter in model.parameters() if id(parameter) not in matrix_ids]
     muon = Muon(matrices, _MUON_RATE)
     adam = torch.optim.Adam(others, _ADAM_RATE, betas=_ADAM_BETAS, fused=True)
     for step, batch in zip(range(steps), windows, strict=False):
-        share = min((step + 1) / (_WARM_UP * steps), 1, (steps - step) / (_COOL_DOWN * steps))
+        warming = (step + 1) / (_WARM_UP * steps)
+        cooling = (steps - step) / (_COOL_DOWN * steps)
+        share = min(warming, 1, cooling)
         muon.param_groups[0]["lr"] = share * _MUON_RATE
         adam.param_groups[0]["lr"] = share * _ADAM_RATE
         model.zero_grad()
@@ -65,7 +70,10 @@ def training_steps(model: GPT, steps: int, windows: Iterable[Tensor]) -> Iterato
 
 
 def losses(model: GPT, ids: Ids, every: int = 1) -> Iterator[tuple[Ids, NDArray[np.float32]]]:
-    """Every id but the first, with its loss in nats, a few windows at a time. `every` skips some of the windows."""
+    """Yield every id but the first, with its loss in nats, a few windows at a time.
+
+    With an `every` of 16, only one window in 16 is scored.
+    """
     starts = np.arange(0, len(ids) - 1, CONTEXT * every)
     for first in range(0, len(starts), _WINDOWS_SCORED):
         places = starts[first : first + _WINDOWS_SCORED, None] + np.arange(CONTEXT + 1)
@@ -81,7 +89,7 @@ def losses(model: GPT, ids: Ids, every: int = 1) -> Iterator[tuple[Ids, NDArray[
 
 
 def _states_and_targets(model: GPT, windows: Tensor) -> tuple[Tensor, Tensor]:
-    """A row for each position. A window has one id more than it has positions."""
+    """Run the model, and give a state and a target for each position. A window has one id more than positions."""
     device = model.tokens.device.type
     windows = windows.to(device)
     has_bfloat16 = device == "cuda" and torch.cuda.is_bf16_supported()
@@ -108,9 +116,9 @@ class SummedCrossEntropy(torch.autograd.Function):
         for some, wanted in _a_few_rows(states, targets):
             logits = torch.mm(some, columns, out=buffer[: len(some)])
             chances = torch.softmax(logits, 1, out=logits)
-            of_targets = torch.arange(len(some), device=states.device), wanted
-            loss -= chances[of_targets].log().sum()
-            chances[of_targets] -= 1  # now the gradient of the logits
+            rows = torch.arange(len(some), device=states.device)
+            loss -= chances[rows, wanted].log().sum()
+            chances[rows, wanted] -= 1  # now the gradient of the logits
             state_gradients.append(chances @ table)
             table_gradient.addmm_(chances.T, some)
         context.save_for_backward(torch.cat(state_gradients), table_gradient)

@@ -9,32 +9,37 @@ import numpy as np
 
 from ..native.arrays import Flags
 
-_NO_MERGE = 1 << 62
+_NO_MERGE = 1 << 62  # above every rank
+_ID_IN_PAIR = 1  # a post-processor gives its "cls" and "sep" as [name, id]
 
 
 class Bpe:
+    """A parsed tokenizer.json whose model is a byte-level BPE."""
+
     def __init__(self, document: dict[str, Any]) -> None:
         self._document = document
         self._vocab: dict[str, int] = document["model"]["vocab"]
-        self.ids = {**self._vocab, **{added["content"]: added["id"] for added in document["added_tokens"]}}
+        added_ids = {added["content"]: added["id"] for added in document["added_tokens"]}
+        self.ids = self._vocab | added_ids
         self._names = {token: name for name, token in self._vocab.items()}
-        merges = document["model"]["merges"]
-        self._merges = [tuple(merge.split(" ") if isinstance(merge, str) else merge) for merge in merges]
+        self._merges = [_as_pair(merge) for merge in document["model"]["merges"]]
         self._ranks = {pair: rank for rank, pair in enumerate(self._merges)}
         self.size = 1 + max(self.ids.values())
 
     def required(self) -> Flags:
-        """The bytes, the added tokens, and any that the file names by id."""
+        """Flag the bytes, the added tokens, and any others that the file names."""
         is_required = np.zeros(self.size, np.bool_)
         is_required[[token for name, token in self._vocab.items() if len(name) == 1]] = True
         is_required[[holder[key] for holder, key in _places_of_ids(self._document)]] = True
-        if (unknown := self._document["model"].get("unk_token")) in self._vocab:
+        unknown = self._document["model"].get("unk_token")
+        if unknown in self._vocab:
             is_required[self._vocab[unknown]] = True
         return is_required
 
     def steps(self, token: int) -> list[int]:
-        """The ids that merging forms on its way to a token. It takes the same steps inside any text."""
-        parts, formed = list(self._names.get(token, "")), []
+        """List the ids that merging forms on its way to a token. It takes the same steps inside any text."""
+        parts = list(self._names.get(token, ""))
+        formed = []
         while len(parts) > 1:
             ranks = [self._ranks.get(pair, _NO_MERGE) for pair in itertools.pairwise(parts)]
             if min(ranks) == _NO_MERGE:
@@ -45,7 +50,7 @@ class Bpe:
         return formed[:-1]
 
     def trimmed(self, new_ids: Mapping[int, int]) -> dict[str, Any]:
-        """The document with just these entries, and the merges among them in their old order."""
+        """Give the document with just these entries, and the merges among them in their old order."""
         vocab = {name: new_ids[token] for name, token in self._vocab.items() if token in new_ids}
         merges = [
             merge
@@ -59,15 +64,24 @@ class Bpe:
         return document
 
 
+def _as_pair(merge: str | list[str]) -> tuple[str, ...]:
+    """Read a merge, which a file may give as "a b" or as ["a", "b"]."""
+    return tuple(merge.split(" ") if isinstance(merge, str) else merge)
+
+
 def _places_of_ids(document: dict[str, Any]) -> Iterator[tuple[Any, str | int]]:
-    """Each id outside the model, as a list or a dictionary and the place in it."""
-    yield from ((added, "id") for added in document["added_tokens"])
+    """Yield where each id outside the model stands: a list or a dictionary, and the index or the key in it."""
+    for added in document["added_tokens"]:
+        yield added, "id"
     if document.get("padding"):
         yield document["padding"], "pad_id"
     processors = [document["post_processor"]] if document.get("post_processor") else []
     while processors:
         processor = processors.pop()
         processors += processor.get("processors", [])
-        yield from ((processor[role], 1) for role in ("cls", "sep") if role in processor)  # a name and an id
+        for role in ("cls", "sep"):
+            if role in processor:
+                yield processor[role], _ID_IN_PAIR
         for special in processor.get("special_tokens", {}).values():
-            yield from ((special["ids"], place) for place in range(len(special["ids"])))
+            for index in range(len(special["ids"])):
+                yield special["ids"], index

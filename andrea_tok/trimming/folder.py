@@ -26,7 +26,7 @@ _MODEL_FILES = re.compile(
 
 
 def check_output(output: PathLike, model: Path, overwrite: bool) -> None:
-    """Unless `overwrite`, any model that is there must be an earlier trim's, and unchanged."""
+    """Refuse an output that holds a model, unless it is an earlier trim's and unchanged, or `overwrite` is set."""
     folder = Path(output)
     if folder.resolve().is_relative_to(model.resolve()):
         raise Error(f"{output} is in the model's own folder, and trim never changes its input: choose another output")
@@ -36,15 +36,16 @@ def check_output(output: PathLike, model: Path, overwrite: bool) -> None:
         return
     recorded = {}
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        recorded = {RECORD: describe(folder / RECORD), **json.loads((folder / RECORD).read_bytes())["files"]}
-    for name, path in _files_in(folder, _replaced_in(folder)).items():
+        record = json.loads((folder / RECORD).read_bytes())
+        recorded = {RECORD: describe(folder / RECORD), **record["files"]}
+    for name, path in _files_in(folder, _model_files_in(folder)).items():
         if name not in recorded or describe(path) != recorded[name]:
             raise Error(f"{path} exists, and is not as andrea-tok wrote it: choose another output, or add --overwrite")
 
 
 @contextmanager
 def drafting(output: PathLike, record: dict[str, Any]) -> Iterator[Path]:
-    """A hidden folder to write in. Its files then move into the output together, with a record of their origin."""
+    """Give a hidden folder to write in. Its files then move into the output, with a record of their origin."""
     is_new = not os.path.exists(output)
     folder = make_folder(output)
     try:
@@ -54,21 +55,26 @@ def drafting(output: PathLike, record: dict[str, Any]) -> Iterator[Path]:
             yield draft
             files = {name: seal(path) for name, path in _files_in(draft, list(draft.iterdir())).items()}
             write_json(draft / RECORD, {"format": FORMAT, "version": VERSION, "files": files, **record}, indent=None)
-            # What is left under a new file's name is no part of a model, such as a licence. It stays the user's.
-            new = [path for path in draft.iterdir() if _is_model_file(path) or not (folder / path.name).exists()]
-            old = sorted(_replaced_in(folder), key=_arrival, reverse=True)
-            swap_files(Path(stage), old, {path: folder / path.name for path in sorted(new, key=_arrival)})
+            _publish(draft, folder)
     finally:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()
+
+
+def _publish(draft: Path, folder: Path) -> None:
+    """Swap the draft's files for the old model's. One that is no part of a model, such as a licence, replaces none."""
+    new = [path for path in draft.iterdir() if _is_model_file(path) or not (folder / path.name).exists()]
+    moves = {path: folder / path.name for path in sorted(new, key=_arrival_order)}
+    old = sorted(_model_files_in(folder), key=_arrival_order, reverse=True)
+    swap_files(draft.parent, old, moves)
 
 
 def write_json(path: Path, document: Any, indent: int | None = 2) -> None:
     path.write_bytes(json.dumps(document, indent=indent, ensure_ascii=False).encode() + b"\n")
 
 
-def _arrival(path: Path) -> tuple[bool, bool]:
-    """The record comes first, to vouch for what a kill leaves. The config comes last: no model loads without it."""
+def _arrival_order(path: Path) -> tuple[bool, bool]:
+    """Sort the record first, to vouch for what a kill leaves, and the config last: no model loads without it."""
     return path.name != RECORD, path.name == CONFIG
 
 
@@ -76,11 +82,13 @@ def _is_model_file(path: Path) -> bool:
     return bool(_MODEL_FILES.fullmatch(path.name))
 
 
-def _replaced_in(folder: Path) -> list[Path]:
+def _model_files_in(folder: Path) -> list[Path]:
     return sorted(filter(_is_model_file, folder.iterdir())) if folder.is_dir() else []
 
 
 def _files_in(folder: Path, paths: list[Path]) -> dict[str, Path]:
-    """These files and those below these folders, by their names within `folder`."""
-    found = (file for path in sorted(paths) for file in ([path] if path.is_file() else sorted(path.rglob("*"))))
+    """Find the files among `paths` and below them, by their names within `folder`."""
+    found = []
+    for path in sorted(paths):
+        found += [path] if path.is_file() else sorted(path.rglob("*"))
     return {file.relative_to(folder).as_posix(): file for file in found if file.is_file()}

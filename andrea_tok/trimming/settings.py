@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 _ID_ENDINGS = ("token_id", "token_ids", "token_index", "suppress_tokens", "words_ids")
-# These hold pairs, and each says which half of a pair has the ids. The other is a place in the text, or a bias.
+# These settings hold pairs: [place in the text, id] and [ids, bias]. The number says which half has the ids.
 _PAIRS = {"forced_decoder_ids": 1, "sequence_bias": 0}
 NewId = Callable[[int], int | None]
 
@@ -14,21 +14,23 @@ def holds_ids(key: str) -> bool:
 
 
 def with_ids(settings: dict[str, Any], new_id: NewId) -> dict[str, Any]:
-    """The settings with each id replaced. One that `new_id` has no id for is left out of a list, or else is null."""
+    """Replace each id in some settings. One for which `new_id` gives None is left out of a list, or else is null."""
     changed: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, dict):
             changed[key] = with_ids(value, new_id)
         elif key in _PAIRS and isinstance(value, list):
             changed[key] = [_pair_with_ids(pair, _PAIRS[key], new_id) for pair in value]
+        elif holds_ids(key):
+            changed[key] = _replaced(value, new_id)
         else:
-            changed[key] = _replaced(value, new_id) if holds_ids(key) else value
+            changed[key] = value
     return changed
 
 
 def ids_in(settings: dict[str, Any]) -> set[int]:
     found: set[int] = set()
-    with_ids(settings, found.add)
+    with_ids(settings, found.add)  # only to visit each id
     return found
 
 
@@ -38,6 +40,7 @@ def _pair_with_ids(pair: list[Any], half: int, new_id: NewId) -> list[Any]:
 
 def _replaced(value: Any, new_id: NewId) -> Any:
     if isinstance(value, list):
-        return [item for item in (_replaced(item, new_id) for item in value) if item is not None]
+        items = [_replaced(item, new_id) for item in value]
+        return [item for item in items if item is not None]
     is_id = type(value) is int and value >= 0  # some models write -1 for none
     return new_id(value) if is_id else value

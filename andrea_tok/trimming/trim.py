@@ -35,6 +35,8 @@ from .weights import checked_folder, quiet_transformers
 
 @dataclass(frozen=True)
 class Trim:
+    """What `trim` kept, and how many tokens the text takes before and after."""
+
     tokenizer: Tokenizer | None  # None for a Hugging Face model, which is in the output folder
     kept_ids: list[int]  # the old id of each new id
     old_size: int
@@ -61,15 +63,23 @@ def trim(
     >>> trim("andrea-8449-v2", "books/").tokenizer
     >>> trim("distilbert/distilgpt2", "chats.jsonl", "small-model/")
 
-    By default the text is cut into the same pieces as before. `min_count` also drops the entries that it needs fewer
-    times than that, and `vocab_size` keeps just so many. `output` is a file for a vocabulary, and a folder for a model.
+    By default the text is cut into the same pieces as before.
+
+    Args:
+        vocabulary: A tokenizer, the file or name of one, or a model's folder or name on the hub.
+        inputs: The text that it must serve: files, folders, URLs, a `Mix`, or documents in memory.
+        output: A file for a vocabulary. A model needs a folder.
+        min_count: Also drop the entries that the text needs fewer times than this.
+        vocab_size: Keep exactly this many entries, in place of `min_count`.
+        overwrite: Whether to replace an output that is not as andrea-tok wrote it.
     """
     check_options(options)
     target = Target(min_count, vocab_size)
     if not isinstance(vocabulary, Tokenizer):
         options = excluding(options, vocabulary)
     options = excluding(options, output, is_replaced=not overwrite)
-    adapter, files = open_tokenizer(vocabulary), model_files(vocabulary)
+    adapter = open_tokenizer(vocabulary)
+    files = model_files(vocabulary)
     if not isinstance(adapter, HuggingFaceAdapter):
         if output is not None:
             check_new_vocabulary(output, vocabulary, overwrite)
@@ -87,9 +97,10 @@ def _trim_vocabulary(
     old: Tokenizer, inputs: Inputs, output: PathLike | None, target: Target, options: ReadOptions
 ) -> Trim:
     adapter = OwnAdapter(old)
-    with _opened(inputs, options, Cutting.of(as_codec(old).vocabulary), target.may_recut) as corpus:
+    cutting = Cutting.of(as_codec(old).vocabulary)
+    with _opened(inputs, options, cutting, rereads=target.may_recut) as corpus:
         uses = _first_reading(adapter, corpus)
-        with _read_again():
+        with _without_input_warnings():
             is_kept = kept_in_vocabulary(old, uses, target, corpus)
         new = trimmed_vocabulary(old, is_kept)
         result = _result(adapter, OwnAdapter(new), uses, is_kept, corpus)
@@ -116,14 +127,10 @@ def _trim_model(
             folder = checked_folder(files)
             check_output(output, folder, overwrite)
             model = LoadedModel(transformers, files, folder, stored)
-        size, parameters = model.bpe.size, model.parameters
-        uses = _sized(_first_reading(stored, corpus), size)
-        most_uses, is_required = uses, model.required()
-        for adapter in model.adapters:
-            is_required |= _sized(uses_in(adapter, frame_texts(cutting.chat)), size) > 0
-            if adapter is not stored:
-                most_uses = np.maximum(uses, _sized(count_uses(adapter, corpus, Notes()), size))
-        is_kept = kept_entries(most_uses, is_required, _sized(stored.lengths, size), model.bpe.steps, target)
+        size = model.bpe.size
+        parameters = model.parameters
+        uses = _resized(_first_reading(stored, corpus), size)
+        is_kept = _kept_in_model(model, uses, target, corpus, cutting)
         name = os.path.basename(folder.resolve()) if files.is_local else files.name
         record = {"model": name, "vocab_size": size, "kept_ids": np.flatnonzero(is_kept).tolist()}
         with drafting(output, record) as draft:
@@ -131,6 +138,18 @@ def _trim_model(
                 trimmed = model.write_trimmed(is_kept, draft)
             result = _result(stored, trimmed, uses, is_kept, corpus)
     return dataclasses.replace(result, parameters_before=parameters, parameters_after=model.parameters)
+
+
+def _kept_in_model(model: LoadedModel, uses: Ints, target: Target, corpus: Corpus, cutting: Cutting) -> Flags:
+    """Choose a model's entries. `uses` are by the stored tokenizer, and any other way to load it counts too."""
+    size = model.bpe.size
+    is_required = model.required()
+    for adapter in model.adapters:
+        is_required |= _resized(uses_in(adapter, frame_texts(cutting.chat)), size) > 0
+    stored, *others = model.adapters
+    for adapter in others:
+        uses = np.maximum(uses, _resized(count_uses(adapter, corpus, Notes()), size))
+    return kept_entries(uses, is_required, _resized(stored.lengths, size), model.bpe.steps, target)
 
 
 @contextmanager
@@ -149,16 +168,17 @@ def _first_reading(adapter: Adapter, corpus: Corpus) -> Ints:
 
 
 @contextmanager
-def _read_again() -> Iterator[None]:
-    """The first reading has given the warnings."""
+def _without_input_warnings() -> Iterator[None]:
+    """Silence the warnings about the input, which the first reading has given."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)
         yield
 
 
 def _result(old: Adapter, new: Adapter, uses: Ints, is_kept: Flags, corpus: Corpus) -> Trim:
-    is_segment, is_recut = _sized(old.lengths, len(uses)) > 1, not is_kept[uses > 0].all()
-    with _read_again():
+    is_segment = _resized(old.lengths, len(uses)) > 1
+    is_recut = not is_kept[uses > 0].all()
+    with _without_input_warnings():
         new_uses = count_uses(new, corpus, Notes()) if is_recut else uses[is_kept]
     return Trim(
         tokenizer=None,
@@ -170,6 +190,6 @@ def _result(old: Adapter, new: Adapter, uses: Ints, is_kept: Flags, corpus: Corp
     )
 
 
-def _sized(values: Ints, size: int) -> Ints:
-    """The ways to load a model's tokenizer can differ by a few added tokens at the end."""
+def _resized(values: Ints, size: int) -> Ints:
+    """Cut or pad an array to `size`. The ways to load a tokenizer can differ by a few added tokens at the end."""
     return np.pad(values[:size], (0, max(0, size - len(values))))

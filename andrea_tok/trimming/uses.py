@@ -27,7 +27,13 @@ from ..vocabulary.chat import ChatFormat
 # Up to the last single space between two words, where every split rule cuts. No other space starts with these bytes.
 _TO_LAST_GAP = re.compile(rb".*[A-Za-z\x80-\xff](?= [A-Za-z\xc3-\xe0\xe4-\xed])", re.DOTALL)
 _MOST_UNCUT = 8 * BATCH  # bytes of a document that are held while waiting for such a gap
-_TURNS = (["user"], ["user", "assistant", "user"], ["system", "user", "assistant"], ["user", "assistant", "tool"])
+# The roles of some conversations that, between them, make a chat format write all of its own words.
+_SAMPLE_ROLES = (
+    ["user"],
+    ["user", "assistant", "user"],
+    ["system", "user", "assistant"],
+    ["user", "assistant", "tool"],
+)
 
 
 class _SourceUses(NamedTuple):
@@ -37,9 +43,9 @@ class _SourceUses(NamedTuple):
 
 
 def count_uses(adapter: Adapter, corpus: Corpus, notes: Notes) -> Ints:
-    """Scaled by a mix's weights, but never down to 0."""
+    """Count how often each id is given. A mix's weights scale the counts, but never down to 0."""
     has_counts = any(source.counted for source in corpus.sources)
-    sources = _in_counts(adapter, corpus) if has_counts else _in_text(adapter, corpus, notes)
+    sources = _uses_in_counts(adapter, corpus) if has_counts else _uses_in_text(adapter, corpus, notes)
     all_bytes = sum(source.bytes for source in sources)
     if not all_bytes:
         notes.warn()
@@ -51,8 +57,9 @@ def count_uses(adapter: Adapter, corpus: Corpus, notes: Notes) -> Ints:
     return total
 
 
-def _in_counts(adapter: Adapter, corpus: Corpus) -> list[_SourceUses]:
-    counted, entries = count_corpus(corpus), len(adapter.pieces)
+def _uses_in_counts(adapter: Adapter, corpus: Corpus) -> list[_SourceUses]:
+    counted = count_corpus(corpus)
+    entries = len(adapter.pieces)
     found = [_SourceUses(np.zeros(entries, np.int64), pool.share, pool.extent.bytes) for pool in counted.pools.values()]
     for pools in counted.parts():
         for source, (_, counts) in zip(found, pools, strict=True):
@@ -61,7 +68,7 @@ def _in_counts(adapter: Adapter, corpus: Corpus) -> list[_SourceUses]:
     return found
 
 
-def _in_text(adapter: Adapter, corpus: Corpus, notes: Notes) -> list[_SourceUses]:
+def _uses_in_text(adapter: Adapter, corpus: Corpus, notes: Notes) -> list[_SourceUses]:
     def encoded(texts: list[bytes]) -> tuple[Ints, int]:
         return uses_in(adapter, texts), sum(map(len, texts))
 
@@ -70,11 +77,13 @@ def _in_text(adapter: Adapter, corpus: Corpus, notes: Notes) -> list[_SourceUses
     found = []
     with progress.stage("Encoding", corpus.size, "B") as advance:
         for source in corpus.sources:
-            uses, size = np.zeros(len(adapter.pieces), np.int64), 0
-            for more, read in thread_map(encoded, whole_texts(batches_of(source.units, notes)), threads):
-                uses += more
-                size += read
-                advance(read)
+            uses = np.zeros(len(adapter.pieces), np.int64)
+            size = 0
+            texts = whole_texts(batches_of(source.units, notes))
+            for batch_uses, batch_size in thread_map(encoded, texts, threads):
+                uses += batch_uses
+                size += batch_size
+                advance(batch_size)
             if source.share and not size:
                 notes.warn()
                 raise corpus.no_text(f"the source {source.name!r}")
@@ -83,11 +92,12 @@ def _in_text(adapter: Adapter, corpus: Corpus, notes: Notes) -> list[_SourceUses
 
 
 def uses_in(adapter: Adapter, texts: list[bytes]) -> Ints:
-    return np.bincount(adapter.encode(Strings.of(texts))[0], minlength=len(adapter.pieces))
+    ids, _ = adapter.encode(Strings.of(texts))
+    return np.bincount(ids, minlength=len(adapter.pieces))
 
 
 def whole_texts(batches: Iterable[Batch]) -> Iterator[list[bytes]]:
-    """The texts of each batch. A long document is cut only between two words, where that changes no token."""
+    """Yield the texts of each batch. A long document is cut only between two words, where that changes no token."""
     held = b""  # the end of the batch before, which the next may go on with
     for batch in batches:
         if not len(batch.starts):
@@ -108,11 +118,12 @@ def whole_texts(batches: Iterable[Batch]) -> Iterator[list[bytes]]:
 
 
 def frame_texts(chat: ChatFormat | None) -> list[bytes]:
-    """What a chat format itself writes around messages: the roles, and any default system message."""
+    """List what a chat format itself writes around messages: the roles, and any default system message."""
     if chat is None:
         return []
     texts: list[bytes] = []
-    for roles in _TURNS:
+    for roles in _SAMPLE_ROLES:
         with suppress(Error):  # not every format has every role
-            texts += chat.render(Dialogue([Message(role, "1") for role in roles], []), True).texts()
+            dialogue = Dialogue([Message(role, "1") for role in roles], tools=[])
+            texts += chat.render(dialogue, add_generation_prompt=True).texts()
     return texts

@@ -21,22 +21,28 @@ from .uses import frame_texts, uses_in
 
 
 def kept_in_vocabulary(old: Tokenizer, uses: Ints, target: Target, corpus: Corpus) -> Flags:
-    base, adapter = as_codec(old).vocabulary, OwnAdapter(old)
-    is_required = (adapter.lengths <= 1) | (uses_in(adapter, frame_texts(base.chat)) > 0)
+    """Flag the entries that stay."""
+    base = as_codec(old).vocabulary
+    adapter = OwnAdapter(old)
+    is_segment = adapter.lengths > 1
+    is_in_chat_frame = uses_in(adapter, frame_texts(base.chat)) > 0
+    is_required = ~is_segment | is_in_chat_frame
     if base.is_portable:
         return kept_entries(uses, is_required, adapter.lengths, partial(_steps, base, base.ranks), target)
-    most_used = partial(kept_entries, is_required=is_required, lengths=adapter.lengths, steps=_no_steps, target=target)
-    is_kept, is_used = most_used(uses), (adapter.lengths > 1) & (uses > 0)
+
+    is_kept = kept_entries(uses, is_required, adapter.lengths, _no_steps, target)
+    is_used = is_segment & (uses > 0)
     room = int((is_used & is_kept).sum())
     if target.vocab_size is None or room in (0, is_used.sum()):
         return is_kept
+    # Only some of the used segments fit, so choose again as if only the most useful had been used.
     useful_uses = uses.copy()
     useful_uses[is_used] *= _most_useful(base, is_used, room, corpus)
-    return most_used(useful_uses)
+    return kept_entries(useful_uses, is_required, adapter.lengths, _no_steps, target)
 
 
 def trimmed_vocabulary(old: Tokenizer, is_kept: Flags) -> Tokenizer:
-    """The entries keep their order and their costs, so a text that needs no other is cut as before."""
+    """Make the new tokenizer. Entries keep their order and costs, so a text that needs no other is cut as before."""
     base = as_codec(old).vocabulary
     entries = [base.entries[token] for token in np.flatnonzero(is_kept).tolist()]
     segments = [entry.name for entry in entries].index(BOS_NAME) - BYTES
@@ -44,7 +50,7 @@ def trimmed_vocabulary(old: Tokenizer, is_kept: Flags) -> Tokenizer:
 
 
 def _steps(base: Vocabulary, ranks: dict[bytes, int], token: int) -> list[int]:
-    """Merging a token's bytes alone takes the same steps as it does inside any text."""
+    """List the ids that merging forms on its way to a token. It takes the same steps inside any text."""
     steps = [join.rank for join in joins(base.entries[token].data, ranks)]
     return steps[:-1] if steps and steps[-1] == token else []  # one that merging misses is only ever a whole chunk
 
@@ -54,9 +60,14 @@ def _no_steps(_: int) -> list[int]:
 
 
 def _most_useful(base: Vocabulary, among: Flags, size: int, corpus: Corpus) -> Flags:
-    """The most used segments are not the best few: a short one can stand in for many rare long ones."""
+    """Flag the best `size` of some segments.
+
+    They are not simply the most used, since a short one can stand in for many rare long ones.
+    """
     segments = [base.entries[token].data for token in np.flatnonzero(among).tolist()]
     morphology = TrainingOptions.stored(base.options).morphology
-    assembler = Guided(weigh_chunks(count_corpus(corpus), marking=base.marking), morphology, corpus.budget.threads)
-    chosen = set(assembler.swapped(Strings.of(segments), Swapping(len(segments), size, most_new=0)).pieces)
+    chunks = weigh_chunks(count_corpus(corpus), marking=base.marking)
+    assembler = Guided(chunks, morphology, corpus.budget.threads)
+    only_dropping = Swapping(len(segments), size, most_new=0)
+    chosen = set(assembler.swapped(Strings.of(segments), only_dropping).pieces)
     return np.array([segment in chosen for segment in segments])

@@ -9,17 +9,19 @@ from ..errors import Error, require, warn
 from ..measure.model_files import CONFIG, ModelFiles, first_line
 from ..reading.notes import some_of
 
-_WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
+_WEIGHTS = "model.safetensors"
+_INDEX = "model.safetensors.index.json"
 _CAUSAL_ENDINGS = ("ForCausalLM", "LMHeadModel")
 
 
 @contextmanager
 def quiet_transformers() -> Iterator[Any]:
-    """The library, with its own bars and notices off for a while."""
+    """Give the library, with its own bars and notices off for a while."""
     require("torch", "trim", "trimming a model")
     transformers = require("transformers", "trim", "trimming a model")
     logging = transformers.logging
-    verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    verbosity = logging.get_verbosity()
+    has_bars = logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
@@ -31,7 +33,7 @@ def quiet_transformers() -> Iterator[Any]:
 
 
 def checked_folder(files: ModelFiles) -> Path:
-    """The folder with the model's config and weights, once it is clear that trimming can take them."""
+    """Give the folder with the model's config and weights, once it is clear that trimming can take them."""
     config_path = files.path(CONFIG)
     if config_path is None:
         raise Error(f"{files.name} has no {CONFIG}: trim needs the whole model, so that its rows follow its tokenizer")
@@ -52,15 +54,16 @@ def checked_folder(files: ModelFiles) -> Path:
 
 
 def _has_safetensors(files: ModelFiles) -> bool:
-    """From the hub, this downloads them."""
+    """Say whether all the weights are there as safetensors. For a model on the hub, this downloads them."""
     if files.path(_WEIGHTS):
         return True
-    shards = set(map(str, files.settings(_INDEX).get("weight_map", {}).values()))
+    weight_map = files.settings(_INDEX).get("weight_map", {})
+    shards = {str(shard) for shard in weight_map.values()}
     return bool(shards) and all(name.endswith(".safetensors") and files.path(name) for name in shards)
 
 
 def load_model(transformers: Any, folder: Path, name: str) -> Any:
-    """`name` is for messages."""
+    """Load a causal language model, and refuse one that lacks weights. `name` is for messages."""
     try:
         model, report = transformers.AutoModelForCausalLM.from_pretrained(
             folder,

@@ -17,11 +17,12 @@ from ..records.messages import Message
 PAD_NAME = "<|pad|>"
 CONTROL = 0xFF
 # A code is the token's place among the format's specials and tags, and these flags.
-NO_TOKEN = 0x0F  # only the flags change. It is also the mask of a place
-TOKEN_TRAINED, TEXT_TRAINED = 0x10, 0x20  # the mask of the token, and of the text up to the next control
+NO_TOKEN = 0x0F  # the place of no token: only the flags change. `code & NO_TOKEN` is a code's place
+TOKEN_TRAINED = 0x10  # the loss mask of the token
+TEXT_TRAINED = 0x20  # the loss mask of the text up to the next control
 AFTER_ROLE = 0x40  # the text starts with REPLY_ROLE, which is not trained on
 REPLY_ROLE = "assistant\n"
-_AFTER_CONTROL = re.compile(rb"\xff.([^\xff]+)", re.DOTALL)
+_AFTER_CONTROL = re.compile(rb"\xff.(?P<text>[^\xff]+)", re.DOTALL)
 Piece: TypeAlias = tuple[int, str]  # a code, and the text after it
 
 
@@ -29,8 +30,8 @@ class Conversation(bytearray):
     """A rendered conversation, less its BOS. It is written in place, since a long one is too dear to copy."""
 
     def texts(self) -> Iterator[bytes]:
-        """What stands between the special tokens."""
-        return (bytes(found[1]) for found in _AFTER_CONTROL.finditer(self))
+        """Yield what stands between the special tokens."""
+        return (bytes(found["text"]) for found in _AFTER_CONTROL.finditer(self))
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ class ChatFormat:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Of the token at each place."""
+        """The name of the token at each place."""
         return self.specials + self.tags
 
     def among(self, specials: Collection[str]) -> "ChatFormat":
-        """The format for a vocabulary with these special tokens."""
+        """Give the format for a vocabulary with these special tokens."""
         return replace(self, tag_tokens=frozenset(tag for tag in self.tags if tag in specials))
 
     def render(
@@ -58,10 +59,12 @@ class ChatFormat:
     ) -> Conversation:
         if not (dialogue.messages or add_generation_prompt):
             raise Error("the conversation has no messages")
-        data, controls = Conversation(), 0
+        data = Conversation()
+        controls = 0
         for code, text in self.lay_out(dialogue, add_generation_prompt):
             place = code & NO_TOKEN
-            if len(self.specials) <= place < NO_TOKEN and self.names[place] not in self.tag_tokens:
+            is_tag = len(self.specials) <= place < NO_TOKEN
+            if is_tag and self.names[place] not in self.tag_tokens:
                 data += self.names[place].encode()
             else:
                 data += b"\xff%c" % code
@@ -72,7 +75,7 @@ class ChatFormat:
         return data
 
 
-def _check(number: int, message: Message, name: str, roles: tuple[str, ...]) -> None:
+def _check_message(number: int, message: Message, name: str, roles: tuple[str, ...]) -> None:
     if message.role not in roles:
         has = f"the role {message.role!r}" if message.role else "no role"
         raise Error(f"message {number} has {has}, and {name} has only {', '.join(roles)}")
@@ -84,24 +87,24 @@ def _check(number: int, message: Message, name: str, roles: tuple[str, ...]) -> 
 
 _CHATML = ("<|im_start|>", "<|im_end|>", PAD_NAME)
 _CHATML_TAGS = ("<think>", "</think>", "<tool_call>", "</tool_call>", "<tools>", "</tools>")
-_IM_START, _IM_END = range(2)
-_THINK, _TOOL_CALL, _TOOLS = range(len(_CHATML), len(_CHATML + _CHATML_TAGS), 2)  # the next tag closes each
+# The places of those tokens and tags.
+_IM_START, _IM_END, _PAD = range(len(_CHATML))
+_THINK, _THINK_END, _CALL, _CALL_END, _TOOLS, _TOOLS_END = range(len(_CHATML), len(_CHATML + _CHATML_TAGS))
 _BEFORE_TOOLS = "You can call these tools:\n"
 
 
 def _chatml(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
     messages, tools = dialogue
-    tool_list = [(_TOOLS, "\n".join(["", *tools, ""])), (_TOOLS + 1, "")] if tools else []
     if tools and not (messages and messages[0].role == "system"):
-        yield from ((_IM_START, f"system\n{_BEFORE_TOOLS}"), *tool_list, (_IM_END, "\n"))
+        yield from _chatml_tools(tools, introduction="")
     for number, message in enumerate(messages):
-        _check(number, message, "chatml", ("user", "assistant", "system", "tool"))
+        _check_message(number, message, "chatml", ("user", "assistant", "system", "tool"))
         if message.parts:
             raise Error(f"message {number} has a Python part, which only nanochat has: give it as a tool call")
         if message.role == "assistant":
             yield from _chatml_reply(message)
         elif tools and number == 0 and message.role == "system":
-            yield from ((_IM_START, f"system\n{message.content}\n\n{_BEFORE_TOOLS}"), *tool_list, (_IM_END, "\n"))
+            yield from _chatml_tools(tools, introduction=f"{message.content}\n\n")
         else:
             yield _IM_START, f"{message.role}\n{message.content}"
             yield _IM_END, "\n"
@@ -109,41 +112,64 @@ def _chatml(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
         yield _IM_START, REPLY_ROLE
 
 
+def _chatml_tools(tools: Iterable[str], introduction: str) -> Iterator[Piece]:
+    """Lay out the system message that lists the tools."""
+    yield _IM_START, f"system\n{introduction}{_BEFORE_TOOLS}"
+    yield _TOOLS, "\n".join(["", *tools, ""])
+    yield _TOOLS_END, ""
+    yield _IM_END, "\n"
+
+
 def _chatml_reply(message: Message) -> Iterator[Piece]:
-    is_trained = message.is_trained
-    start = _IM_START | (TEXT_TRAINED | AFTER_ROLE if is_trained else 0)
-    tag = TOKEN_TRAINED | TEXT_TRAINED if is_trained else 0
+    token_flag = TOKEN_TRAINED if message.is_trained else 0
+    text_flag = TEXT_TRAINED if message.is_trained else 0
+    role_flag = AFTER_ROLE if message.is_trained else 0
+    start = _IM_START | text_flag | role_flag
+    tag_flags = token_flag | text_flag
     text = message.content or ""
     if text and message.calls:
         text += "\n"
     if message.reasoning:
         yield start, REPLY_ROLE
-        yield _THINK | tag, f"\n{message.reasoning}\n"
-        yield _THINK + 1 | tag, f"\n\n{text}"
+        yield _THINK | tag_flags, f"\n{message.reasoning}\n"
+        yield _THINK_END | tag_flags, f"\n\n{text}"
     else:
         yield start, REPLY_ROLE + text
     for number, call in enumerate(message.calls, 1):
-        yield _TOOL_CALL | tag, f"\n{call.json}\n"
-        yield _TOOL_CALL + 1 | tag, "\n" if number < len(message.calls) else ""
-    yield _IM_END | (TOKEN_TRAINED if is_trained else 0), "\n"
+        yield _CALL | tag_flags, f"\n{call.json}\n"
+        yield _CALL_END | tag_flags, "\n" if number < len(message.calls) else ""
+    yield _IM_END | token_flag, "\n"
 
 
-_USER, _ASSISTANT, _PYTHON, _OUTPUT = range(0, 8, 2)  # the token that starts each; the next one ends it
+_NANOCHAT = (
+    "<|user_start|>",
+    "<|user_end|>",
+    "<|assistant_start|>",
+    "<|assistant_end|>",
+    "<|python_start|>",
+    "<|python_end|>",
+    "<|output_start|>",
+    "<|output_end|>",
+)
+# The places of those tokens.
+_USER, _USER_END, _ASSISTANT, _ASSISTANT_END, _PYTHON, _PYTHON_END, _OUTPUT, _OUTPUT_END = range(len(_NANOCHAT))
 
 
 def _nanochat(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
-    messages, system = dialogue.messages, ""
+    messages = dialogue.messages
+    system = ""  # nanochat has no such role, so its text goes before the user's
     for number, message in enumerate(messages):
         if dialogue.tools or message.calls or message.reasoning:
             what = "reasoning" if message.reasoning else "tools and their calls, other than Python parts"
             raise Error(f"nanochat has no place for {what} (message {number}): use chatml")
-        _check(number, message, "nanochat", ("user", "assistant", "system"))
+        _check_message(number, message, "nanochat", ("user", "assistant", "system"))
         if message.role == "system":
-            if number or [other.role for other in messages[1:2]] != ["user"]:
+            if number > 0 or len(messages) == 1 or messages[1].role != "user":
                 raise Error(f"in nanochat, a system message comes first and before the user's (message {number})")
             system = f"{message.content}\n\n"
         elif message.role == "user":
-            yield from ((_USER, f"{system}{message.content}"), (_USER + 1, ""))
+            yield _USER, f"{system}{message.content}"
+            yield _USER_END, ""
             system = ""
         else:
             yield from _nanochat_reply(message)
@@ -152,28 +178,30 @@ def _nanochat(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece
 
 
 def _nanochat_reply(message: Message) -> Iterator[Piece]:
-    token, text = (TOKEN_TRAINED, TEXT_TRAINED) if message.is_trained else (0, 0)
+    token_flag = TOKEN_TRAINED if message.is_trained else 0
+    text_flag = TEXT_TRAINED if message.is_trained else 0
     yield _ASSISTANT, ""
     for kind, content in message.parts or [("text", message.content or "")]:
         if kind == "python":
-            yield from ((_PYTHON | token | text, content), (_PYTHON + 1 | token, ""))
+            yield _PYTHON | token_flag | text_flag, content
+            yield _PYTHON_END | token_flag, ""
         elif kind == "python_output":
-            yield from ((_OUTPUT, content), (_OUTPUT + 1, ""))
+            yield _OUTPUT, content
+            yield _OUTPUT_END, ""
         else:
-            yield NO_TOKEN | text, content
-    yield _ASSISTANT + 1 | token, ""
+            yield NO_TOKEN | text_flag, content
+    yield _ASSISTANT_END | token_flag, ""
 
 
-_NANOCHAT = tuple(
-    f"<|{part}_{edge}|>" for part in ("user", "assistant", "python", "output") for edge in ("start", "end")
-)
 CHAT_FORMATS = {
-    "chatml": ChatFormat("chatml", _CHATML, "<|im_end|>", PAD_NAME, _chatml, tags=_CHATML_TAGS),
-    "nanochat": ChatFormat("nanochat", _NANOCHAT, "<|assistant_end|>", "<|output_end|>", _nanochat),
+    "chatml": ChatFormat("chatml", _CHATML, eos="<|im_end|>", pad=PAD_NAME, lay_out=_chatml, tags=_CHATML_TAGS),
+    "nanochat": ChatFormat("nanochat", _NANOCHAT, eos="<|assistant_end|>", pad="<|output_end|>", lay_out=_nanochat),
 }
 
 
 def chat_format(name: str | None) -> ChatFormat | None:
-    if name is not None and name not in tuple(CHAT_FORMATS):
+    if name is None:
+        return None
+    if not isinstance(name, str) or name not in CHAT_FORMATS:
         raise Error(f"the chat format must be {' or '.join(CHAT_FORMATS)}, not {name!r}")
-    return None if name is None else CHAT_FORMATS[name]
+    return CHAT_FORMATS[name]

@@ -21,7 +21,9 @@ LONGEST_SEGMENT = 255
 MOST_ENTRIES = 1 << 20
 _MOST_LISTED = 20  # special tokens in a message
 NO_BOS = -1  # in place of an id, where a text is to start with none
-CHEAPEST_PATH, RANK_MERGE = ENCODERS = "cheapest-path", "rank-merge"
+CHEAPEST_PATH = "cheapest-path"
+RANK_MERGE = "rank-merge"
+ENCODERS = (CHEAPEST_PATH, RANK_MERGE)
 AllowedSpecial: TypeAlias = str | Iterable[str]  # names of special tokens, or "all"
 
 
@@ -34,7 +36,9 @@ class Entry(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return "special" if not self.data else "byte" if len(self.data) == 1 else "segment"
+        if not self.data:
+            return "special"
+        return "byte" if len(self.data) == 1 else "segment"
 
     @property
     def label(self) -> str:
@@ -67,28 +71,34 @@ class Vocabulary:
     def __post_init__(self) -> None:
         self._check_layout()
         self._check_entries()
-        for name in self.chat.specials if self.chat else ():
-            if name not in self.specials:
-                raise Error(f"its chat format needs the special token {name}")
         if self.chat:
+            for name in self.chat.specials:
+                if name not in self.specials:
+                    raise Error(f"its chat format needs the special token {name}")
             object.__setattr__(self, "chat", self.chat.among(self.specials))
 
     @staticmethod
     def assemble(
         pieces: Sequence[bytes], costs: Sequence[int], specials: Sequence[str] = (), **about: Any
     ) -> "Vocabulary":
-        """The 256 bytes and the segments in `pieces`, then BOS and any other special tokens."""
-        named = (Entry(name=name) for name in (BOS_NAME, *specials))
-        return Vocabulary((*map(Entry, pieces, costs), *named), len(pieces), **about)
+        """Make a vocabulary of the 256 bytes and the segments in `pieces`, then BOS and any other special tokens."""
+        entries = list(map(Entry, pieces, costs))
+        entries += [Entry(name=name) for name in (BOS_NAME, *specials)]
+        return Vocabulary(tuple(entries), bos_id=len(pieces), **about)
 
     @cached_property
     def fingerprint(self) -> str:
         """SHA-256 of what decides the ids: the split rule, the entries, any chat format, the encoder and any folds."""
-        lines = [f"special {e.name}" if e.name else f"{e.data.hex()} {e.cost}" for e in self.entries]
-        lines += [f"chat {self.chat.name}"] if self.chat else []
-        lines += [f"encoder {self.encoder}"] if self.is_portable else []
-        lines += [f"folds {self.marking.letters}"] if self.marking else []
-        return hashlib.sha256("\n".join([self.rule.name, *lines]).encode()).hexdigest()
+        lines = [self.rule.name]
+        for entry in self.entries:
+            lines.append(f"special {entry.name}" if entry.name else f"{entry.data.hex()} {entry.cost}")
+        if self.chat:
+            lines.append(f"chat {self.chat.name}")
+        if self.is_portable:
+            lines.append(f"encoder {self.encoder}")
+        if self.marking:
+            lines.append(f"folds {self.marking.letters}")
+        return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
     @property
     def pieces(self) -> list[bytes]:
@@ -96,7 +106,7 @@ class Vocabulary:
         return [entry.data for entry in self.entries]
 
     def chunks(self, text: bytes) -> list[bytes]:
-        """The chunks that the tokens spell, with any marks. It needs no kernel."""
+        """Split a text into the chunks that the tokens spell, with any marks. It needs no kernel."""
         marked = self.marking.marked(text) if self.marking else text
         return chunks_by(self.rule.token_pattern, self.rule.marks, marked)
 
@@ -120,12 +130,14 @@ class Vocabulary:
 
     @property
     def eos_name(self) -> str:
-        """Without chat, the BOS of the next document is what ends one."""
+        """The token that ends a text. Without chat, that is the BOS of the next document."""
         return self.chat.eos if self.chat else BOS_NAME
 
     @property
     def pad_name(self) -> str | None:
-        return PAD_NAME if PAD_NAME in self.specials else self.chat.pad if self.chat else None
+        if PAD_NAME in self.specials:
+            return PAD_NAME
+        return self.chat.pad if self.chat else None
 
     @cached_property
     def special_names(self) -> frozenset[str]:
@@ -137,21 +149,22 @@ class Vocabulary:
         return frozenset([BOS_NAME, *(self.chat.specials if self.chat else ())])
 
     def allowed(self, names: AllowedSpecial) -> frozenset[str]:
-        """The special tokens that a caller lets text spell."""
+        """Check the names of the special tokens that a caller lets text spell, and expand "all"."""
         wanted = frozenset([names] if isinstance(names, str) else names or ())
         if "all" in wanted:
             return self.special_names
         if not wanted <= self.special_names:
-            name, there = min(wanted - self.special_names, key=str), ", ".join(list(self.specials)[:_MOST_LISTED])
-            raise Error(f"{name!r} is not a special token; this vocabulary has {there}")
+            unknown = min(wanted - self.special_names, key=str)
+            known = ", ".join(list(self.specials)[:_MOST_LISTED])
+            raise Error(f"{unknown!r} is not a special token; this vocabulary has {known}")
         return wanted
 
     def descends_from(self, fingerprint: str) -> bool:
-        """Whether this is the vocabulary with that fingerprint, or extends it."""
+        """Say whether this is the vocabulary with that fingerprint, or extends it."""
         return fingerprint in (self.fingerprint, *self.extended_from)
 
     def remade(self, command: str, entries: Sequence[Entry], **about: Any) -> "Vocabulary":
-        """A vocabulary with other entries, which records that it came from this one and extends none."""
+        """Make a vocabulary with other entries, which records that it came from this one and extends none."""
         if tuple(entries) == self.entries:
             return self
         bos_id = [entry.name for entry in entries].index(BOS_NAME)
@@ -175,8 +188,9 @@ class Vocabulary:
     def _check_entries(self) -> None:
         seen: dict[bytes | str, int] = {}
         for i, (data, cost, name) in enumerate(self.entries):
-            if seen.setdefault(data or name, i) != i:
-                raise Error(f"entry {i} repeats entry {seen[data or name]}")
+            first = seen.setdefault(data or name, i)
+            if first != i:
+                raise Error(f"entry {i} repeats entry {first}")
             if not data:
                 check_special_name(name, self.rule)
             elif self.is_portable and cost:
@@ -188,7 +202,7 @@ class Vocabulary:
 
 
 def is_legal_segment(data: bytes, rule: SplitRule) -> bool:
-    """Whether the encoder could emit some bytes as one segment."""
+    """Say whether the encoder could emit some bytes as one segment."""
     if not 2 <= len(data) <= LONGEST_SEGMENT:
         return False
     before_marks = data.rstrip(WORD_MARKS) if rule.is_marked else data
@@ -196,7 +210,7 @@ def is_legal_segment(data: bytes, rule: SplitRule) -> bool:
 
 
 def check_special_name(name: str, rule: SplitRule) -> None:
-    """Other tools keep names among the segments, so a name must be one that no chunk can hold."""
+    """Refuse a name that a chunk could hold, since other tools keep names among the segments."""
     if not isinstance(name, str) or not re.fullmatch(r"[!-~]{2,255}", name):
         raise Error(f"the special token {name!r} must be 2 to 255 printable ASCII characters, with no space")
     if rule.unmarked.is_one_chunk(name.encode()):
@@ -209,10 +223,11 @@ def check_special_name(name: str, rule: SplitRule) -> None:
 def new_specials(
     specials: str | Iterable[str], chat: ChatFormat | None, known: Collection[str], rule: SplitRule
 ) -> list[str]:
-    """The special tokens to add to the `known`: those that a chat format lacks, then the named ones."""
+    """List the special tokens to add to the `known`: those that a chat format lacks, then the named ones."""
     names = [specials] if isinstance(specials, str) else list(specials)
     for name in names:
         check_special_name(name, rule)
         if name in known:
             raise Error(f"the vocabulary already has the special token {name}")
-    return [name for name in dict.fromkeys([*(chat.specials if chat else ()), *names]) if name not in known]
+    wanted = [*chat.specials, *names] if chat else names
+    return [name for name in dict.fromkeys(wanted) if name not in known]

@@ -15,6 +15,8 @@ from .entries import CHEAPEST_PATH, Entry, Origin, Vocabulary
 FORMAT = "andrea-tok vocabulary"
 VERSION = 3
 LARGEST_FILE = 600_000_000  # more than the most entries of the greatest length can fill
+_OUR_HEAD_BYTES = 60  # as we write a file, its format stands within these
+_EDITED_HEAD_BYTES = 200  # where the format is looked for in a file that is not JSON
 
 _Value = TypeVar("_Value")
 
@@ -24,30 +26,38 @@ class OtherFormatError(Error):
 
 
 def dumps(vocabulary: Vocabulary) -> bytes:
-    version = _version_for(vocabulary)
-    chat = {} if version == 1 else {"chat": vocabulary.chat and vocabulary.chat.name}
-    head = {
-        "format": FORMAT,
-        "version": version,
-        "split_rule": vocabulary.rule.name,
-        **({"folds": vocabulary.marking.folds} if vocabulary.marking else {}),
-        **({"encoder": vocabulary.encoder} if vocabulary.is_portable else {}),
-        **chat,
-        "bos_id": vocabulary.bos_id,
-        "fingerprint": vocabulary.fingerprint,
-        "extended_from": vocabulary.extended_from,
-        **({"made_from": [origin._asdict() for origin in vocabulary.made_from]} if vocabulary.made_from else {}),
-        "options": vocabulary.options,
-        "training": vocabulary.training,
-    }
-    values = {key: json.dumps(value, ensure_ascii=key != "folds") for key, value in head.items()}
-    fields = "".join(f' "{key}": {value},\n' for key, value in values.items())
+    fields = "".join(_head_line(key, value) for key, value in _head(vocabulary).items())
     entries = ",\n".join(_entry_line(i, entry) for i, entry in enumerate(vocabulary.entries))
     return f'{{\n{fields} "entries": [\n{entries}\n ]\n}}\n'.encode()
 
 
+def _head(vocabulary: Vocabulary) -> dict[str, Any]:
+    """Give the fields that stand before the entries, in their order."""
+    version = _version_for(vocabulary)
+    head: dict[str, Any] = {"format": FORMAT, "version": version, "split_rule": vocabulary.rule.name}
+    if vocabulary.marking:
+        head["folds"] = vocabulary.marking.folds
+    if vocabulary.is_portable:
+        head["encoder"] = vocabulary.encoder
+    if version > 1:
+        head["chat"] = vocabulary.chat.name if vocabulary.chat else None
+    head["bos_id"] = vocabulary.bos_id
+    head["fingerprint"] = vocabulary.fingerprint
+    head["extended_from"] = vocabulary.extended_from
+    if vocabulary.made_from:
+        head["made_from"] = [origin._asdict() for origin in vocabulary.made_from]
+    head["options"] = vocabulary.options
+    head["training"] = vocabulary.training
+    return head
+
+
+def _head_line(key: str, value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=key != "folds")  # a person should be able to read the letters
+    return f' "{key}": {text},\n'
+
+
 def _version_for(vocabulary: Vocabulary) -> int:
-    """The lowest that can hold it, so that as many earlier releases as possible can read the file."""
+    """Choose the lowest version that can hold a vocabulary, so that most earlier releases can read it."""
     if vocabulary.marking:
         return 3
     is_plain = vocabulary.rule == ANDREA and not vocabulary.chat and not vocabulary.is_portable
@@ -57,14 +67,19 @@ def _version_for(vocabulary: Vocabulary) -> int:
 def _entry_line(index: int, entry: Entry) -> str:
     if entry.name:
         return f'  {{"id": {index}, "kind": "special", "name": {json.dumps(entry.name)}}}'
-    try:
-        text = entry.data.decode()
-        is_shown = not text.isascii() and all(map(is_printable, text))
-        spelling = f'"text": {json.dumps(text, ensure_ascii=False) if is_shown else json.dumps(text)}'
-    except UnicodeDecodeError:
-        spelling = f'"hex": "{entry.data.hex()}"'
     cost = f', "cost": {entry.cost}' if entry.cost else ""
-    return f'  {{"id": {index}, "kind": "{entry.kind}", {spelling}{cost}}}'
+    return f'  {{"id": {index}, "kind": "{entry.kind}", {_spelling(entry.data)}{cost}}}'
+
+
+def _spelling(data: bytes) -> str:
+    """Give the JSON field for an entry's bytes: "text" if they are UTF-8, and else "hex"."""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return f'"hex": "{data.hex()}"'
+    if not text.isascii() and all(map(is_printable, text)):
+        return f'"text": {json.dumps(text, ensure_ascii=False)}'
+    return f'"text": {json.dumps(text)}'
 
 
 def read(path: PathLike) -> Vocabulary:
@@ -78,7 +93,7 @@ def loads(data: bytes, name: str) -> Vocabulary:
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
-        if FORMAT.encode() not in data[:200] and data.strip():
+        if FORMAT.encode() not in data[:_EDITED_HEAD_BYTES] and data.strip():
             raise Error(f"{name} is not an andrea-tok vocabulary: it is not JSON") from error
         problem = "damaged" if data.rstrip().endswith(b"]\n}") else "cut off"
         raise Error(f"{name} is {problem}: it is not whole JSON ({error})") from error
@@ -104,16 +119,16 @@ def _vocabulary(document: dict[str, Any]) -> Vocabulary:
         raise Error("'extended_from' is not a list of fingerprints")
     origins = _field(document, "made_from", list) if "made_from" in document else []
     vocabulary = Vocabulary(
-        tuple(_entry(i, row) for i, row in enumerate(_field(document, "entries", list))),
-        _field(document, "bos_id", int),
-        _field(document, "options", dict),
-        _field(document, "training", dict),
-        tuple(ancestors),
-        rule,
-        document.get("encoder", CHEAPEST_PATH),
-        chat_format(document.get("chat")),
-        tuple(Origin(_field(row, "command", str), _field(row, "fingerprint", str)) for row in origins),
-        Marking(tuple(_field(document, "folds", list))) if rule.is_marked else None,
+        entries=tuple(_entry(i, row) for i, row in enumerate(_field(document, "entries", list))),
+        bos_id=_field(document, "bos_id", int),
+        options=_field(document, "options", dict),
+        training=_field(document, "training", dict),
+        extended_from=tuple(ancestors),
+        rule=rule,
+        encoder=document.get("encoder", CHEAPEST_PATH),
+        chat=chat_format(document.get("chat")),
+        made_from=tuple(Origin(_field(row, "command", str), _field(row, "fingerprint", str)) for row in origins),
+        marking=Marking(tuple(_field(document, "folds", list))) if rule.is_marked else None,
     )
     if _field(document, "fingerprint", str) != vocabulary.fingerprint:
         raise Error("its entries do not match its fingerprint")
@@ -127,7 +142,8 @@ def _entry(index: int, row: Any) -> Entry:
         if _field(row, "kind", str) == "special":
             return Entry(name=_field(row, "name", str))
         data = bytes.fromhex(_field(row, "hex", str)) if "hex" in row else _field(row, "text", str).encode()
-        entry = Entry(data, _field(row, "cost", int) if "cost" in row else 0)
+        cost = _field(row, "cost", int) if "cost" in row else 0
+        entry = Entry(data, cost)
         if entry.kind != row["kind"]:
             raise Error(f"its kind is {row['kind']!r}, but it has {len(data)} bytes")
         return entry
@@ -143,11 +159,12 @@ def _field(holder: Any, key: str, kind: type[_Value]) -> _Value:
 
 
 def has_our_head(path: PathLike) -> bool:
-    return b'"format": "%s"' % FORMAT.encode() in head_of(path, 60)
+    """Say whether a file starts as we write a vocabulary."""
+    return b'"format": "%s"' % FORMAT.encode() in head_of(path, _OUR_HEAD_BYTES)
 
 
 def is_vocabulary(path: PathLike) -> bool:
-    """Whether a file is ours, of any version and however an editor saved it."""
+    """Say whether a file is ours, of any version and however an editor saved it."""
     if has_our_head(path):
         return True
     try:
@@ -158,7 +175,7 @@ def is_vocabulary(path: PathLike) -> bool:
 
 
 def is_unedited(path: PathLike) -> bool:
-    """Whether a file is a vocabulary that holds only what we write, however an editor saved it."""
+    """Say whether a file is a vocabulary that holds only what we write, however an editor saved it."""
     try:
         written = dumps(read(path))
         data = Path(path).read_bytes()

@@ -8,12 +8,12 @@ from functools import lru_cache
 
 @lru_cache(maxsize=8)  # every call of `encode` that allows a special token asks
 def marker_pattern(names: frozenset[str]) -> re.Pattern[bytes] | None:
-    """It finds the longest name where several start at one place."""
+    """Make a pattern for some names, or None for none. Where several start at one place, it finds the longest."""
     return re.compile(_any_of(sorted(names)).encode()) if names else None
 
 
 def _any_of(names: list[str]) -> str:
-    """Sorted names as a trie, so that a match takes no longer among thousands: <a>, <ab> gives <a(?:>|b>)."""
+    """Write sorted names as a trie, so that a match takes no longer among thousands: <a>, <ab> gives <a(?:>|b>)."""
     start = os.path.commonprefix(names)  # noqa: RUF071 (these are not paths)
     if len(names) == 1:
         return re.escape(start)

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 
-_RULED = re.compile(r"(?=\S{4})(([^\w\s]|_)(?:[^\w\s]|_)?)\1+\2?")
+_SYMBOL = r"(?:[^\w\s]|_)"
+# Four characters or more: a unit of one or two symbols, its repeats, and perhaps half of another.
+_RULED = re.compile(rf"(?=\S{{4}})(?P<unit>(?P<half>{_SYMBOL}){_SYMBOL}?)(?P=unit)+(?P=half)?")
 
 
 def are_ruled(pieces: Iterable[bytes]) -> list[bool]:

@@ -12,10 +12,12 @@ MARKED_RUNS_IN = (
     "(llama.cpp, Ollama), or for tiktoken, nanochat or llm.c's sampler"
 )
 NAME_PREFIX = "andrea-tok-"  # of a tokenizer's name in other tools
+_FINGERPRINT_DIGITS = 12  # that follow it
+_TOOLS_BY_RUNTIME = {"tiktoken": ["tiktoken"], "llama.cpp": ["llama.cpp", "Ollama"], "nanochat": ["nanochat"]}
 
 
 def obstacle(vocabulary: Vocabulary, runtime: str) -> str | None:
-    """Why "tiktoken", "llama.cpp" or "nanochat" cannot run a vocabulary, and what to do; None if it can."""
+    """Say why "tiktoken", "llama.cpp" or "nanochat" cannot run a vocabulary, and what to do; None if it can."""
     if vocabulary.marking:
         return "it cannot write the marks of --split marked: train without that flag, and with --method portable"
     if not vocabulary.is_portable:
@@ -33,18 +35,26 @@ def check_runs(vocabulary: Vocabulary, runtime: str) -> None:
 
 
 def where_it_runs(vocabulary: Vocabulary) -> list[str]:
-    names = {"tiktoken": ["tiktoken"], "llama.cpp": ["llama.cpp", "Ollama"], "nanochat": ["nanochat"]}
-    others = [name for runtime in names if not obstacle(vocabulary, runtime) for name in names[runtime]]
-    return ["transformers", "transformers.js", *others]
+    tools = ["transformers", "transformers.js"]
+    for runtime, its_tools in _TOOLS_BY_RUNTIME.items():
+        if not obstacle(vocabulary, runtime):
+            tools += its_tools
+    return tools
+
+
+def exported_name(vocabulary: Vocabulary) -> str:
+    """Name a vocabulary for another tool."""
+    return NAME_PREFIX + vocabulary.fingerprint[:_FINGERPRINT_DIGITS]
 
 
 def tiktoken_settings(vocabulary: Vocabulary) -> dict[str, Any]:
-    """The arguments of `tiktoken.Encoding`, less the ranks."""
+    """Give the arguments of `tiktoken.Encoding`, less the ranks."""
     check_runs(vocabulary, "tiktoken")
-    name = NAME_PREFIX + vocabulary.fingerprint[:12]
+    name = exported_name(vocabulary)
     return {"name": name, "pat_str": vocabulary.rule.pattern, "special_tokens": dict(vocabulary.specials)}
 
 
 def as_tiktoken(vocabulary: Vocabulary) -> Any:
     settings = tiktoken_settings(vocabulary)
-    return require("tiktoken", "export", "a tiktoken encoding").Encoding(**settings, mergeable_ranks=vocabulary.ranks)
+    tiktoken = require("tiktoken", "export", "a tiktoken encoding")
+    return tiktoken.Encoding(**settings, mergeable_ranks=vocabulary.ranks)

@@ -17,9 +17,11 @@ SHIPPED = (
 
 
 def file_of(vocabulary: PathLike) -> PathLike:
-    """The file of a shipped vocabulary's name. Anything else is taken to be a path already."""
+    """Give the file of a shipped vocabulary's name. Anything else is taken to be a path already."""
     if vocabulary not in SHIPPED:
         return vocabulary
     package = Path(__file__).parent.parent
-    folder = package / "vocabs"  # a wheel has them in the package, a checkout at its root
-    return (folder if folder.is_dir() else package.parent / "vocabs") / f"{os.fspath(vocabulary)}.json"
+    folder = package / "vocabs"  # in a wheel
+    if not folder.is_dir():
+        folder = package.parent / "vocabs"  # in a checkout
+    return folder / f"{os.fspath(vocabulary)}.json"

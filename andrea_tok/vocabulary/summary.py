@@ -4,6 +4,8 @@ from typing import NotRequired, TypedDict
 
 
 class SourceSummary(TypedDict):
+    """What was read of one source."""
+
     name: str
     bytes: int
     documents: int
@@ -12,7 +14,7 @@ class SourceSummary(TypedDict):
 
 
 class TextSummary(TypedDict):
-    """What was read."""
+    """What was read, in all and by source."""
 
     bytes: int
     documents: int
@@ -20,6 +22,8 @@ class TextSummary(TypedDict):
 
 
 class TrainingSummary(TextSummary):
+    """What was read for training, how many of its chunks were kept, and how well the result compresses it."""
+
     distinct_chunks: int
     kept_chunks: int
     threshold: float  # in occurrences; rarer chunks were thinned
