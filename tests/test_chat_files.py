@@ -64,6 +64,44 @@ def test_masks_stay_in_step_after_the_bos_of_a_document_that_changes_split(chat_
         assert masks(tmp_path, split) == list(itertools.chain(*expected))
 
 
+def cut_at_bos(ids, bos):
+    starts = [place for place, token in enumerate(ids) if token == bos]
+    return [ids[start:stop] for start, stop in itertools.pairwise([*starts, len(ids)])]
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize("layout", READERS)
+def test_each_split_has_the_masks_of_its_own_documents(chat_toks, tmp_path, layout, shuffle):
+    """Batches of plain text, which have no mask, come before and between those of conversations."""
+    tok = chat_toks["chatml"]
+    out = tmp_path / "out"
+    files = []
+    for number in range(3):
+        chats = CHATS[10 * number : 10 * number + 10]
+        files.append(written(tmp_path / f"{number}-book.txt", prose(number, 70_000)))
+        files.append(written(tmp_path / f"{number}-chats.jsonl", json_lines(chats, "messages")))
+    manifest = andrea_tok.pack(tok, files, out, layout, val=0.4, shuffle=shuffle)
+    chat_masks = {tuple(ids): mask for ids, mask in map(tok.encode_chat, CHATS[:30])}
+    for split, described in manifest["splits"].items():
+        documents = cut_at_bos(READERS[layout](out, split), tok.bos_id)
+        expected = [flag for ids in documents for flag in chat_masks.get(tuple(ids), [1] * len(ids))]
+        assert masks(out, split) == expected
+        assert described["learnt"] == sum(expected) < described["tokens"]
+        assert described["documents"] == len(documents)
+        assert min(map(len, documents)) > 1  # no BOS is doubled
+        if layout == "megatron":
+            assert megatron_documents(out, split) == documents
+
+
+@pytest.mark.parametrize("layout", READERS)
+def test_a_split_with_nothing_to_learn_keeps_its_mask_of_zeros(chat_toks, tmp_path, layout):
+    questions = [said(f"Question {number}?") for number in range(20)]
+    with pytest.warns(InputWarning):
+        manifest = andrea_tok.pack(chat_toks["chatml"], questions, tmp_path, layout, val=0.5)
+    for split, described in manifest["splits"].items():
+        assert masks(tmp_path, split) == [0] * described["tokens"] != []
+
+
 def test_records_of_other_forms(chat_toks, tmp_path):
     tok, row = chat_toks["chatml"], {"text": "Not this.", "prompt": "A, b", "completion": "C", "system": "S"}
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row]), tmp_path / "d.parquet")

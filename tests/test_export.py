@@ -12,6 +12,7 @@ from texts import awkward_bytes, by_hand, marked_by_hand, marked_bytes
 import andrea_tok
 
 IS_OLD = tokenizers.__version__.startswith("0.")
+KINDS = ["shipped", "extended", "by_rank", "by_llama_rule", "marked", "marked_by_rank"]
 any_text = st.text() | (awkward_bytes | marked_bytes).map(lambda data: data.decode("utf-8", "ignore"))
 
 
@@ -47,27 +48,32 @@ def by_llama_rule(documents):
     return andrea_tok.train_from_iterator([*documents, "it's  \n\n\t we'LL 'ſx é!\n" * 99], 400, split="llama3")
 
 
-@pytest.fixture(scope="module", params=["shipped", "extended", "by_rank", "by_llama_rule", "marked", "marked_by_rank"])
-def pair(request, tmp_path_factory):
-    ours = request.getfixturevalue(request.param)
-    return ours, exported(ours, tmp_path_factory.mktemp("hf"))
+@pytest.fixture(scope="module")
+def pairs(request, tmp_path_factory):
+    """Each of the KINDS of vocabulary, with its export."""
+    ours = {kind: request.getfixturevalue(kind) for kind in KINDS}
+    return {kind: (tok, exported(tok, tmp_path_factory.mktemp("hf"))) for kind, tok in ours.items()}
+
+
+@pytest.fixture(scope="module")
+def text_of_many_characters():
+    assigned = [chr(code) for code in range(0x110000) if unicodedata2.category(chr(code)) not in ("Cn", "Co", "Cs")]
+    return "".join(f" the{character}the " for character in assigned[::7])
 
 
 @settings(max_examples=400)
 @given(any_text)
-def test_the_same_ids(pair, text):
-    ours, theirs = pair
-    assert ids(theirs, text) == ours.encode(text)
-    assert theirs.decode(ours.encode(text)) == text
+def test_the_same_ids(pairs, text):
+    for kind, (ours, theirs) in pairs.items():
+        our_ids = ours.encode(text)
+        assert ids(theirs, text) == our_ids, kind
+        assert theirs.decode(our_ids) == text, kind
 
 
-def test_prose_bos_and_every_character(pair, documents):
-    ours, theirs = pair
-    assigned = [chr(code) for code in range(0x110000) if unicodedata2.category(chr(code)) not in ("Cn", "Co", "Cs")]
-    for text in (
-        documents[0] + " Zebedee aaa 🦉 pad <pad it's we'LLx'ſx",
-        "".join(f" the{c}the " for c in assigned[::7]),
-    ):
+@pytest.mark.parametrize("kind", KINDS)
+def test_prose_bos_and_every_character(pairs, kind, documents, text_of_many_characters):
+    ours, theirs = pairs[kind]
+    for text in (documents[0] + " Zebedee aaa 🦉 pad <pad it's we'LLx'ſx", text_of_many_characters):
         assert list(theirs.encode(text).ids) == ours.encode(text, bos=True)
 
 

@@ -1,11 +1,16 @@
 """The model that judges vocabularies, beside PyTorch's own parts."""
 
+import dataclasses
+import math
+
 import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
 
+from andrea_tok.modelling.learner import Learner  # noqa: E402
 from andrea_tok.modelling.muon import orthogonalised  # noqa: E402
+from andrea_tok.modelling.run import Run, recall, remember  # noqa: E402
 from andrea_tok.modelling.shape import CONTEXT, Shape  # noqa: E402
 from andrea_tok.modelling.training import SummedCrossEntropy, batches, losses, new_model, training_steps  # noqa: E402
 
@@ -71,3 +76,25 @@ def test_a_run_reads_each_window_once_and_wraps_round():
     assert [len(step) for step in steps] == [3, 2, 2]
     assert sorted(torch.cat(steps)[:, :-1].flatten().tolist()) == sorted(np.resize(ids, 7 * CONTEXT).tolist())
     assert not torch.equal(torch.cat(steps), torch.cat(list(batches(ids, 7, 3, 1))))
+
+
+def run_on_the_cycle():
+    """The ids 0 to 9 are entries, and 10 separates documents."""
+    sizes = {"entries": 10, "separators": 1, "windows": 8, "heldout_bytes": 500}
+    return Run("cycle", seed=0, shape=Shape(16, 1), training=CYCLE, heldout=CYCLE, device="cpu", **sizes)
+
+
+def test_the_loss_on_separators_does_not_count():
+    learner = Learner(run_on_the_cycle())
+    list(learner.steps())
+    nats = np.concatenate([nats for _, nats in losses(learner._model, CYCLE)])
+    on_entries = nats[CYCLE[1:] != 10].sum()
+    assert learner.curve()[-1] == pytest.approx(on_entries / math.log(2) / 500, rel=1e-4)
+
+
+@pytest.mark.parametrize("text", ["training", "heldout"])
+def test_a_result_is_not_recalled_for_other_text_of_the_same_size(finished_runs, text):
+    run = run_on_the_cycle()
+    remember(run, [1.5] * 8)
+    assert recall(run_on_the_cycle()) == [1.5] * 8
+    assert recall(dataclasses.replace(run, **{text: CYCLE[::-1].copy()})) is None

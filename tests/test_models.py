@@ -260,3 +260,9 @@ def test_what_the_output_may_replace(llama, chats, tmp_path, monkeypatch):
     assert contents(out) == before
     andrea_tok.trim(llama, chats, out, overwrite=True)
     assert contents(out).keys() == before.keys() - {"vocab.json"} and contents(out)["notes.txt"] == b"mine"
+
+
+def test_the_licence_goes_with_a_trimmed_model(llama, chats, tmp_path):
+    written(llama / "LICENSE", "Share alike.")
+    andrea_tok.trim(llama, chats, tmp_path / "out")
+    assert (tmp_path / "out/LICENSE").read_text() == "Share alike."

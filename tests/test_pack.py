@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import warnings
+from types import SimpleNamespace
 
 import pytest
 from readers import READERS, megatron_documents, nanogpt
@@ -200,3 +201,18 @@ def test_a_failed_early_sync_is_not_lost(tmp_path, monkeypatch):
     file.write(bytes(11))
     with pytest.raises(OSError, match="Input/output"):
         file.close()
+
+
+def test_what_a_killed_run_left_is_removed(tok, books, tmp_path):
+    stale = tmp_path / "out/.andrea-tok-partial-killed"
+    stale.mkdir(parents=True)
+    (stale / "train.bin").write_bytes(b"half of it")
+    andrea_tok.pack(tok, books / "0.txt", tmp_path / "out")
+    assert not stale.exists()
+
+
+def test_a_budget_that_the_disk_cannot_hold_is_refused(tok, books, tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=2000))
+    with pytest.raises(andrea_tok.Error, match=r"1,001 tokens take .* free"):
+        andrea_tok.pack(tok, books / "0.txt", tmp_path / "out", tokens=1001)
+    assert andrea_tok.pack(tok, books / "0.txt", tmp_path / "out", tokens=1000)["splits"]["train"]["tokens"] == 1000

@@ -5,6 +5,7 @@ import math
 import struct
 import warnings
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -177,7 +178,7 @@ def test_inputs_that_are_no_mix_are_sources_too(tok, tmp_path):
         TokenDataset(tmp_path / "out", tok, 8, source="c")
 
 
-def test_the_command_says_how_often_each_source_is_repeated(vocab_file, tmp_path, cli):
+def test_the_command_says_how_often_each_source_is_repeated(vocab_file, tmp_path, cli, monkeypatch):
     for name in TEXTS:
         written(tmp_path / f"{name}.jsonl", json_lines(TEXTS[name]))
     tables = (f'[[source]]\nname = "{name}"\npath = "{name}.jsonl"\nweight = {WEIGHTS[name]}\n' for name in TEXTS)
@@ -192,7 +193,9 @@ def test_the_command_says_how_often_each_source_is_repeated(vocab_file, tmp_path
     assert "add --tokens" in cli(*command)[2] and "add --tokens" in cli(*command, "--shuffle")[2]
     assert "--tokens is too small" in cli(*command, "--tokens", 300)[2]
     assert "such as 300M" in cli(*command, "--tokens", "6MB")[2]
-    assert "and the output has" in cli(*command, "--tokens", "9000T")[2]
+    # The disk is said to be small: with a huge budget instead, a fault in this check would fill the real one.
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1_000_000))
+    assert "and the output has" in cli(*command, "--tokens", "1M")[2]
 
 
 def test_a_mix_that_has_its_weights_already_needs_no_warning(tok, tmp_path):

@@ -1,5 +1,6 @@
 """A file that the user changed is theirs, and an interrupted export leaves the old files or the new."""
 
+import functools
 import itertools
 import json
 import os
@@ -53,21 +54,46 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-@pytest.fixture
-def write(toks, out, tmp_path):
-    def write(which, format="hf", output=out, **options):
+@pytest.fixture(scope="module")
+def write_to(toks, tmp_path_factory):
+    models = tmp_path_factory.mktemp("models")
+
+    def write_to(output, which, format, models=models, **options):
         if format == "nanochat":
             pytest.importorskip("torch")
         if format != "convert":
             return andrea_tok.export(toks[which], output, format, **options)
-        model = tmp_path / which
+        model = models / which
         if not model.exists():
             andrea_tok.export(toks[which], model)
             written(model / "config.json", "{}")
             written(model / "convert_hf_to_gguf.py", CONVERTER)
         return andrea_tok.convert(model, output, model, **options)
 
+    return write_to
+
+
+@pytest.fixture
+def write(write_to, out, tmp_path):
+    """Export to `out`. A model that is converted stands in `tmp_path`, where a test may change it."""
+
+    def write(which, format="hf", **options):
+        return write_to(out, which, format, tmp_path, **options)
+
     return write
+
+
+@pytest.fixture(scope="module")
+def fresh(write_to, tmp_path_factory):
+    """Give the contents of an export to an empty folder. Each is made only once."""
+
+    @functools.cache
+    def fresh(which, format="hf"):
+        folder = tmp_path_factory.mktemp("fresh")
+        write_to(folder, which, format)
+        return contents(folder)
+
+    return fresh
 
 
 def contents(folder):
@@ -91,13 +117,12 @@ def mode_of(path):
 
 @pytest.mark.parametrize(("format", "name"), EVERY_FILE)
 @pytest.mark.parametrize("change", ["edited", "replaced"])
-def test_a_changed_file_needs_the_flag(write, out, tmp_path, format, name, change):
-    write("new", format, tmp_path / "fresh")
+def test_a_changed_file_needs_the_flag(write, fresh, out, format, name, change):
     write("old", format)
     if change == "edited":
         edit(out / name)
     else:
-        shutil.copy(tmp_path / "fresh" / name, out)
+        written(out / name, fresh("new", format)[name])
         if name == "chat_template.jinja":  # that one is the same in both
             written(out / name, "{{ messages }}")
     before = contents(out)
@@ -105,17 +130,16 @@ def test_a_changed_file_needs_the_flag(write, out, tmp_path, format, name, chang
         write("new", format)
     assert contents(out) == before
     write("new", format, overwrite=True)
-    assert contents(out) == contents(tmp_path / "fresh")
+    assert contents(out) == fresh("new", format)
 
 
 @pytest.mark.parametrize("format", FILES)
-def test_an_unchanged_export_is_replaced_and_other_files_stay(write, out, tmp_path, format):
+def test_an_unchanged_export_is_replaced_and_other_files_stay(write, fresh, out, format):
     write("old", format)
     written(out / "model.safetensors", "weights")
     write("new", format)
-    write("new", format, tmp_path / "fresh")
-    assert contents(out) == contents(tmp_path / "fresh") | {"model.safetensors": b"weights"}
-    assert {name for name in contents(tmp_path / "fresh") if not name.startswith(".")} == set(FILES[format])
+    assert contents(out) == fresh("new", format) | {"model.safetensors": b"weights"}
+    assert {name for name in fresh("new", format) if not name.startswith(".")} == set(FILES[format])
 
 
 @pytest.mark.parametrize("name", ["generation_config.json", "chat_template.jinja"])
@@ -156,10 +180,9 @@ def released(out):
 
 
 @pytest.mark.parametrize("format", FILES)
-def test_an_export_of_release_0_3_is_replaced(released, write, out, tmp_path, format):
+def test_an_export_of_release_0_3_is_replaced(released, write, fresh, out, format):
     write("new", format)
-    write("new", format, tmp_path / "fresh")
-    assert contents(tmp_path / "fresh").items() <= contents(out).items()
+    assert fresh("new", format).items() <= contents(out).items()
 
 
 @pytest.mark.parametrize(("format", "name"), EVERY_FILE)
@@ -218,8 +241,8 @@ def test_and_so_is_a_models_tokenizer(write, tmp_path):
 @pytest.mark.parametrize(("format", "which"), [("hf", "new"), ("hf", "plain"), ("tiktoken", "new")])
 @pytest.mark.parametrize("call", ["replace", "fsync", "chmod", "unlink", "rmdir"])
 @pytest.mark.parametrize("times", [1, 2])
-def test_ctrl_c_at_any_step_leaves_the_old_or_the_new(write, out, tmp_path, monkeypatch, format, which, call, times):
-    write(which, format, tmp_path / "fresh")
+def test_ctrl_c_at_any_step_leaves_the_old_or_the_new(write, fresh, out, monkeypatch, format, which, call, times):
+    new = fresh(which, format)
     real = getattr(os, call)
 
     def interrupted(*arguments, **options):
@@ -237,7 +260,7 @@ def test_ctrl_c_at_any_step_leaves_the_old_or_the_new(write, out, tmp_path, monk
                 write(which, format)
             break
         except KeyboardInterrupt:
-            assert contents(out) in (before, contents(tmp_path / "fresh"))
+            assert contents(out) in (before, new)
     assert step > 0
 
 
@@ -253,31 +276,39 @@ def test_a_full_disk_leaves_the_old(write, out, monkeypatch):
     assert contents(out) == before
 
 
+# It forks an export to each folder, and prints how that ended. The export to the n-th folder dies after n renames.
 KILLED = """
-import itertools, os, signal, sys, andrea_tok
+import itertools, os, signal, sys
+from andrea_tok import export
+vocabulary, *folders = sys.argv[1:]
 calls, replace = itertools.count(), os.replace
 def killed(*paths):
-    if next(calls) == int(sys.argv[3]):
+    if next(calls) == step:
         os.kill(os.getpid(), signal.SIGKILL)
     replace(*paths)
 os.replace = killed
-andrea_tok.export(sys.argv[1], sys.argv[2])
+for step, folder in enumerate(folders, 1):
+    if os.fork() == 0:
+        export(vocabulary, folder)
+        os._exit(0)
+    _, status = os.wait()
+    print(os.waitstatus_to_exitcode(status), flush=True)
 """
 
 
 @posix
-@pytest.mark.parametrize("step", range(1, 8))
-def test_a_kill_between_renames_leaves_nothing_to_load_and_the_next_export_mends_it(write, toks, out, tmp_path, step):
-    write("new", output=tmp_path / "fresh")
-    write("old")
-    old, new = contents(out), contents(tmp_path / "fresh")
+def test_a_kill_between_renames_leaves_nothing_to_load_and_the_next_export_mends_it(fresh, toks, tmp_path):
+    folders = [tmp_path / f"after-{step}" for step in range(1, 8)]
+    for folder in folders:
+        andrea_tok.export(toks["old"], folder)
     toks["new"].save(tmp_path / "new.json")
-    done = subprocess.run([sys.executable, "-c", KILLED, tmp_path / "new.json", out, str(step)])
-    left = {name: data for name, data in contents(out).items() if not name.startswith(".")}
-    assert done.returncode == -signal.SIGKILL and "tokenizer.json" not in left
-    assert left.items() <= old.items() or left.items() <= new.items()
-    write("new")
-    assert contents(out) == new
+    statuses = subprocess.check_output([sys.executable, "-c", KILLED, tmp_path / "new.json", *folders])
+    for folder, status in zip(folders, statuses.split(), strict=True):
+        left = {name: data for name, data in contents(folder).items() if not name.startswith(".")}
+        assert int(status) == -signal.SIGKILL and "tokenizer.json" not in left
+        assert left.items() <= fresh("old").items() or left.items() <= fresh("new").items()
+        andrea_tok.export(toks["new"], folder)
+        assert contents(folder) == fresh("new")
 
 
 @posix
