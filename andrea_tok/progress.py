@@ -63,7 +63,7 @@ def write(line: str) -> None:
     tqdm.write(visible(line), file=sys.stderr, nolock=True)
 
 
-def reported(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def reports_progress(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Send the stages of a public function to its keyword argument `progress`."""
 
     @functools.wraps(function)

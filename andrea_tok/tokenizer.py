@@ -214,7 +214,7 @@ class Tokenizer:
         """A decoder for ids that arrive one at a time."""
 
         def marked_bytes(ids: IdsLike) -> bytes:
-            return bytes(self._codec.spelt(ids, skip_invalid, skip_special_tokens))
+            return bytes(self._codec.joined_tokens(ids, skip_invalid, skip_special_tokens))
 
         return StreamDecoder(marked_bytes, errors, self._codec.unmarker())
 
@@ -274,7 +274,13 @@ def _unpickle(data: bytes) -> Tokenizer:
 
 
 def load(path: PathLike) -> Tokenizer:
-    """Load a vocabulary file, or a shipped one by name: "andrea-8449-v2", "andrea-4353-marked" and others."""
+    """Load a vocabulary.
+
+    >>> tok = load("vocab.json")
+
+    Args:
+        path: a vocabulary file, or the name of a shipped one, such as "andrea-8449-v2" or "andrea-4353-marked".
+    """
     return Tokenizer(vocabulary_file.read(file_of(path)))
 
 

@@ -21,7 +21,8 @@ from andrea_tok.morphology.words import words_in
 from andrea_tok.reading.corpus import open_corpus
 from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.training import pruning
-from andrea_tok.training.train import Trainer, TrainingOptions, enough_chunks
+from andrea_tok.training.options import TrainingOptions
+from andrea_tok.training.train import Trainer, enough_chunks
 
 SEGMENTS = 8192
 FURTHER_SIZES = {"en": [4096], "wiki": [32768], "assistant": [32768]}

@@ -105,9 +105,9 @@ def bpe():
 def test_words_encoded_once_give_the_ids_of_the_text(bpe, texts):
     blocks = [Strings.of([text.encode() for text in some]) for some in (texts, ["walk a", *texts[::-1]])]
     words = DistinctWords(blocks, 1)
-    spelt = words.ids_of_words(bpe)
+    ids_of_words = words.ids_of_words(bpe)
     for number, block in enumerate(blocks):
-        for found, expected in zip(words.ids_of_block(number, spelt), bpe.encode(block), strict=True):
+        for found, expected in zip(words.ids_of_block(number, ids_of_words), bpe.encode(block), strict=True):
             assert found.tolist() == expected.tolist()
 
 
@@ -142,8 +142,8 @@ def assert_the_ids_are_its_own(other, text):
 def conversations_in(text):
     adapter = OwnAdapter(by_hand("zz"))
     ids = np.concatenate(list(text.ids(adapter))).tolist()
-    spelt = b"".join({258: b"\x01", 259: b"|"}.get(token) or adapter.pieces[token] for token in ids)
-    return spelt.decode().split("\x01")[1:]
+    token_bytes = b"".join({258: b"\x01", 259: b"|"}.get(token) or adapter.pieces[token] for token in ids)
+    return token_bytes.decode().split("\x01")[1:]
 
 
 def test_conversations_stay_whole_when_text_is_held_out_and_shuffled(tmp_path):

@@ -17,7 +17,7 @@ import andrea_tok
 
 CHECKOUT = os.environ.get("ANDREA_TOK_LLAMA_CPP")  # a folder with convert_hf_to_gguf.py
 REQUIREMENTS = os.environ.get("ANDREA_TOK_LLAMA_CPP_REQUIREMENTS")  # from `pip install --target`; optional
-pytestmark = pytest.mark.skipif(not CHECKOUT, reason="set ANDREA_TOK_LLAMA_CPP")
+pytestmark = [pytest.mark.outside, pytest.mark.skipif(not CHECKOUT, reason="set ANDREA_TOK_LLAMA_CPP")]
 needs_llama = pytest.mark.skipif(not shutil.which("llama-server"), reason="llama.cpp is not on the PATH")
 needs_ollama = pytest.mark.skipif(not shutil.which("ollama"), reason="Ollama is not on the PATH")
 GRANITE_SIZE, CODE_LLAMA_SIZE = 49_152, 32_016  # by which the converter would know those models

@@ -10,6 +10,7 @@ from texts import STEMS, dialogues, foreign, json_lines, prose, said, written
 import andrea_tok
 
 
+@pytest.mark.outside
 def test_the_chat_model_learns_to_stop(tmp_path):
     pytest.importorskip("trl")
     chats = [said(f"Do you {one} or {other}?", f"I {one}.") for one in STEMS[:16] for other in STEMS[16:32]]
@@ -39,6 +40,7 @@ def test_mixed_training_follows_its_losses_and_resumes(tmp_path):
 @pytest.mark.parametrize(
     "record", [{"text": "She walked on."}, {"prompt": "She walked", "completion": " on."}], ids=["text", "completion"]
 )
+@pytest.mark.outside
 def test_trl_teaches_a_model_without_chat_to_stop(tok, record, tmp_path):
     trl = pytest.importorskip("trl")
     from datasets import Dataset

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from invented import Language, spelt
+from invented import Language, as_text
 
 from andrea_tok import MorphSplitter, train_from_iterator
 from andrea_tok.measure.adapter import OwnAdapter
@@ -40,14 +40,14 @@ def cuts_for_each_word(splitter, words, **options):
 def test_running_text_and_a_bare_list(kind, floor):
     language = Language(kind, stems=STEMS)
     gold = language.distinct_words(2500)
-    from_text = f1(MorphSplitter.fit_from_iterator([spelt(language.words(20_000))]), gold[:150])
-    from_list = f1(MorphSplitter.fit_from_iterator([spelt(gold)]), gold[:150])
+    from_text = f1(MorphSplitter.fit_from_iterator([as_text(language.words(20_000))]), gold[:150])
+    from_list = f1(MorphSplitter.fit_from_iterator([as_text(gold)]), gold[:150])
     assert from_text > floor and from_list > from_text - 10
 
 
 def test_a_language_with_no_morphemes_is_left_whole_unless_fine_is_asked_for():
     words = word_list("isolating")
-    splitter = MorphSplitter.fit_from_iterator([spelt(words)])
+    splitter = MorphSplitter.fit_from_iterator([as_text(words)])
     assert cuts_for_each_word(splitter, words[:100]) == 0
     assert cuts_for_each_word(splitter, words[:100], fine=True) > 0.1
 
@@ -57,7 +57,7 @@ def test_a_long_tail_of_rare_names_does_not_hide_the_morphemes(monkeypatch):
     language = Language("fusional", stems=200)
     gold = language.distinct_words(1000)
     names = Language("isolating", stems=15_000).distinct_words(10_000)
-    splitter = MorphSplitter.fit_from_iterator([spelt(gold), spelt(gold).title(), spelt(names)])
+    splitter = MorphSplitter.fit_from_iterator([as_text(gold), as_text(gold).title(), as_text(names)])
     assert f1(splitter, gold[:150]) > 75
 
 
@@ -71,8 +71,8 @@ def as_corpus(*texts):
 def test_a_pilot_leaves_out_only_a_script_with_no_parts_and_agrees_on_98_percent_of_the_places(kind, monkeypatch):
     monkeypatch.setattr(pilot, "_LARGE_ALPHABET", 5)
     monkeypatch.setattr(pilot, "_WORTH_A_PILOT", 1000)
-    latin = spelt(word_list("fusional", stems=STEMS))
-    words, weights = as_corpus(latin, spelt(word_list(kind, stems=STEMS)).translate(CYRILLIC))
+    latin = as_text(word_list("fusional", stems=STEMS))
+    words, weights = as_corpus(latin, as_text(word_list(kind, stems=STEMS)).translate(CYRILLIC))
     expected = Boundaries(words, weights, MOST_LETTERS, threads=2).own
     sizes = []
 
@@ -89,14 +89,14 @@ def test_a_pilot_leaves_out_only_a_script_with_no_parts_and_agrees_on_98_percent
 
 @pytest.mark.parametrize("kind", ["agglutinating", "fusional", "prefixing"])
 def test_stopping_past_the_top_finds_the_threshold_that_trying_every_share_does(kind, monkeypatch):
-    corpus = as_corpus(spelt(word_list(kind, stems=STEMS)))
+    corpus = as_corpus(as_text(word_list(kind, stems=STEMS)))
     found = Boundaries(*corpus, MOST_LETTERS, threads=2).own
     monkeypatch.setattr(thresholds, "_PAST_THE_TOP", 10**6)
     assert (found == Boundaries(*corpus, MOST_LETTERS, threads=2).own).all()
 
 
 def test_words_beyond_the_tables_are_weighed_alike_in_blocks(monkeypatch):
-    corpus = as_corpus(spelt(word_list("fusional", stems=STEMS)))
+    corpus = as_corpus(as_text(word_list("fusional", stems=STEMS)))
     whole = Boundaries(*corpus, most_letters=15_000, threads=2).own
     monkeypatch.setattr(signs, "_WORDS_AT_ONCE", 99)
     assert (whole > 0).any() and (whole == Boundaries(*corpus, most_letters=15_000, threads=2).own).all()
@@ -104,7 +104,7 @@ def test_words_beyond_the_tables_are_weighed_alike_in_blocks(monkeypatch):
 
 def test_a_vocabulary_cuts_short_endings_better_than_bpe():
     language = Language("fusional", stems=STEMS)
-    documents = [spelt(language.words(2000)) for _ in range(30)]
+    documents = [as_text(language.words(2000)) for _ in range(30)]
     gold = language.distinct_words(1000)
     bpe = train_baseline("bpe", (text.encode() for text in documents), 1500)
     ours = OwnAdapter(train_from_iterator(documents, 1500))
@@ -117,7 +117,7 @@ def test_each_script_has_its_own_threshold():
     han = ["".join(chr(0x4E00 + draw.randrange(300)) for _ in range(9)) for _ in range(6000)]
     whole = [[word.translate(CYRILLIC)] for (word,) in word_list("isolating")]
     gold = word_list("fusional", stems=STEMS)
-    splitter = MorphSplitter.fit_from_iterator([" ".join(han), spelt(whole), spelt(gold)])
+    splitter = MorphSplitter.fit_from_iterator([" ".join(han), as_text(whole), as_text(gold)])
     assert f1(splitter, gold[:150]) > 85
     assert cuts_for_each_word(splitter, whole[:100]) == 0
     assert splitter.split("αβγδεζηθ") == ["αβγδεζηθ"]

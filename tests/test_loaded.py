@@ -102,3 +102,8 @@ def test_what_cannot_be_measured_is_refused():
         andrea_tok.audit(object(), Texts(TEXTS))
     with pytest.raises(Error, match=r"ByT5Tokenizer \(transformers\) is written in Python"):
         andrea_tok.compare(Texts(TEXTS), against=transformers.ByT5Tokenizer())
+
+
+def test_trim_asks_for_a_models_files(loaded):
+    with pytest.raises(Error, match="give its folder or its name on the hub"):
+        andrea_tok.trim(loaded[0], Texts(TEXTS))

@@ -1,7 +1,10 @@
 """The library in a notebook: tokens to look at, reports that print and draw themselves, and rows for pandas."""
 
 import contextlib
+import inspect
 import io
+import pydoc
+import re
 import sys
 from html.parser import HTMLParser
 
@@ -193,3 +196,16 @@ def test_a_report_keeps_text_as_text(tmp_path):
     assert all(image["src"].startswith("data:") for image in html.all("img"))
     assert "<img src=x>" in html.text and "<img" in html.spans
     assert "\x1b" not in str(report)
+
+
+PUBLIC = [getattr(andrea_tok, name) for name in andrea_tok.__all__]
+
+
+@pytest.mark.parametrize("function", [*filter(inspect.isfunction, PUBLIC), andrea_tok.MorphSplitter.fit])
+def test_help_explains_every_option(function):
+    parameters = inspect.signature(function).parameters
+    options = set(parameters) - {"options"}
+    if "ReadOptions" in str(parameters.get("options")):
+        options |= set(andrea_tok.ReadOptions.__annotations__)
+    explained = set(re.findall(r"^[ |]+(\w+): ", pydoc.plain(pydoc.render_doc(function)), re.MULTILINE))
+    assert options <= explained

@@ -15,9 +15,10 @@ from andrea_tok.reading.units import Cutting
 from andrea_tok.splitting.rules import LLAMA3
 from andrea_tok.tokenizer import as_codec
 from andrea_tok.training import guided, pruning, rank_values
+from andrea_tok.training.options import TrainingOptions
 from andrea_tok.training.penalties import cut_penalties, penalty_weights, sureness
 from andrea_tok.training.rank_utility import ANY_RANK, measure_savings
-from andrea_tok.training.train import Trainer, TrainingOptions
+from andrea_tok.training.train import Trainer
 from andrea_tok.training.utility import measure_utility
 
 SEGMENTS = 2048

@@ -47,6 +47,7 @@ def test_the_terminal_shows_text_as_text(cli, hostile):
     assert b"\x1b" not in out and rb'"\x1b["' in out and b'"[bold"' in out
 
 
+@pytest.mark.outside
 @pytest.mark.skipif(not BROWSER, reason="Chromium is not on the PATH")
 def test_the_page_in_a_browser(hostile, tmp_path):
     from playwright.sync_api import sync_playwright

@@ -71,6 +71,7 @@ def test_tiktokens_files_also_after_a_second_export(hard, portable, tmp_path, mo
             assert theirs.encode(text, allowed_special="all") == tok.encode(text, allowed_special="all")
 
 
+@pytest.mark.outside
 @needs_node
 @pytest.mark.parametrize(
     ("name", "format"),
@@ -85,6 +86,7 @@ def test_transformers_js(request, name, format, tmp_path):
         assert (ids, decoded) == (tok.encode(text, bos=True), text), ascii(text)
 
 
+@pytest.mark.outside
 @needs_llama
 def test_llama_cpp(hard, tmp_path):
     (model,) = andrea_tok.export(hard, tmp_path, "gguf")

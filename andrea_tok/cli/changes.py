@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import andrea_tok as api
 
 from ..files import check_replaceable
-from ..reading.exclusions import excluding
+from ..reading.exclusions import without_own_files
 from ..tokenizer import Tokenizer, as_codec, check_new_vocabulary
 from ..vocabulary.file import is_unedited
 from . import display
@@ -21,8 +21,8 @@ _SWAPPED_SHOWN = 8
 def extend(vocabulary: str, output: str, overwrite: bool = False, **options: Any) -> None:
     check_replaceable(output, "a vocabulary", is_unedited, overwrite)
     old = api.load(vocabulary)
-    options = excluding(options, vocabulary)
-    options = excluding(options, output, is_replaced=not overwrite)
+    options = without_own_files(options, vocabulary)
+    options = without_own_files(options, output, is_replaced=not overwrite)
     result = api.extend(old, **options)
     new = result.tokenizer
     new.save(output)
@@ -40,7 +40,7 @@ def extend(vocabulary: str, output: str, overwrite: bool = False, **options: Any
 
 def refit(vocabulary: str, output: str, overwrite: bool = False, **options: Any) -> None:
     check_new_vocabulary(output, vocabulary, overwrite)
-    result = api.refit(vocabulary, **excluding(options, output, is_replaced=not overwrite))
+    result = api.refit(vocabulary, **without_own_files(options, output, is_replaced=not overwrite))
     result.tokenizer.save(output)
     size = result.tokenizer.vocab_size
     swapped = len(result.added)

@@ -13,7 +13,7 @@ import andrea_tok as api
 from .. import progress
 from ..errors import Error, warn
 from ..files import check_replaceable
-from ..reading.exclusions import excluding
+from ..reading.exclusions import without_own_files
 from ..reading.options import ReadOptions
 from ..sizes import format_size
 from ..tokenizer import as_codec
@@ -64,7 +64,7 @@ def train(
             raise Error("say where to write the vocabulary, with -o VOCAB")
         if output is not None:
             check_replaceable(output, "a vocabulary", is_unedited, overwrite)
-        tokenizer = api.train(paths, **excluding(options, output, is_replaced=not overwrite))
+        tokenizer = api.train(paths, **without_own_files(options, output, is_replaced=not overwrite))
     if output is not None:
         tokenizer.save(output)
     print_training_summary(tokenizer)
@@ -215,7 +215,7 @@ def _before_report(options: Any, html: str | None) -> Any:
         require_libraries()
     elif overwrite and "save" not in options:
         warn("--overwrite does not apply without --html or another output")
-    return excluding(options, html, is_replaced=not overwrite)
+    return without_own_files(options, html, is_replaced=not overwrite)
 
 
 def _deliver(report: "Report", as_json: bool, html: str | None) -> None:

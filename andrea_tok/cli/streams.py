@@ -100,7 +100,7 @@ def decode(tokenizer: Tokenizer, file: str, skip_invalid: bool, show_special: bo
     position = 0
     for words in _words_by_block(file):
         ids = [_as_id(word, skip_invalid) for word in words]
-        marked = codec.spelt(cast(IdsLike, ids), skip_invalid, not show_special, position)
+        marked = codec.joined_tokens(cast(IdsLike, ids), skip_invalid, not show_special, position)
         sys.stdout.buffer.write(unmarker.take(bytes(marked)))
         position += len(ids)
     sys.stdout.buffer.write(unmarker.flush())

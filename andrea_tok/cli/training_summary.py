@@ -3,7 +3,7 @@
 from ..splitting.rules import LLAMA3
 from ..tokenizer import Tokenizer, as_codec
 from ..vocabulary.entries import BYTES
-from ..vocabulary.runtimes import obstacle, where_it_runs
+from ..vocabulary.runtimes import where_it_runs, why_it_cannot_run
 from .display import line, text_read
 
 
@@ -33,7 +33,7 @@ def _print_entries(tokenizer: Tokenizer) -> None:
 def _print_runtimes(tokenizer: Tokenizer) -> None:
     vocabulary = as_codec(tokenizer).vocabulary
     line(f"runs in          {', '.join(where_it_runs(vocabulary))}")
-    if not obstacle(vocabulary, "llama.cpp"):
+    if not why_it_cannot_run(vocabulary, "llama.cpp"):
         return
     flags = "--method portable"
     if vocabulary.is_portable or vocabulary.rule.is_marked:  # then the split rule is in the way

@@ -95,7 +95,7 @@ class CorpusCounts:
         """Return a pool's part of the bytes that a model would read."""
         return pool.share or Fraction(pool.extent.bytes, max(1, self.extent.bytes))
 
-    def part_of(self, sample_bytes: int, pool: Pool) -> int:
+    def sample_bytes_for(self, sample_bytes: int, pool: Pool) -> int:
         """Return how much of a sample of all the text comes from one pool."""
         least = min(_LEAST_PART, Fraction(1, len(self.pools)))
         return math.ceil(sample_bytes * max(least, self.share(pool)))

@@ -11,8 +11,9 @@ from ..files import PathLike, check_replaceable, head_of
 from ..native.arrays import reuse_buffers
 from ..native.strings import Strings
 from ..reading.corpus import Corpus, Source, open_corpus
+from ..reading.decorator import reads_corpus
 from ..reading.documents import note_unused_flags
-from ..reading.exclusions import excluding
+from ..reading.exclusions import without_own_files
 from ..reading.forms.memory import counted_words
 from ..reading.forms.word_counts import word_counts
 from ..reading.input_file import is_counts
@@ -34,7 +35,7 @@ from .tracing import without_passages
 _TABLE_ROWS = 50_000  # taken at a time
 
 
-@progress.reported
+@reads_corpus
 def count(
     inputs: Inputs,
     output: PathLike,
@@ -61,7 +62,7 @@ def count(
     """
     cutting = Cutting(rule_with(split, digits), chat=chat_format(chat))
     check_replaceable(output, "a counts file", lambda path: is_counts(head_of(path)), overwrite)
-    options = excluding(options, output, is_replaced=not overwrite)
+    options = without_own_files(options, output, is_replaced=not overwrite)
     counted = count_inputs(inputs, options, cutting)
     write_counts(counted, output)
     return counted.summary()
@@ -82,18 +83,18 @@ def count_corpus(corpus: Corpus, sample_bytes: int = 0) -> CorpusCounts:
     notes = Notes()
     with progress.stage("Counting", corpus.size, "B") as advance:
         for sources in _sources_by_pool(corpus):
-            is_text = not any(source.counted for source in sources)
+            is_text = not any(source.counts_files for source in sources)
             sampler = Sampler(Sampling(sample_bytes, corpus.seed)) if sample_bytes and is_text else None
             _count_texts(corpus, sources, counted, notes, advance, sampler)
             for source in sources:
                 _add_ready_counts(corpus, source, counted, notes)
                 if source.share and not _pool_of(source, corpus, counted).extent.bytes:
                     notes.warn()
-                    raise corpus.no_text(f"the source {source.name!r}")
+                    raise corpus.no_text_error(f"the source {source.name!r}")
             _shrink_samples(counted, sample_bytes)
     notes.warn()
     if not counted.extent.bytes:
-        raise corpus.no_text()
+        raise corpus.no_text_error()
     return counted
 
 
@@ -112,7 +113,7 @@ def _shrink_samples(counted: CorpusCounts, sample_bytes: int) -> None:
     """Cut each pool's sample down to its part. As more is read, that part can only shrink."""
     for pool in counted.pools.values():
         if pool.sample is not None:
-            pool.sample = pool.sample.lowest(counted.part_of(sample_bytes, pool))
+            pool.sample = pool.sample.lowest(counted.sample_bytes_for(sample_bytes, pool))
 
 
 def _count_texts(
@@ -141,7 +142,7 @@ def _count_texts(
 
 def _add_ready_counts(corpus: Corpus, source: Source, counted: CorpusCounts, notes: Notes) -> None:
     """Add a source's counts files and tables of word counts."""
-    for file in source.counted:
+    for file in source.counts_files:
         note_unused_flags(file, file.form, notes)
         if file.form == "table":
             words = counted_words(file.items) if isinstance(file.items, Mapping) else word_counts(file, notes)

@@ -7,9 +7,20 @@ import numpy as np
 from ..native.arrays import Bytes, Ints, aligned_zeros, as_text
 from ..native.intrinsics import copy_16, likely
 from ..native.jit import helper, inline, kernel, number, unsigned
-from ..native.keys import LONG, SCAN_ROOM, SHORT, SLOT, are_equal, hash_bytes, home_slot, key_room, prepare, slot_of
+from ..native.keys import (
+    LONG,
+    LONGEST_SHORT_CHUNK,
+    SCAN_ROOM,
+    SLOT_WORDS,
+    are_equal,
+    hash_bytes,
+    home_slot,
+    new_key_rows,
+    slot_of,
+    write_key_rows,
+)
 from ..native.strings import Strings, copy_bytes
-from ..reading.batches import NAME_BYTES, PASSAGE, Batch
+from ..reading.batches import HASHED_BYTES, PASSAGE, Batch
 from ..splitting.rules import SplitRule
 from ..splitting.scanner import Scanner
 from .counts import COLUMNS, OCCURRENCES, PASSAGES, SPREAD, SPREAD_BITS, Counts
@@ -27,7 +38,7 @@ _LENGTH_BITS = 9
 _LENGTH_MASK = (1 << _LENGTH_BITS) - 1
 _SHORT_LENGTH_SHIFT = 56  # a short chunk has its length in the top byte of its key
 _WORD_BYTES = 8
-_PREPARED_WORDS = 3  # that `prepare` writes for each chunk: its key and its slot
+_PREPARED_WORDS = 3  # that `write_key_rows` writes for each chunk: its key and its slot
 _STRETCH_HASH_SHIFT = 40  # a stretch's bit is chosen by the bits of its hash above this
 
 # The words of a table's state.
@@ -64,11 +75,11 @@ class Counter:
 
     def _reset(self) -> None:
         self._table = _Table(
-            slots=aligned_zeros(SLOT * _FIRST_SLOTS),
+            slots=aligned_zeros(SLOT_WORDS * _FIRST_SLOTS),
             arena=np.empty(_FIRST_ARENA, np.uint8),
             state=np.zeros(_STATE_WORDS, np.int64),
             bounds=np.empty(SCAN_ROOM, np.int64),
-            keys=key_room(),
+            keys=new_key_rows(),
         )
         self._bytes = 0
 
@@ -76,7 +87,7 @@ class Counter:
     def is_full(self) -> bool:
         state = self._table.state
         slots = 2 * state[_USED]  # about half of the slots are free
-        needed = slots * SLOT * _WORD_BYTES + state[_ARENA_USED]
+        needed = slots * SLOT_WORDS * _WORD_BYTES + state[_ARENA_USED]
         return bool(needed > self._limit or self._bytes > _MOST_BYTES)
 
     def add(self, batch: Batch) -> int:
@@ -111,8 +122,8 @@ class Counter:
         slots = self._table.slots
         arena = self._table.arena[: self._table.state[_ARENA_USED]]
         self._reset()
-        used = SLOT * np.flatnonzero(slots[_HIGH::SLOT] != 0)
-        data = np.empty(len(arena) + (SHORT + 1) * len(used), np.uint8)
+        used = SLOT_WORDS * np.flatnonzero(slots[_HIGH::SLOT_WORDS] != 0)
+        data = np.empty(len(arena) + (LONGEST_SHORT_CHUNK + 1) * len(used), np.uint8)
         bounds = np.zeros(len(used) + 1, np.int64)
         sums = np.empty((len(used), COLUMNS), np.int64)
         _copy_out(slots, slots.view(np.uint8), arena, used, data, bounds, sums)
@@ -139,7 +150,7 @@ def _find(table: _Table, slot: int, low: int, high: int, data: Bytes, at: int, e
             is_same = _holds_long(table, slot, data, at, end) if high == LONG else slots[slot + _HIGH] == high
             if is_same:
                 return slot
-        slot = (slot + SLOT) & (len(slots) - 1)
+        slot = (slot + SLOT_WORDS) & (len(slots) - 1)
     if high == LONG:
         copy_bytes(table.arena, state[_ARENA_USED], data, at, end - at)
         high = ~(state[_ARENA_USED] << _LENGTH_BITS | (end - at))
@@ -190,10 +201,10 @@ def _count_chunks(data: Bytes, first: int, stop: int, passage: int, table: _Tabl
 @inline
 def _stretch_bit(batch: Batch, passage: int) -> int:
     """Return the bit of the spreads for the stretch that starts with this passage."""
-    stretch_hash = batch.names[passage]
+    stretch_hash = batch.document_hashes[passage]
     if not stretch_hash:
         end = batch.ends[passage]
-        stretch_hash = hash_bytes(batch.data, max(batch.starts[passage], end - NAME_BYTES), end)
+        stretch_hash = hash_bytes(batch.data, max(batch.starts[passage], end - HASHED_BYTES), end)
     return number(1 << ((stretch_hash >> _STRETCH_HASH_SHIFT) % SPREAD_BITS))
 
 
@@ -202,7 +213,9 @@ def _count(scanner: Scanner, batch: Batch, edges: Ints, first: int, table: _Tabl
     """Count passages from `first` on, and return the first one for which there is no room."""
     state = table.state
     for passage in range(first, len(batch.starts)):
-        is_crowded = 3 * SLOT * (state[_USED] + _HEADROOM) > 2 * len(table.slots)  # it could get over two-thirds full
+        is_crowded = 3 * SLOT_WORDS * (state[_USED] + _HEADROOM) > 2 * len(
+            table.slots
+        )  # it could get over two-thirds full
         if is_crowded or state[_ARENA_USED] + _HEADROOM > len(table.arena):
             return passage
         state[_PASSAGE_NUMBER] += 1
@@ -211,7 +224,7 @@ def _count(scanner: Scanner, batch: Batch, edges: Ints, first: int, table: _Tabl
         at = batch.starts[passage]
         while at < batch.ends[passage]:
             found = scanner.scan(batch.data, at, batch.ends[passage], table.bounds)
-            prepare(batch.data, table.bounds, found, table.slots, table.keys)
+            write_key_rows(batch.data, table.bounds, found, table.slots, table.keys)
             _count_scanned(batch.data, found, edges, table)
             at = table.bounds[found]
     return len(batch.starts)
@@ -238,11 +251,11 @@ def _copy_out(slots: Ints, slot_bytes: Bytes, arena: Bytes, used: Ints, data: By
 @kernel
 def _rehash(old: Ints, new: Ints) -> None:
     """Move the slots to a larger table. Both are in order of hash, so this reads and writes nearly straight through."""
-    for source in range(0, len(old), SLOT):
+    for source in range(0, len(old), SLOT_WORDS):
         if old[unsigned(source + _HIGH)]:
             high = max(old[unsigned(source + _HIGH)], LONG)  # a long chunk is placed as if its key ended in LONG
             slot = home_slot(old[unsigned(source + _LOW)], high, len(new))
             while new[unsigned(slot + _HIGH)]:
-                slot = (slot + SLOT) & (len(new) - 1)
+                slot = (slot + SLOT_WORDS) & (len(new) - 1)
             copy_16(new, slot, old, source)
             copy_16(new, slot + _SUMS, old, source + _SUMS)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..native.arrays import Ints
 from ..native.strings import Strings
-from ..vocabulary.ruled import are_ruled
+from ..vocabulary.ruled import are_ruled_lines
 
 _SHORTEST = 10  # bytes
 _PERIOD = 6  # bytes: a line of one sign or two, of up to three bytes each, mostly repeats after so many
@@ -39,7 +39,7 @@ def _kinds(chunks: Strings) -> list[list[int]]:
         rows = rows[chunks.data[places] == chunks.data[places + _PERIOD]]
     suspects = chunks.take(rows).tolist()
     kinds = defaultdict(list)
-    for row, chunk, is_ruled in zip(rows.tolist(), suspects, are_ruled(suspects), strict=True):
+    for row, chunk, is_ruled in zip(rows.tolist(), suspects, are_ruled_lines(suspects), strict=True):
         if is_ruled:
             kinds[frozenset(chunk)].append(row)
     return list(kinds.values())

@@ -16,7 +16,7 @@ import numpy as np
 from ..native.arrays import Bytes, Ids, Ints, aligned_zeros
 from ..native.intrinsics import COPY_BYTES, WORD_BYTES, copy_16, likely, prefetch
 from ..native.jit import helper, inline, number, unsigned
-from ..native.keys import KEY_HIGH, KEY_LOW, LONG, SLOT, are_equal
+from ..native.keys import KEY_HIGH, KEY_LOW, LONG, SLOT_WORDS, are_equal
 from ..splitting.marker import MOST_GROWTH
 from ..splitting.rules import LONGEST_COUNTED
 
@@ -31,7 +31,7 @@ _SIZES = 3  # and the chunk's length, above the number of ids
 _COUNT_BITS = 16
 _COUNT_MASK = (1 << _COUNT_BITS) - 1
 
-_WAYS = 4  # way w of a chunk is the slot at `home ^ (w * SLOT)`
+_WAYS = 4  # way w of a chunk is the slot at `home ^ (w * SLOT_WORDS)`
 _WIDEST_ID = 4  # bytes
 _STORE_MARGIN = 64  # bytes, for padding and for copies that reach past an entry
 _LARGEST_ENTRY = (_WIDEST_ID * MOST_GROWTH + 1) * LONGEST_COUNTED + _STORE_MARGIN  # bytes of the store
@@ -46,7 +46,7 @@ class Cache(NamedTuple):
 
     @staticmethod
     def empty(dtype: np.dtype[Any]) -> "Cache":
-        slots = aligned_zeros(SLOT * SLOTS)
+        slots = aligned_zeros(SLOT_WORDS * SLOTS)
         store = np.empty(STORE_BYTES, np.uint8)
         return Cache(slots, slots.view(dtype), store, store.view(dtype), used=np.zeros(1, np.int64))
 
@@ -65,13 +65,13 @@ def copy_from_slot(cache: Cache, slot: int, low: int, high: int, out: Ids, to: i
         return 0
     ids_per_word = WORD_BYTES // out.itemsize
     copy_16(out, to, cache.slot_ids, (slot + _IDS) * ids_per_word)
-    return number(cache.slot_ids[unsigned((slot + SLOT) * ids_per_word - 1)])
+    return number(cache.slot_ids[unsigned((slot + SLOT_WORDS) * ids_per_word - 1)])
 
 
 @inline
 def prefetch_stored(cache: Cache, home: int, low: int) -> None:
     """Start to fetch a chunk's entry in the store. This is a guess, so the mask keeps it inside the store."""
-    slot = home if cache.slots[unsigned(home + KEY_LOW)] == low else home ^ SLOT
+    slot = home if cache.slots[unsigned(home + KEY_LOW)] == low else home ^ SLOT_WORDS
     place = cache.slots[unsigned(slot + _PLACE)]
     prefetch(cache.store, place & (len(cache.store) - COPY_BYTES))
 
@@ -104,11 +104,11 @@ def _bring_home(slots: Ints, home: int, low: int, high: int) -> bool:
     """Find a key among its ways, and swap its slot with the home. Returns whether it was there."""
     offset = number(0)
     while not _has_key(slots, home ^ offset, low, high):
-        offset += SLOT
-        if offset == _WAYS * SLOT:
+        offset += SLOT_WORDS
+        if offset == _WAYS * SLOT_WORDS:
             return False
     if offset:
-        for word in range(home, home + SLOT):
+        for word in range(home, home + SLOT_WORDS):
             one = unsigned(word)
             other = unsigned(word ^ offset)
             slots[one], slots[other] = slots[other], slots[one]
@@ -126,18 +126,18 @@ def remember(cache: Cache, home: int, low: int, high: int, chunk: Bytes, out: Id
             slots[word] = 0
         cache.used[0] = 0
 
-    slot = home ^ SLOT  # the one that is given up if no way is free
+    slot = home ^ SLOT_WORDS  # the one that is given up if no way is free
     for way in range(_WAYS - 1, -1, -1):  # backwards, so that the first free one wins
-        candidate = home ^ (way * SLOT)
+        candidate = home ^ (way * SLOT_WORDS)
         is_free = slots[unsigned(candidate + KEY_HIGH)] == 0
         slot = candidate if is_free else slot
     slots[unsigned(slot + KEY_LOW)] = low
     slots[unsigned(slot + KEY_HIGH)] = high
 
     ids_per_word = WORD_BYTES // out.itemsize
-    if high != LONG and tokens < (SLOT - _IDS) * ids_per_word:
+    if high != LONG and tokens < (SLOT_WORDS - _IDS) * ids_per_word:
         copy_16(cache.slot_ids, (slot + _IDS) * ids_per_word, out, to)
-        cache.slot_ids[unsigned((slot + SLOT) * ids_per_word - 1)] = tokens
+        cache.slot_ids[unsigned((slot + SLOT_WORDS) * ids_per_word - 1)] = tokens
     else:
         slots[unsigned(slot + _PLACE)] = _append_to_store(cache, chunk, out, to, tokens)
         slots[unsigned(slot + _SIZES)] = (len(chunk) << _COUNT_BITS) | tokens

@@ -8,7 +8,7 @@ from ..native.arrays import Bytes, Ids, Ints, Ints32
 from ..native.jit import helper, inline, method, number, unsigned
 from ..splitting.rules import LONGEST_COUNTED
 from ..vocabulary.entries import LONGEST_SEGMENT, Vocabulary
-from .trie import BASE, COST, NO_NODE, NODE, PARENT, TOKEN, build_trie, child_of
+from .trie import BASE, COST, NO_NODE, NODE_FIELDS, PARENT, TOKEN, build_trie, child_of
 
 # A path is packed in one word. From the top: its cost, where its last token starts, and that token's id.
 # So one `min` takes the cheapest path and, on a tie, the longest last token.
@@ -34,13 +34,13 @@ def _spell(data: Bytes, at: int, end: int, trie: Ints32, best: Ints, out: Ids, t
         node = number(data[unsigned(at + start)])
         stop = start + 1
         while True:
-            cost = number(trie[unsigned(NODE * node + COST)])
-            path = so_far + (cost << _COST_SHIFT) + trie[unsigned(NODE * node + TOKEN)]
+            cost = number(trie[unsigned(NODE_FIELDS * node + COST)])
+            path = so_far + (cost << _COST_SHIFT) + trie[unsigned(NODE_FIELDS * node + TOKEN)]
             best[unsigned(stop)] = min(best[unsigned(stop)], path if cost else _UNREACHED)
             if stop == length:
                 break
-            child = trie[unsigned(NODE * node + BASE)] + number(data[unsigned(at + stop)])
-            if trie[unsigned(NODE * child + PARENT)] != node + 1:
+            child = trie[unsigned(NODE_FIELDS * node + BASE)] + number(data[unsigned(at + stop)])
+            if trie[unsigned(NODE_FIELDS * child + PARENT)] != node + 1:
                 break
             node = child
             stop += 1
@@ -80,10 +80,10 @@ def _spell_long(data: Bytes, at: int, end: int, model: "CheapestPath", costs: In
         node = number(data[at + start])
         stop = start + 1
         while node != NO_NODE:
-            cost = trie[NODE * node + COST]
+            cost = trie[NODE_FIELDS * node + COST]
             if cost and so_far + cost < costs[stop & _RING_MASK]:
                 costs[stop & _RING_MASK] = so_far + cost
-                out[to + stop - 1] = trie[NODE * node + TOKEN]
+                out[to + stop - 1] = trie[NODE_FIELDS * node + TOKEN]
             node = child_of(trie, node, data[at + stop]) if stop < length else NO_NODE
             stop += 1
 

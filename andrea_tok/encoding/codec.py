@@ -126,7 +126,7 @@ class Codec:
 
     def decode(self, ids: IdsLike, skip_invalid: bool, skip_special: bool) -> bytes | memoryview:
         """Return the bytes of the text that some ids stand for."""
-        token_bytes = self.spelt(ids, skip_invalid, skip_special)
+        token_bytes = self.joined_tokens(ids, skip_invalid, skip_special)
         return self._unmarked(bytes(token_bytes)) if self.vocabulary.marking else token_bytes
 
     def _unmarked(self, marked: bytes) -> bytes:
@@ -148,7 +148,7 @@ class Codec:
         """Return a new `Unmarker`, for one stream of tokens."""
         return Unmarker(self._unmarked if self.vocabulary.marking else None)
 
-    def spelt(self, ids: IdsLike, skip_invalid: bool, skip_special: bool, first: int = 0) -> memoryview:
+    def joined_tokens(self, ids: IdsLike, skip_invalid: bool, skip_special: bool, first: int = 0) -> memoryview:
         """Return the tokens' bytes end to end, with any marks still in them. Messages count positions from `first`."""
         decoder = self._decoder if skip_special else self._naming_decoder
         return decoder.decode(ids, skip_invalid, first)

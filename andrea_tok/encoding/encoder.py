@@ -9,7 +9,7 @@ import numpy as np
 from ..native.arrays import Bytes, Ids, Ints, as_text, id_type
 from ..native.intrinsics import likely
 from ..native.jit import helper, inline, kernel, number, specialised
-from ..native.keys import SCAN_ROOM, key_room, key_row, prepare, slot_of
+from ..native.keys import SCAN_ROOM, key_row, new_key_rows, slot_of, write_key_rows
 from ..native.strings import Strings
 from ..splitting.marker import MOST_GROWTH, Marker
 from ..splitting.rules import LONGEST_COUNTED
@@ -30,7 +30,7 @@ class _Workspace(NamedTuple):
     model: ChunkModel
     cache: Cache
     bounds: Ints  # of the chunks of one scan
-    keys: Ints  # their rows, as `prepare` writes them
+    keys: Ints  # their rows, as `write_key_rows` writes them
     scratch: Ints  # for the model
 
 
@@ -114,7 +114,7 @@ class Encoder:
                 model=self._model_for_text(),
                 cache=Cache.empty(self.dtype),
                 bounds=np.empty(SCAN_ROOM, np.int64),
-                keys=key_room(),
+                keys=new_key_rows(),
                 scratch=_new_scratch(),
             )
 
@@ -157,7 +157,7 @@ def _encode_text(data: Bytes, at: int, end: int, bos: int, space: _Workspace, ou
         to += 1
     while at < end:
         found = space.scanner.scan(data, at, end, space.bounds)
-        prepare(data, space.bounds, found, space.cache.slots, space.keys)
+        write_key_rows(data, space.bounds, found, space.cache.slots, space.keys)
         if space.bounds[found] - at > _LONG_ON_AVERAGE * found:
             for i in range(found):
                 low, _, home = key_row(space.keys, i)

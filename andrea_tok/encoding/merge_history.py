@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..vocabulary.merges import NEVER, joins
+from ..vocabulary.merges import NO_RANK, joins
 
 
 class Edge(NamedTuple):
@@ -46,8 +46,8 @@ def history_of(piece: bytes, ranks: Mapping[bytes, int]) -> History | None:
     for rank, start, stop in steps:
         history.start.note_join(rank, is_replaced=start == 0)
         history.end.note_join(rank, is_replaced=stop == len(piece))
-    history.start.until[-1] = NEVER
-    history.end.until[-1] = NEVER
+    history.start.until[-1] = NO_RANK
+    history.end.until[-1] = NO_RANK
     return history
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..native.arrays import Ints
 from ..native.jit import inline, number, unsigned
 from ..native.keys import MIX_1, MIX_2
-from ..vocabulary.merges import NEVER
+from ..vocabulary.merges import NO_RANK
 from .merge_history import Merge
 
 _ID_BITS = 20
@@ -24,12 +24,12 @@ _MOST_PUSHES = 100  # after which an insertion is taken to go round in a loop
 
 @inline
 def joined_rank(pairs: Ints, left: int, right: int) -> int:
-    """Return the rank at which merging joins two tokens, or NEVER. Both slots are read, so nothing here branches."""
+    """Return the rank at which merging joins two tokens, or NO_RANK. Both slots are read, so nothing here branches."""
     key = (number(left) << _ID_BITS) | right
     one = pairs[unsigned((key * MIX_1 >> _HASH_SHIFT) & (len(pairs) - 1))]
     other = pairs[unsigned((key * MIX_2 >> _HASH_SHIFT) & (len(pairs) - 1))]
     entry = one if one >> _ID_BITS == key else other
-    return number(entry & _RANK_MASK) if entry >> _ID_BITS == key else NEVER
+    return number(entry & _RANK_MASK) if entry >> _ID_BITS == key else NO_RANK
 
 
 def pair_table(merges: Sequence[Merge]) -> Ints:

@@ -14,10 +14,10 @@ from ..native.arrays import Bytes, Ids, Ints, Ints32
 from ..native.intrinsics import WORD_BITS, WORD_BYTES
 from ..native.jit import helper, inline, method, number, unsigned
 from ..vocabulary.entries import BYTES, Vocabulary
-from ..vocabulary.merges import NEVER
+from ..vocabulary.merges import NO_RANK
 from .merge_history import Edge, History, Merge, edge_sieves, history_of, last_merges
 from .pair_table import joined_rank, pair_table
-from .trie import COST, NO_NODE, NODE, TOKEN, build_trie, child_of
+from .trie import COST, NO_NODE, NODE_FIELDS, TOKEN, build_trie, child_of
 
 # A token's COST in the trie says whether merging its bytes ever gives it. If not, it can only be a whole chunk.
 _WHOLE_ONLY = 1
@@ -138,10 +138,10 @@ def _longest_token(trie: Ints32, data: Bytes, start: int, end: int, is_whole_chu
         node = child_of(trie, node, data[unsigned(at)])
         if node == NO_NODE:
             return token
-        if trie[unsigned(NODE * node + COST)] == _MERGEABLE:
-            token = number(trie[unsigned(NODE * node + TOKEN)])
-    if is_whole_chunk and trie[NODE * node + COST]:
-        return number(trie[NODE * node + TOKEN])
+        if trie[unsigned(NODE_FIELDS * node + COST)] == _MERGEABLE:
+            token = number(trie[unsigned(NODE_FIELDS * node + TOKEN)])
+    if is_whole_chunk and trie[NODE_FIELDS * node + COST]:
+        return number(trie[NODE_FIELDS * node + TOKEN])
     return token
 
 
@@ -173,7 +173,7 @@ def _stay_apart(model: RankMerge, left: int, right: int) -> bool:
         right_until = edges[on_right + unsigned(_UNTIL)]
         if across < left_until and across <= right_until:  # on a tie, the leftmost join is first
             return False
-        if left_until == NEVER and right_until == NEVER:
+        if left_until == NO_RANK and right_until == NO_RANK:
             return True
         # The side that is replaced first takes a step. A branch here would often be mispredicted.
         on_left += unsigned(_STEP) * unsigned(left_until <= right_until)

@@ -1,6 +1,6 @@
 """The tokens as a double-array trie: the child of a node by a byte is node BASE + byte, if that node's PARENT agrees.
 
-The trie is one flat array, and a node's field is trie[NODE * node + field]. Nodes 0 to 255 are the single bytes.
+The trie is one flat array, and a node's field is trie[NODE_FIELDS * node + field]. Nodes 0 to 255 are the single bytes.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ BASE = 0
 PARENT = 1  # the parent + 1, so that 0 means free
 TOKEN = 2  # the id of the token that ends here
 COST = 3  # 0 where no token ends
-NODE = 4  # fields in all
+NODE_FIELDS = 4  # fields in all
 NO_NODE = -1
 
 _ROOT = -1  # it is not stored: its BASE is 0
@@ -32,8 +32,8 @@ _QUEUE_COLUMNS = 4
 @inline
 def child_of(trie: Ints32, node: int, byte: int) -> int:
     """Return the node one byte on, or NO_NODE."""
-    child = trie[unsigned(NODE * node + BASE)] + number(byte)
-    return number(child) if trie[unsigned(NODE * child + PARENT)] == node + 1 else NO_NODE
+    child = trie[unsigned(NODE_FIELDS * node + BASE)] + number(byte)
+    return number(child) if trie[unsigned(NODE_FIELDS * child + PARENT)] == node + 1 else NO_NODE
 
 
 def build_trie(pieces: Sequence[bytes], costs: Sequence[int]) -> Ints32:
@@ -43,10 +43,10 @@ def build_trie(pieces: Sequence[bytes], costs: Sequence[int]) -> Ints32:
     ordered = Strings.of([pieces[token] for token in ids])
     most_nodes = len(ordered.data)
     worst_case = most_nodes + BYTES * (len(ids) + _SPARE_BLOCKS)  # what is never touched takes no memory
-    trie = np.zeros(NODE * worst_case, np.int32)
+    trie = np.zeros(NODE_FIELDS * worst_case, np.int32)
     queue = np.zeros((most_nodes, _QUEUE_COLUMNS), np.int64)
     used = _fill_trie(ordered, np.array(ids, np.int64), np.array(costs, np.int64), queue, trie)
-    return trie[: NODE * (used + BYTES)].copy()  # a search may probe that far past the last node
+    return trie[: NODE_FIELDS * (used + BYTES)].copy()  # a search may probe that far past the last node
 
 
 @inline
@@ -60,7 +60,7 @@ def _free_base(ordered: Strings, first: int, stop: int, depth: int, lowest_child
     base = lowest_child - _byte_of(ordered, first, depth)
     i = first
     while i < stop:
-        if trie[NODE * (base + _byte_of(ordered, i, depth)) + PARENT]:
+        if trie[NODE_FIELDS * (base + _byte_of(ordered, i, depth)) + PARENT]:
             base += 1
             i = first
         else:
@@ -82,12 +82,12 @@ def _fill_trie(ordered: Strings, ids: Ints, costs: Ints, queue: Ints, trie: Ints
     while True:
         base = 0
         if node != _ROOT and first < stop:
-            while trie[NODE * first_free + PARENT]:
+            while trie[NODE_FIELDS * first_free + PARENT]:
                 first_free += 1
             has_one_child = _byte_of(ordered, first, depth) == _byte_of(ordered, stop - 1, depth)
             lowest_child = first_free if has_one_child else max(first_free, used - _LOOK_BACK)  # one fits any hole
             base = _free_base(ordered, first, stop, depth, lowest_child, trie)
-            trie[NODE * node + BASE] = base
+            trie[NODE_FIELDS * node + BASE] = base
 
         while first < stop:  # once for each child
             byte = _byte_of(ordered, first, depth)
@@ -95,11 +95,11 @@ def _fill_trie(ordered: Strings, ids: Ints, costs: Ints, queue: Ints, trie: Ints
             while child_stop < stop and _byte_of(ordered, child_stop, depth) == byte:
                 child_stop += 1
             child = base + byte
-            trie[NODE * child + PARENT] = node + 1
+            trie[NODE_FIELDS * child + PARENT] = node + 1
             used = max(used, child + 1)
             if ordered.bounds[first + 1] - ordered.bounds[first] == depth + 1:  # a token ends at the child
-                trie[NODE * child + TOKEN] = ids[first]
-                trie[NODE * child + COST] = costs[ids[first]]
+                trie[NODE_FIELDS * child + TOKEN] = ids[first]
+                trie[NODE_FIELDS * child + COST] = costs[ids[first]]
                 first += 1
             queue[tail, _WAITING_NODE] = child
             queue[tail, _FIRST] = first

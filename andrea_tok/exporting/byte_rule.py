@@ -7,7 +7,7 @@ import numpy as np
 
 from ..native.arrays import Flags
 from ..splitting.marking import ALL_MARKS
-from ..splitting.pattern import LONG_S, respelt
+from ..splitting.pattern import LONG_S, with_sets_spelt_out
 from ..splitting.rules import SplitRule
 from ..text.byte_alphabet import LETTERS, to_alphabet
 
@@ -25,7 +25,7 @@ _CONTINUATIONS = 64  # the values that a continuation byte can have
 def byte_rule(rule: SplitRule) -> str:
     """Give a pattern that splits text in the byte alphabet just where the rule splits the text itself."""
     pattern = rule.token_pattern.replace(r"(?!\S)", r"(?=\s|$)")  # it means the same, and \s is a far shorter set
-    pattern = respelt(pattern, rule.marks, _utf8_pattern)
+    pattern = with_sets_spelt_out(pattern, rule.accent_class, _utf8_pattern)
     for mark in ALL_MARKS:  # these stand outside any set
         pattern = pattern.replace(chr(mark), LETTERS[mark])
     long_s = to_alphabet(LONG_S.encode())  # it matches s when case is ignored, but its bytes do not

@@ -26,7 +26,7 @@ def files(vocabulary: Vocabulary, for_javascript: bool = False) -> dict[str, byt
         steps = _bpe_steps(vocabulary, for_javascript)
     else:
         steps = _unigram_steps(vocabulary, for_javascript)
-    tokenizer = frame(vocabulary.specials) | steps
+    tokenizer = common_fields(vocabulary.specials) | steps
     if vocabulary.marking:
         tokenizer = with_marks(tokenizer, vocabulary.marking)
     return files_around(tokenizer, vocabulary)
@@ -70,7 +70,7 @@ def _names_by_role(vocabulary: Vocabulary) -> dict[str, str]:
     return names
 
 
-def frame(specials: Mapping[str, int]) -> dict[str, Any]:
+def common_fields(specials: Mapping[str, int]) -> dict[str, Any]:
     """Give all of tokenizer.json but the steps that cut a text."""
     plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
 

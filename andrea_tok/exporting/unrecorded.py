@@ -71,7 +71,7 @@ def _is_tokenizer(path: Path) -> bool:
     if names[:BYTES] != list(LETTERS) or any(names[token] != name for name, token in specials.items()):
         return False
     steps = {key: document[key] for key in ("normalizer", "pre_tokenizer", "model")}
-    has_our_frame = document == hugging_face.frame(specials) | steps
+    has_our_frame = document == hugging_face.common_fields(specials) | steps
     if not has_our_frame or steps["normalizer"] not in (None, {"type": "ByteLevel"}):
         return False
     return json.dumps(document, ensure_ascii=False).encode() == path.read_bytes()

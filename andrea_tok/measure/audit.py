@@ -12,13 +12,14 @@ import numpy as np
 from ..counting.count import count_corpus
 from ..errors import Error, warn
 from ..reading.corpus import Corpus, open_corpus
-from ..reading.exclusions import excluding
+from ..reading.exclusions import without_own_files
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
 from ..training.assembly import SaturationError
+from ..training.options import TrainingOptions, training_rule
 from ..training.rehearsal import rehearsal
-from ..training.train import Trainer, TrainingOptions, enough_chunks, training_rule
+from ..training.train import Trainer, enough_chunks
 from ..vocabulary.summary import TextSummary
 from .adapter import Adapter, OwnAdapter
 from .figures import NOT_IN_JSON, Figures, Model, Ratio, figures
@@ -71,7 +72,7 @@ def measure_audits(
     """One result for each tokenizer. All read conversations as the first would, so that the text is the same."""
     subjects = [_Subject.of(name, given, request) for name, given in by_name(tokenizers).items()]
     first = subjects[0]
-    options = excluding(options, *paths_among(tokenizers))
+    options = without_own_files(options, *paths_among(tokenizers))
     needs_text = not all(subject.adapter.follows_split_rule for subject in subjects)
     rereads = needs_text or request.overlap or len(subjects) > 1
     cutting = dataclasses.replace(first.cutting(), is_traced=True)

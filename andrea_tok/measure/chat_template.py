@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from ..errors import Error, require
 from ..records.dialogue import Dialogue
 from ..records.messages import Message
-from ..vocabulary.chat import NO_TOKEN, ChatFormat, Piece
+from ..vocabulary.chat import NO_TOKEN, ChatFormat, CodedText
 from .model_files import first_line
 
 # {% generation %} only marks what is trained on. Jinja does not know it, so it becomes {% with %}, which does nothing.
@@ -32,7 +32,7 @@ class _Template:
     roles: dict[str, str]
     special_tokens: re.Pattern[str] | None
 
-    def __call__(self, dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
+    def __call__(self, dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[CodedText]:
         try:
             text = _compiled(self.source).render(
                 messages=list(map(_as_json, dialogue.messages)),

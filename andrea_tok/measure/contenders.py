@@ -15,7 +15,8 @@ from ..reading.corpus import Corpus
 from ..reading.forms.memory import Texts
 from ..reading.units import Cutting
 from ..splitting.rules import SplitRule
-from ..training.train import METHODS, Trainer, TrainingOptions, enough_chunks
+from ..training.options import METHODS, TrainingOptions
+from ..training.train import Trainer, enough_chunks
 from .adapter import Adapter, OwnAdapter
 from .baselines import BASELINES, WITH_MARKS, train_baseline
 from .loading import AnyTokenizer, by_name, open_tokenizer, paths_among

@@ -10,7 +10,8 @@ from ..counting.corpus_counts import CorpusCounts, TextSize
 from ..counting.counts import OCCURRENCES
 from ..reading.batches import BATCH
 from ..training.assembly import SaturationError
-from ..training.train import Trainer, TrainingOptions, training_rule
+from ..training.options import TrainingOptions, training_rule
+from ..training.train import Trainer
 from .adapter import Adapter, OwnAdapter
 from .curve import Curve, Point
 from .figures import bytes_per_token

@@ -13,7 +13,7 @@ from ..errors import Error
 from ..files import PathLike
 from ..native.arrays import Ids
 from ..native.strings import Strings
-from ..reading.forms.word_counts import rows
+from ..reading.forms.table_rows import rows
 from ..reading.input_file import InputFile
 from ..reading.notes import Notes
 from ..reading.options import Parsing

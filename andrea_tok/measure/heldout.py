@@ -53,13 +53,13 @@ def _from_one_corpus(corpus: Corpus, or_same: bool) -> SplitText:
 
 def split_off(corpus: Corpus) -> tuple[Corpus, Corpus] | None:
     """The text to train on, and a tenth of the passages to measure on; None if it cannot be split."""
-    if any(source.counted for source in corpus.sources):
+    if any(source.counts_files for source in corpus.sources):
         return None
     sizes = corpus.measure()
     passages_by_source = [sum(passages for passages, _ in units) for units in sizes]
     all_passages = sum(passages_by_source)
     if not all_passages:
-        raise corpus.no_text()
+        raise corpus.no_text_error()
 
     heldout = []
     for source, own_passages in zip(corpus.sources, passages_by_source, strict=True):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ..counting.counts_file import stored_size
 from ..errors import Error
-from ..reading.batches import one_by_one
 from ..reading.documents import fragments
 from ..reading.forms.word_counts import word_counts
+from ..reading.fragments import one_by_one
 from ..reading.input_file import InputFile, Span
 from ..reading.listing import Listing
 from ..reading.notes import Notes

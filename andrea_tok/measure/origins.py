@@ -8,7 +8,7 @@ from ..counting.corpus_counts import CorpusCounts
 from ..counting.counts import OCCURRENCES, SPREAD
 from ..counting.tracing import ENCODED
 from ..native.arrays import Flags, Ints
-from ..vocabulary.ruled import are_ruled
+from ..vocabulary.ruled import are_ruled_lines
 from . import tally
 from .adapter import Adapter
 from .figures import EXAMPLES, Model, Ratio, bytes_per_token, examples
@@ -90,7 +90,7 @@ def junk_kinds(adapter: Adapter, usage: Usage, counted: CorpusCounts) -> Ints:
     """For each id, its place in JUNK_KINDS, or NOT_JUNK."""
     origins = sum((source.origins for source in usage.by_source.values()), np.zeros_like(usage.origins))
     uses = origins[:, OCCURRENCES]
-    is_ruled = np.array(are_ruled(adapter.pieces))
+    is_ruled = np.array(are_ruled_lines(adapter.pieces))
     is_encoded = origins[:, ENCODED] > _ENCODED_SHARE * uses
 
     # A source of a mix was given its weight on purpose, so it is judged by its own documents.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..reading.units import Cutting
 from ..splitting.rules import SplitRule
-from ..training.train import TrainingOptions
+from ..training.options import TrainingOptions
 from ..vocabulary.chat import ChatFormat, chat_format
 from ..vocabulary.entries import BOS_NAME, new_specials
 

@@ -69,5 +69,5 @@ def _is_baseline(name: str) -> bool:
 
 def _baseline_files(adapter: HuggingFaceAdapter, ours: Vocabulary) -> dict[str, bytes | None]:
     tokenizer = json.loads(adapter.original.to_str())
-    tokenizer["post_processor"] = hugging_face.frame(hugging_face.specials_in(tokenizer))["post_processor"]
+    tokenizer["post_processor"] = hugging_face.common_fields(hugging_face.specials_in(tokenizer))["post_processor"]
     return hugging_face.files_around(tokenizer, ours)

@@ -31,7 +31,7 @@ def source_samples(counted: CorpusCounts, limit: int, seed: int) -> list[SourceS
     for name, pool in counted.pools.items():
         if not pool.extent.bytes:
             continue
-        own_limit = counted.part_of(limit, pool)
+        own_limit = counted.sample_bytes_for(limit, pool)
         if pool.sample is None:
             training, heldout = _split_counts(pool, own_limit, seed)
             heldout_texts = []

@@ -41,7 +41,7 @@ def unseen_text(adapter: Adapter, usage: Usage, counted: CorpusCounts, has_reach
             lone_tokens += weight * source_uses[can_be_lone & (uses == 1)].sum()
             all_tokens += weight * source_uses.sum()
             continue
-        passages = pool.sample.lowest(counted.part_of(UNSEEN_SAMPLE, pool))
+        passages = pool.sample.lowest(counted.sample_bytes_for(UNSEEN_SAMPLE, pool))
         lone_in_each, tokens = _lone_tokens(adapter, passages, uses, can_be_lone)
         weight = share / max(1, len(passages.texts.data))
         lone_tokens += weight * lone_in_each.sum()

@@ -11,6 +11,7 @@ from ..counting.weights import weigh_chunks
 from ..errors import Error
 from ..native.arrays import as_text
 from ..native.fixed_point import ONE
+from ..reading.decorator import reads_corpus
 from ..reading.forms.memory import Texts
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
@@ -60,7 +61,7 @@ class MorphSplitter:
             self._boundaries = Boundaries(words, weighted.weights, weighted.most_letters, counted.budget.threads)
 
     @classmethod
-    @progress.reported
+    @reads_corpus
     def fit(cls, inputs: Inputs, **options: Unpack[ReadOptions]) -> "MorphSplitter":
         """Learn the morphemes of a corpus.
 

@@ -86,20 +86,20 @@ def valid_utf8_length(data: Bytes) -> int:
 
 
 @inline
-def class_of(code: int, marks: int = LETTER) -> int:
-    """Return the class of a code point. `marks` is the class to give accents and vowel signs."""
+def class_of(code: int, accent_class: int = LETTER) -> int:
+    """Return the class of a code point. `accent_class` is the class to give accents and vowel signs."""
     page = number(_PAGE_OF[unsigned(code >> _PAGE_BITS)])
     kind = number(_PAGED_CLASSES[unsigned(page * PAGE + (code & (PAGE - 1)))])
-    return marks if kind == _MARK else kind
+    return accent_class if kind == _MARK else kind
 
 
 @helper
-def class_at(data: Bytes, at: int, end: int, marks: int) -> tuple[int, int]:
+def class_at(data: Bytes, at: int, end: int, accent_class: int) -> tuple[int, int]:
     """Return the class of the character at `at`, and where the next one starts."""
     if at >= end:
         return END, at
     code, width = character(data, at, end)
-    return class_of(code, marks), at + width
+    return class_of(code, accent_class), at + width
 
 
 @inline

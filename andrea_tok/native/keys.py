@@ -14,26 +14,28 @@ from .jit import helper, inline, kernel, number, unsigned
 SCAN_ROOM = 512  # the bounds that a scanner fills at a time
 _PREFETCH_AHEAD = 24  # chunks
 _KEY_BYTES = 2 * WORD_BYTES
-SHORT = _KEY_BYTES - 1  # bytes of the longest chunk that is its own key
+LONGEST_SHORT_CHUNK = _KEY_BYTES - 1  # bytes of the longest chunk that is its own key
 _LENGTH_SHIFT = 56  # to the top byte of a word
 LONG = -1
-SLOT = 4  # words in a table slot: two of key, two of value
+SLOT_WORDS = 4  # words in a table slot: two of key, two of value
 
 # Multipliers for hashing: odd, with well-mixed bits.
 MIX_1 = 0x2545F4914F6CDD1D
 MIX_2 = 0x5851F42D4C957F2D
 
-# `prepare` writes a row of KEY_ROW words for each chunk: its key, and the slot where that belongs.
+# `write_key_rows` writes a row of KEY_ROW words for each chunk: its key, and the slot where that belongs.
 # A slot starts with the key in the same way.
 KEY_LOW, KEY_HIGH, KEY_HOME = range(3)
 KEY_ROW = 3
 
 # Words 2n and 2n + 1 are the masks that keep the first n bytes of a key.
-_MASKS = np.frombuffer(b"".join((b"\xff" * n).ljust(_KEY_BYTES, b"\0") for n in range(SHORT + 1)), np.int64)
+_MASKS = np.frombuffer(
+    b"".join((b"\xff" * n).ljust(_KEY_BYTES, b"\0") for n in range(LONGEST_SHORT_CHUNK + 1)), np.int64
+)
 
 
-def key_room() -> Ints:
-    """Return an array with room for the rows that `prepare` writes for one scan."""
+def new_key_rows() -> Ints:
+    """Return an array with room for the rows that `write_key_rows` writes for one scan."""
     return np.zeros(KEY_ROW * (SCAN_ROOM + _PREFETCH_AHEAD), np.int64)
 
 
@@ -101,7 +103,7 @@ def home_slot(low: int, high: int, words: int) -> int:
     """Return where a key's slot starts in a table of `words` words, a power of two."""
     mixed = unsigned(low * MIX_1 + high * MIX_2)
     index = mixed >> unsigned(WORD_BITS - lowest_bit(words))  # the top bits of a product are the best mixed
-    return number(index) & ~(SLOT - 1)
+    return number(index) & ~(SLOT_WORDS - 1)
 
 
 @inline
@@ -130,7 +132,7 @@ def slot_of(i: int, table: Ints, keys: Ints) -> int:
 
 
 @inline
-def prepare(data: Bytes, bounds: Ints, found: int, table: Ints, keys: Ints) -> None:
+def write_key_rows(data: Bytes, bounds: Ints, found: int, table: Ints, keys: Ints) -> None:
     """Write the row of `keys` for each of `found` scanned chunks, and start to fetch the first slots."""
     while found and bounds[found - 1] + _KEY_BYTES > len(data):  # too near the end of the array for whole words
         found -= 1
@@ -145,7 +147,7 @@ def prepare(data: Bytes, bounds: Ints, found: int, table: Ints, keys: Ints) -> N
         at = end
         end = bounds[unsigned(i + 1)]
         length = end - at
-        if likely(length <= SHORT):
+        if likely(length <= LONGEST_SHORT_CHUNK):
             low = load_word(data, at) & _MASKS[unsigned(2 * length)]
             high = load_word(data, at + WORD_BYTES) & _MASKS[unsigned(2 * length + 1)]
             high |= length << _LENGTH_SHIFT

@@ -2,7 +2,7 @@
 
 from ..errors import warn
 from ..reading.corpus import Corpus
-from ..reading.notes import Notes, some_of
+from ..reading.notes import Notes, first_few
 from ..vocabulary.entries import Vocabulary
 from .job import Job
 from .leaks import Leak
@@ -62,12 +62,13 @@ def warn_of_the_mix(job: Job, corpus: Corpus, manifest: Manifest) -> None:
     without_training = [source["name"] for source in train["sources"] if not source["tokens"]]
     if job.tokens:
         if off_their_weights:
-            names = some_of(off_their_weights)
+            names = first_few(off_their_weights)
             warn(f"--tokens is too small for whole documents of {names} to follow the weights: raise it")
-    elif corpus.short:
-        warn(f"{some_of(corpus.short)} is too short for its weight, and a sample repeats no text: use --tokens instead")
+    elif corpus.short_sources:
+        short = first_few(corpus.short_sources)
+        warn(f"{short} is too short for its weight, and a sample repeats no text: use --tokens instead")
     elif without_training:
-        warn(f"there is no training text in {some_of(without_training)}")
+        warn(f"there is no training text in {first_few(without_training)}")
     elif off_their_weights and not corpus.is_sampled:
         warn(
             "pack takes all of each source once, whatever its weight. TokenStream follows the weights; "
@@ -77,7 +78,7 @@ def warn_of_the_mix(job: Job, corpus: Corpus, manifest: Manifest) -> None:
     val = manifest["splits"][VAL]
     without_validation = [source["name"] for source in val["sources"] if not source["tokens"]]
     if val["tokens"] and without_validation:
-        warn(f"{some_of(without_validation)} is too short to split, and has no validation tokens")
+        warn(f"{first_few(without_validation)} is too short to split, and has no validation tokens")
 
 
 def _is_off_its_weight(source: ManifestSource, all_bytes: int) -> bool:
@@ -89,10 +90,10 @@ def warn_of_special_tokens(vocabulary: Vocabulary, left_as_text: set[int], notes
     names = [vocabulary.entries[token].name for token in sorted(left_as_text)]
     if names:
         warn(
-            f"the text has {some_of(names)}, which is packed as ordinary text. To get the special token, "
+            f"the text has {first_few(names)}, which is packed as ordinary text. To get the special token, "
             f"add --allow-special '{names[0]}' or --allow-special all"
         )
-    if notes.has_flattened:
+    if notes.read_chat_as_text:
         advice = (
             "give each message a role, and name only their field"
             if vocabulary.chat

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from fractions import Fraction
 from typing import Unpack
 
-from .. import progress
 from ..errors import Error
 from ..files import PathLike
 from ..reading.corpus import open_corpus
-from ..reading.exclusions import excluding
+from ..reading.decorator import reads_corpus
+from ..reading.exclusions import without_own_files
 from ..reading.options import ReadOptions
 from ..reading.selection import Selection
 from ..reading.sources import Inputs
@@ -29,7 +29,7 @@ from .pipeline import run_pipeline
 from .stage import Mapper, files_to_replace, staging
 
 
-@progress.reported
+@reads_corpus
 def pack(
     vocabulary: Tokenizer | PathLike,
     inputs: Inputs,
@@ -74,10 +74,10 @@ def pack(
     allowed = codec.vocabulary.allowed(allowed_special)
     to_replace = files_to_replace(output, layout, overwrite)
     vocabulary_file = None if isinstance(vocabulary, Tokenizer) else vocabulary
-    options = excluding(options, vocabulary_file)
+    options = without_own_files(options, vocabulary_file)
     if not is_url(os.fspath(output)):
-        options = excluding(options, output)
-        options = excluding(options, *to_replace, is_replaced=not overwrite)
+        options = without_own_files(options, output)
+        options = without_own_files(options, *to_replace, is_replaced=not overwrite)
 
     cutting = Cutting(codec.vocabulary.rule, marker_pattern(allowed), codec.vocabulary.chat, is_for_encoding=True)
     with open_corpus(inputs, options, cutting) as corpus, ExitStack() as stack:

@@ -60,7 +60,7 @@ def run_pipeline(job: Job, codec: Codec, corpus: Corpus) -> Packed:
     notes.warn()
     splits = {split: _added_up(pieces, split) for split in SPLITS}
     if not any(split.total.size for split in splits.values()):
-        raise corpus.no_text()
+        raise corpus.no_text_error()
     sources = _weighed_sources(corpus, splits[TRAIN])
 
     if job.is_shuffled:
@@ -100,7 +100,7 @@ def _need_training_text(job: Job, corpus: Corpus, sources: list[PackedSource]) -
         raise Error("the text is too short to split, and no training text is left to shuffle: leave out --val")
     for source in sources:
         if job.tokens and source.weight and not source.training.size:
-            raise corpus.no_text(f"the source {source.name!r}")
+            raise corpus.no_text_error(f"the source {source.name!r}")
 
 
 def _has_masks(pieces: list[Piece]) -> bool:

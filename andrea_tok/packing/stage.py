@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 from ..errors import Error
 from ..files import PathLike, make_folder, swap_files, write_atomic
-from ..storage.access import file_system, is_url, shown
+from ..storage.access import file_system, is_url, without_secrets
 from .manifest import NAME, Manifest
 from .output import check_output, manifest_text, names_of, stamp
 from .writer import Layout
@@ -59,7 +59,7 @@ def files_to_replace(output: PathLike, layout: Layout, overwrite: bool) -> tuple
     if NAME in found:
         names.insert(0, NAME)
     if names and not overwrite:
-        raise Error(f"{shown(url)} already holds {names[0]}: choose another folder, or add --overwrite")
+        raise Error(f"{without_secrets(url)} already holds {names[0]}: choose another folder, or add --overwrite")
     return tuple(f"{url.rstrip('/')}/{name}" for name in names)
 
 

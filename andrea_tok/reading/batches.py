@@ -18,16 +18,23 @@ from ..splitting.rules import LONGEST_COUNTED, SplitRule
 from ..splitting.scanner import Scanner
 from ..vocabulary.chat import Conversation
 from .fragments import PAUSE, Documents, Fragment, Sequel
-from .fragments import one_by_one as one_by_one
 
 PASSAGE = 1 << 14  # bytes, like the next four
 STRETCH = 16 * PASSAGE
 BATCH = 1 << 20
 LOOK_AHEAD = 3 * LONGEST_COUNTED  # a cut is less than two chunks past its mark, and must see what follows
-NAME_BYTES = 256  # a stretch or a document is hashed by the end of its first passage, since many files start alike
+HASHED_BYTES = 256  # a stretch or a document is hashed by the end of its first passage, since many files start alike
 _MOST_DOCUMENTS = 1 << 14  # in a batch
 _SPARE_PASSAGES = 3  # room for the partial passages at a batch's two ends
-_COLUMNS = ("starts", "ends", "opens", "stretches", "chats", "names", "sequels")  # a batch's values for each passage
+_COLUMNS = (
+    "starts",
+    "ends",
+    "opens",
+    "stretches",
+    "chats",
+    "document_hashes",
+    "sequels",
+)  # a batch's values for each passage
 
 
 class Batch(NamedTuple):
@@ -39,7 +46,7 @@ class Batch(NamedTuple):
     opens: Flags  # whether it is the first of its document
     stretches: Ints  # a number that the passages of one stretch share
     chats: Flags  # whether it is a whole rendered conversation
-    names: Ints  # the hash that the counter knows its document by; with 0, the counter hashes its stretch
+    document_hashes: Ints  # what the counter knows its document by; with 0, the counter hashes its stretch
     sequels: Flags  # whether it starts a `Sequel`
     source: int = 0  # which of the corpus's sources all the passages are from
 
@@ -127,11 +134,11 @@ def with_document_hashes(stream: Iterable[Batch]) -> Iterator[Batch]:
     for batch in stream:
         first_passages = np.flatnonzero(batch.opens)
         ends = batch.ends[first_passages]
-        starts = np.maximum(batch.starts[first_passages], ends - NAME_BYTES)
+        starts = np.maximum(batch.starts[first_passages], ends - HASHED_BYTES)
         hashes = np.append(open_hash, hash_spans(batch.data, starts, ends))
         open_hash = hashes[-1]
         documents = np.cumsum(batch.opens)
-        yield batch._replace(names=hashes[documents] | 1)  # never 0, which stands for no hash
+        yield batch._replace(document_hashes=hashes[documents] | 1)  # never 0, which stands for no hash
 
 
 def _no_longer_than_a_batch(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
@@ -167,7 +174,7 @@ def _cut_batch(text: bytes, layout: _Layout, rule: SplitRule, markers: re.Patter
         opens=~is_sequel & (offsets == 0),
         stretches=np.cumsum(opens_stretch, dtype=np.int64),
         chats=np.isin(starts, [start for start, _ in layout.chat_spans]),
-        names=np.zeros(count, np.int64),
+        document_hashes=np.zeros(count, np.int64),
         sequels=is_sequel,
     )
     return batch, int(bounds[count])

@@ -20,7 +20,7 @@ from .batches import Batch
 from .forms.memory import Replay
 from .input_file import COUNTED, InputFile
 from .listing import ASKED_FOR, HELD_OUT, Listing
-from .notes import Notes, some_of
+from .notes import Notes, first_few
 from .options import Budget, ReadOptions, check_options
 from .selection import Selection
 from .sources import Group, Inputs, find_groups, note_unmatched, skipped_lines, with_distinct_names
@@ -36,7 +36,7 @@ class Source:
     name: str
     share: Fraction | None  # its weight, in a mix
     units: tuple[Unit, ...]
-    counted: tuple[InputFile, ...]  # counts files and word-count tables
+    counts_files: tuple[InputFile, ...]  # counts files and word-count tables
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Corpus:
     cluster: Cluster | None
     skipped: dict[str, list[str]]  # the names of the files that are passed over, by reason
     is_sampled: bool = False
-    short: tuple[str, ...] = ()  # the sources of a mix that have less than their share of the sample
+    short_sources: tuple[str, ...] = ()  # those of a mix that have less than their share of the sample
     is_traced: bool = False  # as in `Cutting`
 
     @property
@@ -61,7 +61,7 @@ class Corpus:
     def files(self) -> list[InputFile]:
         """The files of text, and then those of counts. One that is cut into ranges is listed once."""
         texts = [span.file for unit in self.units for span in unit.spans if span.start == 0]
-        counted = [file for source in self.sources for file in source.counted]
+        counted = [file for source in self.sources for file in source.counts_files]
         return texts + counted
 
     @property
@@ -81,10 +81,10 @@ class Corpus:
     def need_text(self, purpose: str) -> None:
         """Raise an Error if some input holds only counts."""
         for source in self.sources:
-            if source.counted:
-                raise Error(f"{purpose} needs text, and {source.counted[0].name} holds only counts")
+            if source.counts_files:
+                raise Error(f"{purpose} needs text, and {source.counts_files[0].name} holds only counts")
 
-    def no_text(self, where: str = "the input") -> Error:
+    def no_text_error(self, where: str = "the input") -> Error:
         """Return the Error for an empty corpus, which says what was skipped."""
         problem = f"there is no text in {where}"
         if HELD_OUT in self.skipped:
@@ -130,8 +130,9 @@ class Corpus:
         """Return the corpus with no weights, for a job that can follow them only by sampling. Warn if it does not."""
         if self.is_mix and not self.is_sampled:
             warn(f"{purpose} takes all of each source, whatever its weight; add --sample SIZE to follow the weights")
-        if self.short:
-            warn(f"{some_of(self.short)} is too short for its weight, and {purpose} repeats no text: lower --sample")
+        if self.short_sources:
+            short = first_few(self.short_sources)
+            warn(f"{short} is too short for its weight, and {purpose} repeats no text: lower --sample")
         sources = tuple(dataclasses.replace(source, share=None) for source in self.sources)
         return dataclasses.replace(self, sources=sources)
 
@@ -151,7 +152,7 @@ class Corpus:
             else:
                 rate = _sampling_rate(Fraction(size), corpus_size)
             selections.append(Selection(min(rate, Fraction(1)), self.seed))
-        return dataclasses.replace(self.narrowed(selections, unit_sizes), is_sampled=True, short=tuple(short))
+        return dataclasses.replace(self.narrowed(selections, unit_sizes), is_sampled=True, short_sources=tuple(short))
 
 
 def _sampling_rate(wanted_bytes: Fraction, available: TextSize) -> Fraction:
@@ -202,7 +203,7 @@ def open_corpus(
         corpus = Corpus(
             tuple(sources), cutting.rule, budget, seed, cluster, listing.skipped, is_traced=cutting.is_traced
         )
-        if corpus.files:  # otherwise the Error of `no_text` says it
+        if corpus.files:  # otherwise the Error of `no_text_error` says it
             _report_skipped(listing.skipped)
         yield corpus.sampled(sample_size) if sample_size else corpus
 

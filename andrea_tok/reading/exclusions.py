@@ -21,7 +21,7 @@ def _excluded_in(options: Any) -> list[Any]:
     return [given] if isinstance(given, str | bytes | os.PathLike) else list(given)
 
 
-def excluding(options: Any, *paths: PathLike | None, is_replaced: bool = False) -> Any:
+def without_own_files(options: Any, *paths: PathLike | None, is_replaced: bool = False) -> Any:
     """Return the options, with some of the job's own files kept out of its inputs."""
     own = [OwnFile(os.path.realpath(path), is_replaced) for path in paths if path]
     return {**options, "exclude": [*_excluded_in(options), *own]}

@@ -9,7 +9,7 @@ from functools import cache, partial
 from ..errors import Error
 from ..files import sha256_of
 from ..storage import locations
-from ..storage.access import STDIN, is_url, open_binary, shown, size_of
+from ..storage.access import STDIN, is_url, open_binary, size_of, without_secrets
 from ..storage.locations import Found
 from .data_sets import MIXED_SPLITS, mixed_splits, not_for_training
 from .exclusions import Exclusions
@@ -97,7 +97,7 @@ class Listing:
         return os.path.join(self._real_folder(folder), name)
 
     def _skip(self, path: str, reason: str) -> None:
-        self.skipped.setdefault(reason, []).append(shown(path))
+        self.skipped.setdefault(reason, []).append(without_secrets(path))
 
     def _is_excluded(self, path: str) -> bool:
         """Return whether --exclude names a path, and if so record it as skipped."""
@@ -124,12 +124,12 @@ class Listing:
         kept = [item.path.removeprefix(folder) for item in found if not self.exclusions.excludes(item.path)]
         if not self._held_out:  # a user who holds text out has seen to the splits
             for path in mixed_splits(kept):
-                self.notes.add(MIXED_SPLITS, shown(folder + path))
+                self.notes.add(MIXED_SPLITS, without_secrets(folder + path))
         return found
 
     def _describe(self, found: Found, parsing: Parsing) -> InputFile:
         path = found.path if is_url(found.path) else os.path.abspath(found.path)
-        file = InputFile.named(path, shown(found.path), parsing, found.size)
+        file = InputFile.named(path, without_secrets(found.path), parsing, found.size)
         # A counts file can have any name. Behind a URL, each look costs a request, so fewer get one.
         may_be_counts = not is_url(path) or (file.form == "text" and suffixes(file.name) != Suffixes(".txt"))
         if found.size and may_be_counts and is_counts(_raw_head(path)):

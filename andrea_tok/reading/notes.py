@@ -14,7 +14,7 @@ _USUALLY_NAMED = 3  # names in any other message
 _MOST_KINDS = 100  # of warning. Without a limit, records whose keys are data would give a warning each
 
 
-def some_of(names: Collection[str], most: int = _USUALLY_NAMED) -> str:
+def first_few(names: Collection[str], most: int = _USUALLY_NAMED) -> str:
     """Return the first few names, as in "a, b, c and others"."""
     shown = ", ".join(itertools.islice(names, most))
     return shown if len(names) <= most else f"{shown} and others"
@@ -36,7 +36,7 @@ class Notes:
     def __init__(self, *, is_packing: bool = False) -> None:
         self._notes: dict[tuple[str, str], Note] = {}  # by template and subject
         self._is_packing = is_packing
-        self.has_flattened = False  # whether some conversation was read as plain text
+        self.read_chat_as_text = False  # whether some conversation was read as plain text
         # These are for `inspect`: ordered sets of the forms and fields met, and how much of the last file is read.
         self.forms: dict[str, None] = {}
         self.fields: dict[str, None] = {}
@@ -70,7 +70,7 @@ class Notes:
 
     def merge(self, other: "Notes") -> None:
         """Add the notes of a later part of the text."""
-        self.has_flattened |= other.has_flattened
+        self.read_chat_as_text |= other.read_chat_as_text
         for (template, subject), note in other._notes.items():  # noqa: SLF001
             for number, file in enumerate(note.files):
                 count = note.count if number == 0 else 0  # it is that of all the files
@@ -82,7 +82,7 @@ class Notes:
         for (template, subject), note in self._notes.items():
             if note.gravity == Gravity.LABEL or (template == NO_REPLY and not self._is_packing):
                 continue
-            files = some_of(note.files)
+            files = first_few(note.files)
             count = f"{note.count:,}"
             messages.append(template.format(subject=subject, files=files, count=count, example=note.example))
         return messages

@@ -23,21 +23,20 @@ _MEMORY_PER_RECORD_BYTE = 16  # parsing a record can take ten times its size
 
 
 class ReadOptions(TypedDict, total=False):
-    """Keyword arguments that say how to read the inputs. docs/inputs.md explains each."""
+    """Keyword arguments that say how to read the inputs. `help(train)` explains each."""
 
-    # The form of the inputs, whatever their names and first bytes say.
     input_format: Literal["text", "jsonl", "json", "csv", "parquet", "arrow", "table"] | None
-    field: str | Sequence[str] | None  # the field or fields of a record that hold its text
-    separator: str | bytes | None  # what ends a document, in plain text or within a field
-    encoding: str | None  # a Python codec, for files that are not UTF-8
-    skip_bad_records: bool  # pass over records that cannot be read, and count them
-    exclude: PathLike | Iterable[PathLike]  # files, folders or globs to leave out
-    sample: int | str | None  # read only about this much, such as "200MB", spread over all the text
-    seed: int  # for the sample and the job's other random choices
-    max_memory: int | str  # the memory limit, in bytes or as in "2GB"
-    threads: int | None  # the most threads to use
-    scheduler: Any  # a Dask scheduler's address, or a client, to do the work on its cluster
-    progress: Callable[[Progress], object] | None  # called when a stage starts, and each time that it moves on
+    field: str | Sequence[str] | None
+    separator: str | bytes | None
+    encoding: str | None
+    skip_bad_records: bool
+    exclude: PathLike | Iterable[PathLike]
+    sample: int | str | None
+    seed: int
+    max_memory: int | str
+    threads: int | None
+    scheduler: Any
+    progress: Callable[[Progress], object] | None
 
 
 @dataclass(frozen=True)

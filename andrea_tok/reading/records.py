@@ -85,7 +85,7 @@ class Records:
         except (ValueError, RecursionError) as error:
             self.reject(number, error)
             return []
-        self.notes.has_flattened |= not conversation and record.has_messages
+        self.notes.read_chat_as_text |= not conversation and record.has_messages
         self.notes.fields.update(dict.fromkeys(record.fields))
         is_plain = record.fields == (self.text_key,) and not record.has_messages
         for loss in record.losses:

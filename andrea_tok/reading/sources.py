@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import Error
 from ..files import PathLike
-from ..storage.access import STDIN, shown
+from ..storage.access import STDIN, without_secrets
 from .forms.memory import Texts, in_memory, paths_or_texts
 from .input_file import InputFile, Paths
 from .listing import Listing
 from .mix import Mix, MixSource, read_mix, sources_of
-from .notes import MOST_NAMED, some_of
+from .notes import MOST_NAMED, first_few
 from .options import Parsing, ReadOptions
 
 Inputs: TypeAlias = PathLike | Iterable[PathLike] | Texts | Mix | Iterable[Any]
@@ -98,12 +98,12 @@ def with_distinct_names(groups: list[Group]) -> Iterator[Group]:
 
 def _source_name(name: str) -> str:
     """Return what the vocabulary file calls an input: never a whole path."""
-    return "standard input" if name == STDIN else os.path.basename(os.path.abspath(shown(name)))
+    return "standard input" if name == STDIN else os.path.basename(os.path.abspath(without_secrets(name)))
 
 
 def skipped_lines(skipped: dict[str, list[str]]) -> list[str]:
     """Return a line for each reason why files were skipped."""
-    return [f"Skipped {len(names):,} as {reason}: {some_of(names, MOST_NAMED)}" for reason, names in skipped.items()]
+    return [f"Skipped {len(names):,} as {reason}: {first_few(names, MOST_NAMED)}" for reason, names in skipped.items()]
 
 
 def note_unmatched(listing: Listing, groups: Iterable[Group]) -> None:

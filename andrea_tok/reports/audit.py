@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, Unpack
 
-from .. import progress
 from ..measure.audit import AuditResult, Request, measure_audits
 from ..measure.figures import Figures, Model
 from ..measure.loading import AnyTokenizer, as_list
+from ..reading.decorator import reads_corpus
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..sizes import parse_count
@@ -70,7 +70,7 @@ def _source_rows(audit: AuditResult) -> list[Row]:
     return rows
 
 
-@progress.reported
+@reads_corpus
 def audit(
     vocabulary: AnyTokenizer,
     inputs: Inputs,

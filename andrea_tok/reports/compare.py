@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Unpack
 
-from .. import progress
 from ..errors import warn
 from ..files import PathLike
 from ..measure.compare import CompareResult, Scoring, measure_compare
@@ -19,12 +18,13 @@ from ..measure.model_loss import ModelLoss, TrialOptions
 from ..measure.recipe import Recipe
 from ..measure.saving import SaveFolder
 from ..modelling.shape import Shape
-from ..reading.exclusions import excluding
+from ..reading.decorator import reads_corpus
+from ..reading.exclusions import without_own_files
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..sizes import format_size
 from ..splitting.rules import DEFAULT_DIGITS
-from ..training.train import TrainingOptions, segments_wanted
+from ..training.options import TrainingOptions, segments_wanted
 from . import beside, losses
 from .assumed import ASSUMED_WIDTH, model_width
 from .bigram import bigram_verdict
@@ -118,7 +118,7 @@ class Comparison(Report, CompareResult):
         return Drawing("Comparison", compare_tables(self, short_name), charts, with_segments, curves)
 
 
-@progress.reported
+@reads_corpus
 def compare(
     inputs: Inputs,
     heldout: Inputs | None = None,
@@ -191,6 +191,6 @@ def compare(
     scoring = Scoring(model, gold_words, [words] if isinstance(words, str) else list(words), trial)
 
     saved = SaveFolder(save, overwrite)
-    options = excluding(options, gold, *lineup.files, *saved.claim(lineup.trained))
+    options = without_own_files(options, gold, *lineup.files, *saved.claim(lineup.trained))
     with open_split(inputs, heldout, options, recipe.cutting) as text:
         return Comparison(**vars(measure_compare(lineup, text, scoring, saved)))

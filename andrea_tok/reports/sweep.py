@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Unpack
 
-from .. import progress
 from ..errors import Error
 from ..files import PathLike
 from ..measure.figures import Model
@@ -15,13 +14,14 @@ from ..measure.recipe import Recipe
 from ..measure.saving import SaveFolder
 from ..measure.sweep import Sizing, SweepResult, measure_sweep
 from ..modelling.shape import Shape
-from ..reading.exclusions import excluding
+from ..reading.decorator import reads_corpus
+from ..reading.exclusions import without_own_files
 from ..reading.options import ReadOptions
 from ..reading.sources import Inputs
 from ..sizes import format_size
 from ..splitting.rules import DEFAULT_DIGITS
 from ..text.terminal import Table
-from ..training.train import TrainingOptions, check_segments
+from ..training.options import TrainingOptions, check_segments
 from . import losses
 from .assumed import ASSUMED_WIDTH, model_width
 from .drawing import Chart, Drawing, counted
@@ -127,7 +127,7 @@ def _label(segments: int) -> str:
     return f"N = {segments}"
 
 
-@progress.reported
+@reads_corpus
 def sweep(
     inputs: Inputs,
     heldout: Inputs | None = None,
@@ -187,6 +187,6 @@ def sweep(
     sizing = Sizing(wanted, recipe, model, shape, trial)
 
     saved = SaveFolder(save, overwrite)
-    options = excluding(options, *saved.claim(map(sizing.name, wanted)))
+    options = without_own_files(options, *saved.claim(map(sizing.name, wanted)))
     with open_split(inputs, heldout, options, recipe.cutting, or_same=not model_loss) as text:
         return Sweep(**vars(measure_sweep(sizing, text, saved)))

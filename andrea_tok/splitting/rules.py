@@ -33,7 +33,7 @@ class SplitRule:
     pattern: str  # the definition, which the scanner equals
     longest_chunk: int  # in bytes
     scanner_class: str  # by name, so that it is imported only when it is needed
-    marks: int  # the class of accents and vowel signs
+    accent_class: int  # the class of accents and vowel signs
     digits: int  # the most in a chunk
     marked_pattern: str = ""  # if the rule has marks: the pattern that splits the text once they are written
 
@@ -73,13 +73,13 @@ class SplitRule:
 
     def is_one_chunk(self, data: bytes) -> bool:
         """Return whether some bytes are one chunk when split alone. It needs no kernel."""
-        text = as_ascii(data, self.marks)
+        text = as_ascii(data, self.accent_class)
         match = over_ascii(self.pattern).match(text)
         return match is not None and match.end() == len(text)
 
     def chunks(self, data: bytes) -> list[bytes]:
         """Return the chunks of a text, as `split` does, but with no kernel."""
-        return chunks_by(self.pattern, self.marks, data)
+        return chunks_by(self.pattern, self.accent_class, data)
 
     def are_single_chunks(self, strings: "Strings") -> Flags:
         """Return for each of many strings whether it is one chunk when split alone."""
@@ -130,7 +130,7 @@ def _andrea(digits: int) -> SplitRule:
         pattern="|".join(alternatives),
         longest_chunk=LONGEST_COUNTED,
         scanner_class="andrea_tok.splitting.andrea:AndreaScanner",
-        marks=LETTER,
+        accent_class=LETTER,
         digits=digits,
     )
 
@@ -151,7 +151,7 @@ def _llama3(digits: int) -> SplitRule:
         pattern="|".join(alternatives),
         longest_chunk=_UNCAPPED,
         scanner_class="andrea_tok.splitting.llama3:Llama3Scanner",
-        marks=OTHER,
+        accent_class=OTHER,
         digits=digits,
     )
 
@@ -180,7 +180,7 @@ def _marked(digits: int) -> SplitRule:
         pattern=rf"{word_with_lead}|{number}|{signs}[\r\n]{{0,64}}|{white_space}",
         longest_chunk=_UNCAPPED,
         scanner_class="andrea_tok.splitting.marked:MarkedScanner",
-        marks=LETTER,
+        accent_class=LETTER,
         digits=digits,
         marked_pattern=rf"{word}|{lead_with_marks}|{number}|{escaped_signs}[\r\n]{{0,64}}|{white_space}",
     )

@@ -37,9 +37,9 @@ def file_system(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
         raise
     except ImportError as error:
         doing = verb.removesuffix("e") + "ing"
-        raise Error(f"{doing} {shown(url)} needs the extra andrea-tok[url]: {error}") from error
+        raise Error(f"{doing} {without_secrets(url)} needs the extra andrea-tok[url]: {error}") from error
     except Exception as error:  # each file system has errors of its own
-        raise Error(f"cannot {verb} {shown(url)}: {_reason_of(error, url)}") from error
+        raise Error(f"cannot {verb} {without_secrets(url)}: {_reason_of(error, url)}") from error
 
 
 def _reason_of(error: Exception, url: str) -> str:
@@ -48,15 +48,15 @@ def _reason_of(error: Exception, url: str) -> str:
     if isinstance(cause, FileNotFoundError):
         return "nothing is there"
     reason = str(cause) or type(cause).__name__
-    reason = reason.replace(url, shown(url))
-    return _WEB_ADDRESS.sub(lambda address: shown(address[0]), reason)
+    reason = reason.replace(url, without_secrets(url))
+    return _WEB_ADDRESS.sub(lambda address: without_secrets(address[0]), reason)
 
 
 def is_web(path: str) -> bool:
     return path.startswith(("http://", "https://"))
 
 
-def shown(path: str) -> str:
+def without_secrets(path: str) -> str:
     """Return a path as messages and summaries give it: a web address loses its password and its query."""
     if not is_web(path):
         return path
@@ -81,7 +81,7 @@ def _open_url(url: str, seeks: bool) -> Iterator[BinaryIO]:
         with stream:
             yield stream
     except (ConnectionError, EOFError, zlib.error) as error:
-        raise Error(f"{shown(url)} is unreadable: {error}") from error
+        raise Error(f"{without_secrets(url)} is unreadable: {error}") from error
 
 
 def can_seek(path: str) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
-from .access import file_system, is_url, is_web, shown, size_of
+from .access import file_system, is_url, is_web, size_of, without_secrets
 
 Skip: TypeAlias = Callable[[str, str], None]  # takes a path, and why it is passed over
 HIDDEN = "hidden or made by the system"  # a reason to skip a file
@@ -37,7 +37,7 @@ def kind_of(path: str) -> Literal["file", "folder", "glob"]:
 
 
 def _kind_of_url(url: str) -> Literal["file", "folder", "glob"]:
-    _scheme, _, address = shown(url).partition("://")
+    _scheme, _, address = without_secrets(url).partition("://")
     _host, _, path = address.partition("/")
     if glob.has_magic(path):
         return "glob"

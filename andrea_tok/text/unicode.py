@@ -16,12 +16,12 @@ PAGE = 256  # code points
 _TABLES = json.loads(Path(__file__).with_name("unicode16.json").read_bytes())
 
 
-def paged_classes(marks: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def paged_classes(accent_class: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """The class table with equal pages stored once, which is small enough to compile into a kernel.
 
     It returns the number of the stored page for each page of code points, and the stored pages end to end.
     """
-    flat = classes(marks).tobytes()
+    flat = classes(accent_class).tobytes()
     pages: dict[bytes, int] = {}
     page_of = []
     for start in range(0, len(flat), PAGE):
@@ -31,12 +31,12 @@ def paged_classes(marks: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
 
 
 @cache
-def classes(marks: int = LETTER) -> NDArray[np.uint8]:
-    """The class of every code point. `marks` is the class to give to accents and vowel signs."""
+def classes(accent_class: int = LETTER) -> NDArray[np.uint8]:
+    """The class of every code point. `accent_class` is the class to give to accents and vowel signs."""
     number = {"other": OTHER, "letter": LETTER, "number": NUMBER, "blank": BLANK, "newline": NEWLINE}
     table = _TABLES["class"]
     flat = np.repeat(np.array([number[name] for name in table["values"]], np.uint8), table["lengths"])
-    flat[np.repeat(_TABLES["mark"]["values"], _TABLES["mark"]["lengths"])] = marks
+    flat[np.repeat(_TABLES["mark"]["values"], _TABLES["mark"]["lengths"])] = accent_class
     return flat
 
 

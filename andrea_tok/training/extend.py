@@ -7,14 +7,14 @@ from typing import Unpack
 
 import numpy as np
 
-from .. import progress
 from ..counting.corpus_counts import CorpusCounts
 from ..counting.count import count_inputs
 from ..counting.weights import weigh_chunks
 from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..native.strings import Strings
-from ..reading.notes import some_of
+from ..reading.decorator import reads_corpus
+from ..reading.notes import first_few
 from ..reading.options import ReadOptions, check_options
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
@@ -53,7 +53,7 @@ class Extension:
     old_text: Change | None
 
 
-@progress.reported
+@reads_corpus
 def extend(
     vocabulary: Tokenizer | PathLike,
     inputs: Inputs | None = None,
@@ -141,7 +141,7 @@ def _warn_of_whole_words(tokens: list[bytes], ranks: dict[bytes, int]) -> None:
     unreached = [f'"{visible(token)}"' for token in tokens if len(merged(token, ranks)) > 1]
     if unreached:
         warn(
-            f"{some_of(unreached)}: such a token is used only as a whole word, and never inside a longer run of "
+            f"{first_few(unreached)}: such a token is used only as a whole word, and never inside a longer run of "
             "letters, since no two tokens of this portable vocabulary join into it. --add builds it from its parts, "
             "if the text has it often"
         )

@@ -2,9 +2,9 @@
 
 from ..counting.corpus_counts import CorpusCounts
 from ..errors import warn
-from ..reading.notes import some_of
+from ..reading.notes import first_few
 from ..vocabulary.entries import BYTES, Vocabulary
-from ..vocabulary.ruled import are_ruled
+from ..vocabulary.ruled import are_ruled_lines
 
 _ENCODED_SHARE = 0.02  # of the text: this much encoded data earns a warning
 _RULED_SHARE = 0.02  # of the segments: so do this many pieces of ruled lines
@@ -25,12 +25,12 @@ def _warn_of_encoded_data(counted: CorpusCounts) -> None:
     share = sum(encoded_bytes.values()) / counted.extent.bytes
     if share >= _ENCODED_SHARE:
         sources = [name for name, size in encoded_bytes.items() if size]
-        where = some_of(sorted(sources, key=lambda name: -encoded_bytes[name]))
+        where = first_few(sorted(sources, key=lambda name: -encoded_bytes[name]))
         warn(f"about {share:.0%} of the text looks like encoded data, such as base64 or hex, in {where}: {_ADVICE}")
 
 
 def _warn_of_ruled_lines(vocabulary: Vocabulary) -> None:
-    ruled = sum(are_ruled(vocabulary.pieces))
+    ruled = sum(are_ruled_lines(vocabulary.pieces))
     segments = vocabulary.bos_id - BYTES
     if ruled >= max(_FEWEST_RULED, _RULED_SHARE * segments):
         warn(

@@ -7,13 +7,13 @@ from typing import Unpack
 
 import numpy as np
 
-from .. import progress
 from ..counting.count import count_inputs
 from ..counting.weights import WeightedChunks, weigh_chunks
 from ..errors import Error, check_whole, warn
 from ..files import PathLike
 from ..native.strings import Strings
-from ..reading.exclusions import excluding
+from ..reading.decorator import reads_corpus
+from ..reading.exclusions import without_own_files
 from ..reading.options import ReadOptions, check_options
 from ..reading.sources import Inputs
 from ..reading.units import Cutting
@@ -52,7 +52,7 @@ class Refit:
     text: Change
 
 
-@progress.reported
+@reads_corpus
 def refit(
     vocabulary: Tokenizer | PathLike, inputs: Inputs, *, replace: int | None = None, **options: Unpack[ReadOptions]
 ) -> Refit:
@@ -73,7 +73,7 @@ def refit(
     most_new = len(base.entries) if replace is None else check_whole("the number of segments to replace", replace, 0)
     own_file = None if isinstance(vocabulary, Tokenizer) else vocabulary
     cutting = Cutting(training_rule(base.rule, base.options), chat=base.chat)
-    counted = count_inputs(inputs, excluding(options, own_file), cutting)
+    counted = count_inputs(inputs, without_own_files(options, own_file), cutting)
     weighted = weigh_chunks(counted, marking=base.marking)
 
     morphology = TrainingOptions.stored(base.options).morphology

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 
 from ..encoding.encoder import Encoder
-from ..encoding.trie import COST, NODE, TOKEN, build_trie, child_of
+from ..encoding.trie import COST, NODE_FIELDS, TOKEN, build_trie, child_of
 from ..native.arrays import Bytes, Ints, Ints32
 from ..native.jit import helper, kernel, number, unsigned
 from ..native.strings import Strings
 from ..native.threads import shared_map
 from ..vocabulary.entries import RANK_MERGE, Vocabulary
-from ..vocabulary.merges import NEVER
+from ..vocabulary.merges import NO_RANK
 
 _CHUNKS_AT_ONCE = 20_000
 
@@ -43,13 +43,13 @@ def _merged_counts(trie: Ints32, chunks: Strings) -> Ints:
 
 @helper
 def _rank(trie: Ints32, data: Bytes, start: int, stop: int) -> int:
-    """Return the rank of the token data[start:stop], or NEVER if there is none."""
+    """Return the rank of the token data[start:stop], or NO_RANK if there is none."""
     node = number(data[unsigned(start)])
     for at in range(start + 1, stop):
         node = child_of(trie, node, data[unsigned(at)])
         if node < 0:
-            return NEVER
-    return number(trie[unsigned(NODE * node + TOKEN)]) if trie[unsigned(NODE * node + COST)] else NEVER
+            return NO_RANK
+    return number(trie[unsigned(NODE_FIELDS * node + TOKEN)]) if trie[unsigned(NODE_FIELDS * node + COST)] else NO_RANK
 
 
 @kernel
@@ -61,7 +61,7 @@ def _count_merged(trie: Ints32, chunks: Strings, cuts: Ints, ranks: Ints, counts
     for chunk in range(len(counts)):
         start = chunks.bounds[chunk]
         tokens = chunks.bounds[chunk + 1] - start
-        if _rank(trie, chunks.data, start, start + tokens) != NEVER:
+        if _rank(trie, chunks.data, start, start + tokens) != NO_RANK:
             tokens = 1
         for i in range(tokens + 1):
             cuts[i] = start + i
@@ -73,7 +73,7 @@ def _count_merged(trie: Ints32, chunks: Strings, cuts: Ints, ranks: Ints, counts
             best = 0
             for i in range(1, tokens - 1):
                 best = i if ranks[i] < ranks[best] else best
-            if ranks[best] == NEVER:
+            if ranks[best] == NO_RANK:
                 break
             tokens -= 1
             for i in range(best + 1, tokens + 1):

@@ -10,6 +10,7 @@ from ..counting.count import count_inputs
 from ..counting.weights import LARGEST, WeightedChunks, weigh_chunks
 from ..errors import Error, warn
 from ..native.threads import thread_count
+from ..reading.decorator import reads_corpus
 from ..reading.forms.memory import Texts
 from ..reading.options import DEFAULT_MEMORY, ReadOptions
 from ..reading.sources import Inputs
@@ -22,12 +23,7 @@ from ..vocabulary.runtimes import MARKED_RUNS_IN
 from ..vocabulary.summary import TrainingSummary
 from .assembly import Assembler, SaturationError
 from .junk import warn_of_junk
-from .options import DEFAULT_SEGMENTS
-from .options import METHODS as METHODS
-from .options import TrainingOptions as TrainingOptions
-from .options import check_segments as check_segments
-from .options import segments_wanted as segments_wanted
-from .options import training_rule as training_rule
+from .options import DEFAULT_SEGMENTS, METHODS, TrainingOptions, segments_wanted
 from .rehearsal import rehearsal
 from .token_counts import token_counts
 
@@ -59,15 +55,15 @@ class Trainer:
     def __init__(self, counted: CorpusCounts, recipe: TrainingOptions, largest: int | None = None) -> None:
         """The distinct chunks are thinned to `largest` bytes, which bounds the time."""
         self._counted = counted
-        self._recipe = recipe
+        self._options = recipe
         self.weighted: WeightedChunks = weigh_chunks(counted, largest)
 
     @cached_property
     def _assembler(self) -> Assembler:
-        weighted = self.weighted.at_least(self._recipe.min_count)
+        weighted = self.weighted.at_least(self._options.min_count)
         if not weighted.chunks.size:
-            raise Error(f"no word occurs {self._recipe.min_count:,} times: lower --min-count")
-        return METHODS[self._recipe.method](weighted, self._recipe, self._counted.budget.threads)
+            raise Error(f"no word occurs {self._options.min_count:,} times: lower --min-count")
+        return METHODS[self._options.method](weighted, self._options, self._counted.budget.threads)
 
     def train(self, segments: int, specials: Sequence[str] = (), chat: ChatFormat | None = None) -> Tokenizer:
         """Train a vocabulary with exactly so many segments, or raise a SaturationError."""
@@ -78,9 +74,9 @@ class Trainer:
             if weighted.threshold:
                 warn("the rarest chunks were thinned to fit in memory: a higher --max-memory may give more segments")
             raise
-        options = self._recipe.to_store(segments)
+        options = self._options.to_store(segments)
         rule = weighted.rule
-        if self._recipe.method == "portable" and rule.family == LLAMA3.family and rule.digits < LLAMA3.digits:
+        if self._options.method == "portable" and rule.family == LLAMA3.family and rule.digits < LLAMA3.digits:
             # llama.cpp knows only the usual rule. The limit holds anyway, since no segment has more digits.
             options["digits"] = rule.digits
             rule = LLAMA3
@@ -109,7 +105,7 @@ class Trainer:
             return self.train(error.available, specials, chat)
 
 
-@progress.reported
+@reads_corpus
 def train(
     inputs: Inputs,
     segments: int = DEFAULT_SEGMENTS,

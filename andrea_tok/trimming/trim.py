@@ -19,7 +19,8 @@ from ..measure.loading import model_cutting, model_files, open_tokenizer
 from ..measure.model_files import ModelFiles
 from ..native.arrays import Flags, Ints
 from ..reading.corpus import Corpus, open_corpus
-from ..reading.exclusions import excluding
+from ..reading.decorator import reads_corpus
+from ..reading.exclusions import without_own_files
 from ..reading.notes import Notes
 from ..reading.options import ReadOptions, check_options
 from ..reading.sources import Inputs
@@ -47,7 +48,7 @@ class Trim:
     parameters_after: int | None = None
 
 
-@progress.reported
+@reads_corpus
 def trim(
     vocabulary: Tokenizer | PathLike,
     inputs: Inputs,
@@ -75,9 +76,11 @@ def trim(
     """
     check_options(options)
     target = Target(min_count, vocab_size)
+    if not isinstance(vocabulary, Tokenizer | str | os.PathLike):
+        raise Error("trim rewrites a model's files, so give its folder or its name on the hub, not a loaded object")
     if not isinstance(vocabulary, Tokenizer):
-        options = excluding(options, vocabulary)
-    options = excluding(options, output, is_replaced=not overwrite)
+        options = without_own_files(options, vocabulary)
+    options = without_own_files(options, output, is_replaced=not overwrite)
     adapter = open_tokenizer(vocabulary)
     files = model_files(vocabulary)
     if not isinstance(adapter, HuggingFaceAdapter):

@@ -44,12 +44,12 @@ class _SourceUses(NamedTuple):
 
 def count_uses(adapter: Adapter, corpus: Corpus, notes: Notes) -> Ints:
     """Count how often each id is given. A mix's weights scale the counts, but never down to 0."""
-    has_counts = any(source.counted for source in corpus.sources)
+    has_counts = any(source.counts_files for source in corpus.sources)
     sources = _uses_in_counts(adapter, corpus) if has_counts else _uses_in_text(adapter, corpus, notes)
     all_bytes = sum(source.bytes for source in sources)
     if not all_bytes:
         notes.warn()
-        raise corpus.no_text()
+        raise corpus.no_text_error()
     total = np.zeros(len(adapter.pieces), np.int64)
     for source in sources:
         scale = float(source.share * all_bytes / source.bytes) if source.share else 1
@@ -86,7 +86,7 @@ def _uses_in_text(adapter: Adapter, corpus: Corpus, notes: Notes) -> list[_Sourc
                 advance(batch_size)
             if source.share and not size:
                 notes.warn()
-                raise corpus.no_text(f"the source {source.name!r}")
+                raise corpus.no_text_error(f"the source {source.name!r}")
             found.append(_SourceUses(uses, source.share, size))
     return found
 

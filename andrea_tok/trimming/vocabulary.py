@@ -12,8 +12,8 @@ from ..native.strings import Strings
 from ..reading.corpus import Corpus
 from ..tokenizer import Tokenizer, as_codec
 from ..training.guided import Guided
+from ..training.options import TrainingOptions
 from ..training.swapping import Swapping
-from ..training.train import TrainingOptions
 from ..vocabulary.entries import BOS_NAME, BYTES, Vocabulary
 from ..vocabulary.merges import joins
 from .keeping import Target, kept_entries

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import Error, require, warn
 from ..measure.model_files import CONFIG, ModelFiles, first_line
-from ..reading.notes import some_of
+from ..reading.notes import first_few
 
 _WEIGHTS = "model.safetensors"
 _INDEX = "model.safetensors.index.json"
@@ -78,9 +78,11 @@ def load_model(transformers: Any, folder: Path, name: str) -> Any:
         why = "it needs code of its own, which trim does not run" if needs_code else first_line(error)
         raise Error(f"transformers cannot load {name} as a causal language model: {why}") from error
     if report["missing_keys"]:
-        raise Error(f"{name} is not a whole causal language model: it lacks {some_of(sorted(report['missing_keys']))}")
+        raise Error(
+            f"{name} is not a whole causal language model: it lacks {first_few(sorted(report['missing_keys']))}"
+        )
     if report["unexpected_keys"]:
-        warn(f"left out weights of {name} that its model does not use: {some_of(sorted(report['unexpected_keys']))}")
+        warn(f"left out weights of {name} that its model does not use: {first_few(sorted(report['unexpected_keys']))}")
     return model
 
 

@@ -23,7 +23,7 @@ TEXT_TRAINED = 0x20  # the loss mask of the text up to the next control
 AFTER_ROLE = 0x40  # the text starts with REPLY_ROLE, which is not trained on
 REPLY_ROLE = "assistant\n"
 _AFTER_CONTROL = re.compile(rb"\xff.(?P<text>[^\xff]+)", re.DOTALL)
-Piece: TypeAlias = tuple[int, str]  # a code, and the text after it
+CodedText: TypeAlias = tuple[int, str]  # a code, and the text after it
 
 
 class Conversation(bytearray):
@@ -40,7 +40,7 @@ class ChatFormat:
     specials: tuple[str, ...]
     eos: str
     pad: str  # where the vocabulary has no PAD_NAME; the model is never trained to give it
-    lay_out: Callable[[Dialogue, bool], Iterable[Piece]]
+    lay_out: Callable[[Dialogue, bool], Iterable[CodedText]]
     is_foreign: bool = False  # another model's template, which is only for measuring
     tags: tuple[str, ...] = ()  # such as <think>: text, unless a vocabulary has a special token of that name
     tag_tokens: frozenset[str] = frozenset()  # those that it has
@@ -50,7 +50,7 @@ class ChatFormat:
         """The name of the token at each place."""
         return self.specials + self.tags
 
-    def among(self, specials: Collection[str]) -> "ChatFormat":
+    def for_specials(self, specials: Collection[str]) -> "ChatFormat":
         """Give the format for a vocabulary with these special tokens."""
         return replace(self, tag_tokens=frozenset(tag for tag in self.tags if tag in specials))
 
@@ -93,7 +93,7 @@ _THINK, _THINK_END, _CALL, _CALL_END, _TOOLS, _TOOLS_END = range(len(_CHATML), l
 _BEFORE_TOOLS = "You can call these tools:\n"
 
 
-def _chatml(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
+def _chatml(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[CodedText]:
     messages, tools = dialogue
     if tools and not (messages and messages[0].role == "system"):
         yield from _chatml_tools(tools, introduction="")
@@ -112,7 +112,7 @@ def _chatml(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
         yield _IM_START, REPLY_ROLE
 
 
-def _chatml_tools(tools: Iterable[str], introduction: str) -> Iterator[Piece]:
+def _chatml_tools(tools: Iterable[str], introduction: str) -> Iterator[CodedText]:
     """Lay out the system message that lists the tools."""
     yield _IM_START, f"system\n{introduction}{_BEFORE_TOOLS}"
     yield _TOOLS, "\n".join(["", *tools, ""])
@@ -120,7 +120,7 @@ def _chatml_tools(tools: Iterable[str], introduction: str) -> Iterator[Piece]:
     yield _IM_END, "\n"
 
 
-def _chatml_reply(message: Message) -> Iterator[Piece]:
+def _chatml_reply(message: Message) -> Iterator[CodedText]:
     token_flag = TOKEN_TRAINED if message.is_trained else 0
     text_flag = TEXT_TRAINED if message.is_trained else 0
     role_flag = AFTER_ROLE if message.is_trained else 0
@@ -155,7 +155,7 @@ _NANOCHAT = (
 _USER, _USER_END, _ASSISTANT, _ASSISTANT_END, _PYTHON, _PYTHON_END, _OUTPUT, _OUTPUT_END = range(len(_NANOCHAT))
 
 
-def _nanochat(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece]:
+def _nanochat(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[CodedText]:
     messages = dialogue.messages
     system = ""  # nanochat has no such role, so its text goes before the user's
     for number, message in enumerate(messages):
@@ -177,7 +177,7 @@ def _nanochat(dialogue: Dialogue, add_generation_prompt: bool) -> Iterator[Piece
         yield _ASSISTANT, ""
 
 
-def _nanochat_reply(message: Message) -> Iterator[Piece]:
+def _nanochat_reply(message: Message) -> Iterator[CodedText]:
     token_flag = TOKEN_TRAINED if message.is_trained else 0
     text_flag = TEXT_TRAINED if message.is_trained else 0
     yield _ASSISTANT, ""

@@ -75,7 +75,7 @@ class Vocabulary:
             for name in self.chat.specials:
                 if name not in self.specials:
                     raise Error(f"its chat format needs the special token {name}")
-            object.__setattr__(self, "chat", self.chat.among(self.specials))
+            object.__setattr__(self, "chat", self.chat.for_specials(self.specials))
 
     @staticmethod
     def assemble(
@@ -108,7 +108,7 @@ class Vocabulary:
     def chunks(self, text: bytes) -> list[bytes]:
         """Split a text into the chunks that the tokens spell, with any marks. It needs no kernel."""
         marked = self.marking.marked(text) if self.marking else text
-        return chunks_by(self.rule.token_pattern, self.rule.marks, marked)
+        return chunks_by(self.rule.token_pattern, self.rule.accent_class, marked)
 
     def shown(self, piece: bytes) -> str:
         """How a person should see a token's bytes."""

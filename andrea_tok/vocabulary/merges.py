@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-NEVER = 1 << 30  # above every rank
+NO_RANK = 1 << 30  # above every rank
 _GONE = -1  # in place of the next cut, at a cut that a join has removed
 
 

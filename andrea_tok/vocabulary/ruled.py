@@ -8,5 +8,5 @@ _SYMBOL = r"(?:[^\w\s]|_)"
 _RULED = re.compile(rf"(?=\S{{4}})(?P<unit>(?P<half>{_SYMBOL}){_SYMBOL}?)(?P=unit)+(?P=half)?")
 
 
-def are_ruled(pieces: Iterable[bytes]) -> list[bool]:
+def are_ruled_lines(pieces: Iterable[bytes]) -> list[bool]:
     return [bool(_RULED.fullmatch(piece.decode("utf-8", "ignore").strip())) for piece in pieces]

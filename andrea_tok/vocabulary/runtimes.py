@@ -16,7 +16,7 @@ _FINGERPRINT_DIGITS = 12  # that follow it
 _TOOLS_BY_RUNTIME = {"tiktoken": ["tiktoken"], "llama.cpp": ["llama.cpp", "Ollama"], "nanochat": ["nanochat"]}
 
 
-def obstacle(vocabulary: Vocabulary, runtime: str) -> str | None:
+def why_it_cannot_run(vocabulary: Vocabulary, runtime: str) -> str | None:
     """Say why "tiktoken", "llama.cpp" or "nanochat" cannot run a vocabulary, and what to do; None if it can."""
     if vocabulary.marking:
         return "it cannot write the marks of --split marked: train without that flag, and with --method portable"
@@ -30,14 +30,14 @@ def obstacle(vocabulary: Vocabulary, runtime: str) -> str | None:
 
 
 def check_runs(vocabulary: Vocabulary, runtime: str) -> None:
-    if why := obstacle(vocabulary, runtime):
+    if why := why_it_cannot_run(vocabulary, runtime):
         raise Error(f"{runtime} cannot give this vocabulary's ids, since {why}")
 
 
 def where_it_runs(vocabulary: Vocabulary) -> list[str]:
     tools = ["transformers", "transformers.js"]
     for runtime, its_tools in _TOOLS_BY_RUNTIME.items():
-        if not obstacle(vocabulary, runtime):
+        if not why_it_cannot_run(vocabulary, runtime):
             tools += its_tools
     return tools
 

@@ -22,7 +22,7 @@ from andrea_tok.measure.model_text import ModelText
 from andrea_tok.measure.recipe import Recipe
 from andrea_tok.modelling.shape import Shape
 from andrea_tok.reading.units import Cutting
-from andrea_tok.training.train import TrainingOptions
+from andrea_tok.training.options import TrainingOptions
 from andrea_tok.vocabulary.chat import chat_format
 
 SEGMENTS = 4096

@@ -9,8 +9,7 @@ from ..notes import Notes
 from ..records import Records
 from .count_columns import find_layout
 from .header import AS_TEXT
-from .table_rows import HEAD_ROWS, LONGEST_LINE, cell_at, count_in, has_count
-from .table_rows import rows as rows
+from .table_rows import HEAD_ROWS, LONGEST_LINE, cell_at, count_in, has_count, rows
 
 LARGEST_COUNT = 10**15
 _LONGEST_SHOWN = 80  # characters of a bad row in a message
