@@ -41,7 +41,7 @@ _NAMES = {
     "reports.audit": ("AuditReport", "audit"),
     "reports.compare": ("Comparison", "compare"),
     "reports.sweep": ("Sweep", "sweep"),
-    "text.token_view": ("TokenView",),
+    "text.token_view": ("Piece", "TokenView"),
     "tokenizer": ("Tokenizer", "load"),
     "training.change": ("Change",),
     "training.embeddings": ("grow_embeddings", "move_embeddings"),
@@ -102,6 +102,7 @@ if TYPE_CHECKING:
     from .reports.compare import compare as compare
     from .reports.sweep import Sweep as Sweep
     from .reports.sweep import sweep as sweep
+    from .text.token_view import Piece as Piece
     from .text.token_view import TokenView as TokenView
     from .tokenizer import Tokenizer as Tokenizer
     from .tokenizer import load as load

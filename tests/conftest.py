@@ -1,15 +1,26 @@
+import gc
 import io
 import json
+import os
 import sys
 
 import pytest
 from hypothesis import settings
 
-from andrea_tok.encoding.interpreted import Allowance
+# The tests run in several processes, so idle threads that spin would only take time from the others.
+# This must come before numpy is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(200_000)  # as the command does: importing and compiling make many objects and little garbage
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
-Allowance.left = 0  # or the first texts would not reach the kernels; test_start.py has those
+
+
+def pytest_configure():
+    from andrea_tok.encoding.interpreted import Allowance
+
+    Allowance.left = 0  # or the first texts would not reach the kernels; test_start.py has those
 
 
 @pytest.fixture

@@ -85,5 +85,5 @@ class Language:
         return self._draw.choices(items, cum_weights=_zipf(len(items), head=3))[0]
 
 
-def joined_tokens(words):
+def as_text(words):
     return " ".join("".join(word) for word in words)

@@ -18,6 +18,8 @@ from andrea_tok import cluster
 from andrea_tok.counting import remote
 from andrea_tok.reading import units
 
+pytestmark = pytest.mark.slow
+
 RESTART_SECONDS = 120  # a worker that a test has killed may fail to come back, and that must not hang the run
 
 

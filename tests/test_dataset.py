@@ -65,6 +65,7 @@ def test_what_it_refuses(tok, packed):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("packed", ["llmc"], indirect=True)
 @pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.slow
 def test_data_loader_workers(tok, packed, start):
     torch = pytest.importorskip("torch")
     data = TokenDataset(packed, tok, 128)
@@ -97,6 +98,7 @@ def test_the_edges_of_windows_and_ranks(tok, tmp_path):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("packed", ["llmc"], indirect=True)
 @pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.slow
 def test_a_new_epoch_reaches_workers_that_persist(tok, packed, start):
     torch = pytest.importorskip("torch")
     data = TokenDataset(packed, tok, 128)
@@ -108,6 +110,7 @@ def test_a_new_epoch_reaches_workers_that_persist(tok, packed, start):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("packed", ["llmc"], indirect=True)
+@pytest.mark.slow
 def test_a_forked_process_does_not_set_the_epoch_of_its_parents_workers(tok, packed):
     torch = pytest.importorskip("torch")
     data = TokenDataset(packed, tok, 128)

@@ -65,6 +65,7 @@ def test_nanogpt():
     assert names["encode"](text) == ids
 
 
+@pytest.mark.slow
 def test_pytorch():
     pytest.importorskip("torch").manual_seed(0)
     names = executed(PYTORCH)
@@ -72,6 +73,7 @@ def test_pytorch():
     assert names["text"]
 
 
+@pytest.mark.slow
 def test_transformers():
     pytest.importorskip("torch")
     assert executed(TRANSFORMERS)["text"].startswith("She walked on.")

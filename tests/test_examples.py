@@ -22,6 +22,7 @@ def test_the_chat_model_learns_to_stop(tmp_path):
     assert done.stdout.endswith("5 of 5 replies ended on EOS\n"), done.stderr
 
 
+@pytest.mark.slow
 def test_mixed_training_follows_its_losses_and_resumes(tmp_path):
     pytest.importorskip("torch")
     written(tmp_path / "prose.txt", prose(0, 50_000))

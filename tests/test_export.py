@@ -1,4 +1,4 @@
-"""`.ci/run` runs this file again with tokenizers 1.0."""
+"""`.ci/release` runs this file again with tokenizers 1.0."""
 
 import struct
 

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.slow
 torch = pytest.importorskip("torch")
 
 from andrea_tok.modelling.learner import Learner  # noqa: E402

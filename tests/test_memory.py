@@ -17,6 +17,7 @@ from andrea_tok.cli import run
 assert run(sys.argv[1:]) == 0
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
+pytestmark = pytest.mark.slow
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 

@@ -79,6 +79,7 @@ def test_every_type_in_a_public_signature_can_be_imported():
     assert andrea_tok.StreamDecoder in ours and not ours - set(public)
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_function_in_another_file_reaches_a_cached_kernel(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "andrea_tok", ignore=shutil.ignore_patterns("__pycache__"))
     code = (

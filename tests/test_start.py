@@ -84,6 +84,7 @@ def test_numba_comes_only_with_much_text_and_its_compiler_only_once():
     assert imported() == {"numba at first": False, "numba at last": True, "compiler": False}
 
 
+@pytest.mark.slow
 def test_a_first_training_has_help_and_says_what_it_waited_for(books, tok, tmp_path):
     code = """
 import sys

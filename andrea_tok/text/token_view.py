@@ -20,7 +20,7 @@ JOINED_LEGEND = "Dots underline tokens that split a character, which are shown t
 
 
 class Piece(NamedTuple):
-    """One token, or several that share a character."""
+    """What is shown as one: a token, or several tokens that share a character."""
 
     text: str  # safe to show
     ids: list[int]
