@@ -11,6 +11,8 @@ from hypothesis import settings
 # This must come before numpy is imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Many tests start a process. Without bytecode on disk, each would spend seconds compiling numba's source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 gc.set_threshold(200_000)  # as the command does: importing and compiling make many objects and little garbage
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)

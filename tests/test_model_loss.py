@@ -16,9 +16,8 @@ from andrea_tok import Error, InputWarning
 from andrea_tok.measure import model_text
 from andrea_tok.measure.sweep import by_loss
 
-pytestmark = pytest.mark.slow
 torch = pytest.importorskip("torch")
-pytestmark = pytest.mark.usefixtures("finished_runs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("finished_runs")]
 TINY = {"model_loss": True, "d_model": 16, "train_tokens": "6k", "seeds": 2}
 FLAGS = "--model-loss", "--d-model", 16, "--train-tokens", "3k", "--seeds", 1
 

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import time
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from .. import progress
@@ -77,14 +78,10 @@ class Lineup:
 
     def warm_up(self) -> None:
         """Load or compile every kernel first, so that the times are those of the work."""
-        words = " ".join(map("".join, itertools.product("abcdefgh", repeat=5)))  # enough to make the tables grow
         with progress.hidden():
             for kind, recipe in map(self._kind_and_recipe, self.trained):
                 if kind in METHODS:
-                    rule = recipe.with_method(kind).rule
-                    counts = count_inputs(Texts([words, words]), {}, Cutting(rule))
-                    tokenizer = Trainer(counts, TrainingOptions(kind)).train(1)
-                    tokenizer.encode_batch([words])  # a short text would be encoded without the kernels
+                    _load_kernels(kind, recipe.with_method(kind).rule)
         for adapter in self._ready_made.values():
             adapter.cut(b"warm")
 
@@ -118,6 +115,15 @@ class Lineup:
         documents = (document for batch in text.corpus.batches() for document in batch.texts())
         adapter = train_baseline(name, documents, self.segments, recipe.rule, recipe.specials, marking)
         return Contender(adapter, recipe.rule, time.perf_counter() - started)
+
+
+@cache
+def _load_kernels(method: str, rule: SplitRule) -> None:
+    """Train and encode a little. It takes up to a second, so it is done once in a process."""
+    words = " ".join(map("".join, itertools.product("abcdefgh", repeat=5)))  # enough to make the tables grow
+    counts = count_inputs(Texts([words, words]), {}, Cutting(rule))
+    tokenizer = Trainer(counts, TrainingOptions(method)).train(1)
+    tokenizer.encode_batch([words])  # a short text would be encoded without the kernels
 
 
 def _opened(tokenizers: list[AnyTokenizer]) -> dict[str, Adapter]:
