@@ -8,6 +8,7 @@ import pytest
 from readers import nanogpt
 from texts import foreign, prose, written
 
+import andrea_tok
 from andrea_tok.cli import run
 
 ROOT = Path(__file__).parent.parent
@@ -97,7 +98,7 @@ def test_the_page_on_mixes(cli, tmp_path, monkeypatch, capsysbinary):
     assert re.search(rb"\nnovels \d\.\d+\nchat \d\.\d+\n$", capsysbinary.readouterr().out)
 
 
-def test_the_page_on_refitting_and_the_readmes_path(cli, tmp_path, monkeypatch):
+def test_the_page_on_refitting(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("czech").mkdir()
     Path("czech/text.txt").write_text(foreign(0, 300_000) + prose(0, 5000), "utf-8")
@@ -110,8 +111,56 @@ def test_the_page_on_refitting_and_the_readmes_path(cli, tmp_path, monkeypatch):
     padded_entries = 512
     assert executed(*python_blocks_in("refitting.md"))["new_matrix"].shape == (padded_entries, WIDTH)
 
-    shown = re.findall(r"^\$ andrea-tok (.*)\n(\D*)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
-    assert [command.split()[0] for command, _ in shown] == ["audit", "refit", "audit"]
-    for command, first_words in shown:
-        printed = cli(*shlex.split(command.replace("andrea-4353-v2", "old.json")))[1].decode()
-        assert printed.startswith(first_words.partition(":")[0].strip())
+
+def test_the_page_on_notebooks():
+    *offline, needs_the_hub = python_blocks_in("notebook.md")
+    assert "from_pretrained" in needs_the_hub
+    names = executed(*offline)
+    assert list(names["scores"].tokenizer) == ["guided", "classic", "bpe"]
+    assert str(names["tok"].show("The disagreements of Dvořák")) in (ROOT / "docs/notebook.md").read_text("utf-8")
+
+
+def run_the_readmes_commands(cli, folder, wanted):
+    """Run each wanted command that follows a prompt, and check that it prints the first word that the README shows."""
+    written(folder / "novels", prose(0, 100_000))
+    written(folder / "czech", foreign(0, 300_000) + prose(0, 5000))
+    shown = re.findall(r"^\$ andrea-tok (.*)\n(\w+)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
+    commands = [(shlex.split(command.replace("/", "")), first_word) for command, first_word in shown]
+    commands = [(command, first_word) for command, first_word in commands if command[0] in wanted]
+    assert [command[0] for command, _ in commands] == wanted
+    for command, first_word in commands:
+        size = ["-n", SEGMENTS] if command[0] in ("train", "compare") else []
+        status, printed, _ = cli(*command, *size)
+        assert status == 0
+        assert printed.decode().replace("|", "").startswith(first_word)
+
+
+def test_the_readmes_commands(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_the_readmes_commands(cli, tmp_path, ["train", "show", "audit", "refit", "audit", "compare", "pack"])
+    assert andrea_tok.audit("vocab.json", "czech").verdict.startswith("The vocabulary does not suit")
+    assert andrea_tok.audit("czech.json", "czech").verdict.startswith("The vocabulary fits")
+
+
+@pytest.mark.slow
+def test_the_readmes_training_loop(cli, tmp_path, monkeypatch, capsysbinary):
+    pytest.importorskip("torch").manual_seed(0)
+    monkeypatch.chdir(tmp_path)
+    run_the_readmes_commands(cli, tmp_path, ["train", "pack"])
+    executed(*python_blocks_in("../README.md"))
+    assert 1 < float(capsysbinary.readouterr().out.split()[0]) < 3
+
+
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_between_pages_leads_somewhere():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "vocabs/README.md", ROOT / "corpus/README.md"]:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_in(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
