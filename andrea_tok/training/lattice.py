@@ -17,8 +17,12 @@ from ..native.lanes import LANES, Lanes, gather, get, greatest, lane_table, lane
 from ..native.threads import shared_map
 
 NO_TOKEN = -1
-CHOSEN, WAITING = 0, 1  # the two kinds of edge
-FIRST_BYTE, LAST_BYTE = 0, 1  # the rows of `spans`
+# The two kinds of edge.
+CHOSEN = 0
+WAITING = 1
+# The rows of `spans`.
+FIRST_BYTE = 0
+LAST_BYTE = 1
 _RANGES_PER_THREAD = 6  # so that no thread waits long for another
 _Space = TypeVar("_Space")
 
