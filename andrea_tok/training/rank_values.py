@@ -6,6 +6,7 @@ import numpy as np
 
 from ..native.arrays import Flags, Ints, Ints32
 from ..native.fixed_point import BITS
+from ..native.jit import kernel
 from ..native.keys import MIX_1
 from .lattice import Lattice
 from .merging import WAITING
@@ -35,11 +36,8 @@ class RankValues(NamedTuple):
         columns = np.searchsorted(band_starts, np.arange(len(order)), "right").astype(np.int32)
         savings = measure_savings(lattice, examples, ranks, columns, threads)
 
-        # A band saves all that is noted under the later ones.
-        last_first = savings[:, ANY_RANK:0:-1]
-        np.cumsum(last_first, axis=1, out=last_first)
+        _add_up_bands(savings)
         by_band = savings[:, 1 : ANY_RANK + 1]
-        by_band >>= BITS
         return RankValues(ranks, band_starts, by_band, savings[:, SPREAD].copy(), savings[:, EMITTED].copy())
 
     @property
@@ -53,10 +51,8 @@ class RankValues(NamedTuple):
 
     def best_bands(self) -> Ints:
         """Return the band in which each candidate saves most. On a tie it is the nearest to its own, then the first."""
-        own = self.own_bands.astype(np.int8)
-        distances = np.abs(np.arange(BANDS, dtype=np.int8) - own[:, None])
-        distances[self.by_band < self.by_band.max(axis=1, keepdims=True)] = BANDS
-        best: Ints = distances.argmin(axis=1)
+        best = np.empty(len(self.ranks), np.int64)
+        _find_best_bands(self.by_band, self.own_bands, best)
         return best
 
     def values_in(self, bands: Ints) -> Ints:
@@ -89,3 +85,29 @@ def _has_turn(candidates: int, round: int) -> Flags:
     """Say which candidates may move in a round. Each saving supposes that the others stay, so only half may."""
     hashes = np.arange(candidates) * MIX_1
     return np.equal((hashes >> _TURN_BIT) % 2, round % 2)
+
+
+# numpy could do the work of these two kernels, but `portable` would then take 6% longer.
+
+
+@kernel
+def _add_up_bands(savings: Ints) -> None:
+    """Give each band all the savings that are noted under the later ones, and leave fixed point."""
+    for candidate in range(len(savings)):
+        total = 0
+        for column in range(ANY_RANK, 0, -1):
+            total += savings[candidate, column]
+            savings[candidate, column] = total >> BITS
+
+
+@kernel
+def _find_best_bands(by_band: Ints, own: Ints, best: Ints) -> None:
+    """A distance is less than BANDS, so in the score it only breaks ties."""
+    for candidate in range(len(own)):
+        best[candidate] = own[candidate]
+        highest = by_band[candidate, own[candidate]] * BANDS
+        for band in range(BANDS):
+            score = by_band[candidate, band] * BANDS - abs(band - own[candidate])
+            if score > highest:
+                highest = score
+                best[candidate] = band
