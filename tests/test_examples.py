@@ -60,6 +60,7 @@ def test_trl_teaches_a_model_without_chat_to_stop(tok, record, tmp_path):
     assert batch["labels"][0, -1] == tok.bos_id
 
 
+@pytest.mark.slow
 def test_the_recipe_for_megatron_ends_documents_and_not_turns(portable, tmp_path, monkeypatch):
     """Megatron's end-of-document id is the tokenizer's EOS."""
     from transformers import AutoTokenizer

@@ -16,6 +16,8 @@ from andrea_tok.morphology.boundaries import Boundaries
 from andrea_tok.morphology.words import words_in
 from andrea_tok.native.strings import Strings
 
+pytestmark = pytest.mark.slow
+
 STEMS = 1500
 MOST_LETTERS = 10**6  # more than any corpus here has
 CYRILLIC = {ord("a") + number: 0x430 + number for number in range(26)}

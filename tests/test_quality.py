@@ -21,6 +21,8 @@ from andrea_tok.training.rank_utility import ANY_RANK, measure_savings
 from andrea_tok.training.train import Trainer
 from andrea_tok.training.utility import measure_utility
 
+pytestmark = pytest.mark.slow
+
 SEGMENTS = 2048
 
 

@@ -22,6 +22,7 @@ def hostile(tmp_path):
     return tmp_path / "v.json", tmp_path / "_$\\x$<b>.json", sources
 
 
+@pytest.mark.slow
 def test_each_report_fits_80_columns(cli, books, vocab_file, tmp_path):
     long = written(tmp_path / ("a-very-long-name-" * 6), "中文字" * 60 + " " + "=" * 64 + prose(3, 500))
     for command in (

@@ -18,6 +18,7 @@ def greek():
 
 
 @pytest.mark.parametrize("method", ["guided", "portable"])
+@pytest.mark.slow
 def test_refitting_to_another_language(method, documents, greek):
     trained = andrea_tok.train(Texts(documents), 300, method, chat="chatml")
     old = andrea_tok.extend(trained, tokens=["zebra"], specials=["<|x|>"]).tokenizer

@@ -36,6 +36,7 @@ def test_any_bytes_survive(tmp_path, data, method):
 @pytest.mark.parametrize("method", METHODS)
 @settings(max_examples=40)
 @given(awkward_bytes)
+@pytest.mark.slow
 def test_the_largest_size_that_the_error_names_works(method, data):
     texts = [data, "red fox " * 40]
     with pytest.raises(andrea_tok.Error, match="at most") as caught:
